@@ -1,0 +1,121 @@
+"""What commands print. Names and details come from a model, so they are escaped on the way out."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import sys
+import time
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from ..errors import shown
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TextIO
+
+MAX_LINE = 2000
+PROGRESS_SECONDS = 0.5
+COLOURS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
+
+Cell = str | tuple[str, str]  # text, or (text, colour)
+
+
+def prepare() -> None:
+    """Make a console that cannot encode a character show its escape."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def say(*cells: Cell, file: TextIO | None = None) -> None:
+    """Print one line of cells, escaped, and coloured if it goes to a terminal."""
+    stream = file or sys.stdout
+    coloured = _takes_escapes(stream) and not os.environ.get("NO_COLOR")
+    line = ""
+    for cell in cells:
+        text = _text(cell, stream)
+        if coloured and not isinstance(cell, str):
+            text = f"\x1b[{COLOURS[cell[1]]}m{text}\x1b[0m"
+        line += text
+    print(line.rstrip(), file=stream)
+
+
+def table(rows: Sequence[Sequence[Cell]], *, file: TextIO | None = None) -> None:
+    """Print rows of equal length in columns, as `say` prints a line."""
+    stream = file or sys.stdout
+    widths = [[_width(_text(cell, stream)) for cell in row] for row in rows]
+    widest = [max(column) for column in zip(*widths, strict=True)]
+    for row, taken in zip(rows, widths, strict=True):
+        cells: list[Cell] = []
+        for cell, width, room in zip(row, taken, widest, strict=True):
+            cells += [cell, " " * (room - width + 2)]
+        say(*cells, file=stream)
+
+
+def complain(message: str) -> None:
+    """Print one line on standard error."""
+    say(("vac: ", "red"), message, file=sys.stderr)
+
+
+def emit(data: object) -> None:
+    """Print JSON, in ASCII so that it survives any console."""
+    print(json.dumps(data, indent=2))
+
+
+def size(count: int) -> str:
+    """A number of bytes for a person: `512 B`, `1.5 KiB`."""
+    value, unit = float(count), "B"
+    for larger in ("KiB", "MiB", "GiB", "TiB"):
+        if value >= 1024:
+            value, unit = value / 1024, larger
+    return f"{count} B" if unit == "B" else f"{value:.1f} {unit}"
+
+
+@contextmanager
+def progress(label: str) -> Iterator[None]:
+    """On a terminal, show `label` and the seconds gone by while the block takes long."""
+    if not _takes_escapes(sys.stderr):
+        yield
+        return
+    import threading
+
+    done, started = threading.Event(), time.monotonic()
+
+    def tick() -> None:
+        erase = ""
+        while not done.wait(PROGRESS_SECONDS):
+            erase = "\r\x1b[K"
+            line = f"{erase}{shown(label, 60)}... {time.monotonic() - started:.0f} s"
+            print(line, end="", file=sys.stderr, flush=True)
+        print(erase, end="", file=sys.stderr, flush=True)
+
+    ticker = threading.Thread(target=tick, daemon=True)
+    ticker.start()
+    try:
+        yield
+    finally:
+        done.set()
+        ticker.join()
+
+
+def _takes_escapes(stream: TextIO) -> bool:
+    # The old Windows console prints them as they are. Windows Terminal and MSYS say who they are.
+    plain = os.name == "nt" and not (os.environ.get("WT_SESSION") or os.environ.get("TERM"))
+    return stream.isatty() and not plain and os.environ.get("TERM") != "dumb"
+
+
+def _text(cell: Cell, stream: TextIO) -> str:
+    text = shown(cell if isinstance(cell, str) else cell[0], MAX_LINE)
+    encoding = stream.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def _width(text: str) -> int:
+    """Columns on a terminal: two for a Chinese character, none for an accent."""
+    return sum(
+        2 if unicodedata.east_asian_width(c) in "WF" else not unicodedata.combining(c) for c in text
+    )
