@@ -1,0 +1,47 @@
+"""The table of claim kinds. A new kind is one function, `(Claim) -> Finding`, and one row."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import NamedTuple
+
+from .claim import Claim
+from .finding import Finding
+
+
+class Kind(NamedTuple):
+    """`module` holds a function of the kind's name, and is imported when first needed."""
+
+    module: str
+    required: tuple[str, ...]
+    optional: tuple[str, ...] = ()
+    runs_code: bool = False
+
+
+_INTEGER = Kind("raw", ("offset", "expected"), ("endian", "space"))
+
+KINDS = {
+    "text_present": Kind("text", ("value",)),
+    "json_value": Kind("document", ("pointer", "expected")),
+    "csv_stat": Kind("stats", ("stat", "expected"), ("column", "where", "tolerance")),
+    "python_api": Kind("code", ("name",), ("parameters",), runs_code=True),
+    "functions_equiv": Kind("code", ("reference", "candidate"), ("function",), runs_code=True),
+    "bytes_at": Kind("raw", ("offset", "expected"), ("space", "endian")),
+    "u16_at": _INTEGER,
+    "u32_at": _INTEGER,
+    "u64_at": _INTEGER,
+    "string_present": Kind("raw", ("value",), ("encoding", "count", "offset", "space")),
+    "pattern_present": Kind("raw", ("pattern",), ("count", "offset", "space")),
+    "section_present": Kind("symbols", ("name",)),
+    "export_present": Kind("symbols", ("name",)),
+    "import_present": Kind("symbols", (), ("function", "lib", "dll")),
+    "instructions": Kind("machine", ("offset", "mnemonics"), ("operands", "mode", "arch", "space")),
+}
+
+
+def function(kind: str) -> Callable[[Claim], Finding]:
+    found: Callable[[Claim], Finding] = getattr(
+        import_module(f".{KINDS[kind].module}", __package__), kind
+    )
+    return found

@@ -1,0 +1,37 @@
+"""Decided claims, kept in a workspace's ledger against the hashes of their files."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .report import INCONCLUSIVE, Report
+from .target import Target
+
+if TYPE_CHECKING:
+    from ..workspace import Workspace
+
+EVENT = "claims"
+
+
+def record(ws: Workspace, report: Report, target: str | os.PathLike[str] | None = None) -> None:
+    """Note what `report` decided about `target`, by default the root. Ids and notes stay out."""
+    base = Target(ws.root if target is None else target).root
+    decided = [
+        {
+            "kind": result["kind"],
+            "verdict": result["verdict"],
+            "detail": result["detail"],
+            "files": {_located(ws, base / name): sha for name, sha in result["files"].items()},
+        }
+        for result in report["results"]
+        if result["verdict"] != INCONCLUSIVE and result["files"]
+    ]
+    if decided:
+        ws.note(EVENT, decided=decided)
+
+
+def _located(ws: Workspace, path: Path) -> str:
+    root = os.path.realpath(ws.root)
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()

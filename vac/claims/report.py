@@ -1,0 +1,55 @@
+"""The answer to a list of claims: JSON data whose keys can be read as attributes too."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..verdict import FAILED, PASSED, UNKNOWN, Verdict
+
+VERIFIED, REFUTED, INCONCLUSIVE = "VERIFIED", "REFUTED", "INCONCLUSIVE"
+STATES = {VERIFIED: PASSED, REFUTED: FAILED, INCONCLUSIVE: UNKNOWN}
+
+
+def _key(self: dict[str, Any], name: str) -> Any:
+    try:
+        return self[name]
+    except KeyError:
+        raise AttributeError(name) from None
+
+
+class Result(dict[str, Any]):
+    """One claim's `id`, `kind`, `verdict`, `detail`, `evidence`, `weight`, `strength` and `files`.
+
+    True only when verified.
+    """
+
+    __getattr__ = _key
+
+    def __bool__(self) -> bool:
+        return bool(self.as_verdict())
+
+    def as_verdict(self) -> Verdict:
+        return Verdict(STATES[self["verdict"]], self["detail"])
+
+
+class Report(dict[str, Any]):
+    """`results`, the counts `verified`, `refuted` and `inconclusive`, `information`,
+    `trustworthy`, `grounded`, and in `files` each file's SHA-256.
+
+    True only when trustworthy: there is a claim, and every claim is verified.
+    """
+
+    __getattr__ = _key
+
+    def __bool__(self) -> bool:
+        return bool(self["trustworthy"])
+
+    def as_verdict(self) -> Verdict:
+        """Failed if a claim is refuted, else unknown if one is inconclusive or there is none."""
+        for worst in (REFUTED, INCONCLUSIVE):
+            for result in self["results"]:
+                if result["verdict"] == worst:
+                    return Verdict(STATES[worst], result["detail"])
+        if not self["results"]:
+            return Verdict(UNKNOWN, "there is no claim to check")
+        return Verdict(PASSED, "every claim is verified")
