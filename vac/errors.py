@@ -44,6 +44,10 @@ class ContractViolation(VacError):
     """The developer must act: the contract is invalid, or was tampered with."""
 
 
+class NoOpenTask(ContractViolation):
+    """`resume` found a sound ledger, but no task to join."""
+
+
 def shown(text: str, limit: int = MAX_SHOWN) -> str:
     """Somebody else's text, fit for a message: one line, no control characters, `limit` long."""
     if len(text) > 2 * limit:

@@ -1,0 +1,88 @@
+"""A file's bytes and the figures taken from them. A file too large to hold keeps only its ends."""
+
+from __future__ import annotations
+
+import codecs
+import hashlib
+from collections.abc import Iterable
+
+HOLD = 16 * 2**20
+EDGE = 2**16
+CHUNK = 2**18
+
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+WIDE = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+WIDE_MARKS = tuple(WIDE)
+
+
+class Content:
+    """`data` is all of it if `whole`, else its start and its end. Each figure is taken once."""
+
+    __slots__ = ("_sha256", "breaks", "data", "size")
+
+    def __init__(self, data: bytes) -> None:
+        self.data, self.size = data, len(data)
+        self.breaks: int | None = None
+        self._sha256: str | None = None
+
+    @classmethod
+    def scan(cls, chunks: Iterable[bytes]) -> Content:
+        """Take the figures of a stream in constant memory."""
+        digest, size, breaks, head, tail = hashlib.sha256(), 0, 0, b"", b""
+        for chunk in chunks:
+            digest.update(chunk)
+            size += len(chunk)
+            breaks += chunk.count(b"\n")
+            room = EDGE - len(head)
+            head += chunk[:room]
+            tail = (tail + chunk[max(room, len(chunk) - EDGE) :])[-EDGE:]
+        content = cls(head + tail)
+        content.size, content.breaks, content._sha256 = size, breaks, digest.hexdigest()
+        return content
+
+    def extended(self, part: bytes) -> Content:
+        """This, with `part` appended. One pass hashes both versions."""
+        longer, digest = Content(self.data + part), hashlib.sha256(self.data)
+        self._sha256 = digest.hexdigest()
+        digest.update(part)
+        longer._sha256 = digest.hexdigest()
+        longer.breaks = self.count_breaks() + part.count(b"\n")
+        return longer
+
+    def pieces(self) -> list[memoryview]:
+        view = memoryview(self.data)
+        return [view[at : at + CHUNK] for at in range(0, len(view), CHUNK)]
+
+    def count_breaks(self) -> int:
+        if self.breaks is None:
+            self.breaks = self.data.count(b"\n")
+        return self.breaks
+
+    @property
+    def whole(self) -> bool:
+        return len(self.data) == self.size
+
+    @property
+    def sha256(self) -> str:
+        if self._sha256 is None:
+            self._sha256 = hashlib.sha256(self.data).hexdigest()
+        return self._sha256
+
+    @property
+    def lines(self) -> int:
+        """A line ends at \\n, and an unfinished last line counts."""
+        return self.count_breaks() + (self.data[-1:] not in b"\n")
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        """Bytes and lines as UTF-8 would have them, so that leaving UTF-16 is not shrinking."""
+        if self.data.startswith(WIDE_MARKS) and self.whole:
+            codec = next(name for mark, name in WIDE.items() if self.data.startswith(mark))
+            narrow = Content(self.data.decode(codec, "replace").encode())
+            return narrow.size, narrow.lines
+        return self.size, self.lines

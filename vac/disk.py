@@ -1,0 +1,321 @@
+"""Gate 4, and all other reading of the workspace.
+
+At every instant a path holds the old file or the new one, whole. Read-back proves what the path
+returns, not what the platter holds: that rests on fsync.
+"""
+
+from __future__ import annotations
+
+import errno
+import hashlib
+import os
+import stat
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from .content import CHUNK, Content
+from .errors import WriteNotVerified, WriteRefused
+from .folder import Folder, close, sync
+from .paths import TEMP_NAME
+
+Pieces = Iterable["bytes | memoryview"]
+
+BINARY: int = getattr(os, "O_BINARY", 0)
+# Whatever has been put at a path since it was resolved, opening it neither follows nor waits.
+READ: int = os.O_RDONLY | BINARY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY
+
+BUSY = (5, 32, 33)  # Windows' errors while another program has the file open.
+BUSY_WAIT, BUSY_PAUSE = 2.0, 0.02
+NOT_PERMITTED = (errno.EPERM, errno.EACCES, errno.ENOTSUP, errno.EINVAL)
+
+MOVED = "Another program changed this path during the write. Read the file again, then resend."
+
+
+class Place:
+    """One path under a locked root. Its folders stay open and locked until the step ends."""
+
+    def __init__(self, root: Folder, path: str) -> None:
+        self.path, self.full = path, f"{root.path}/{path}"
+        *self._to_open, self._name = path.split("/")
+        self._folders = [root]
+        self._made = 0
+        self._fd: int | None = None
+        self.stat: os.stat_result | None = None
+        self.unreadable: OSError | None = None
+        self.replaced = False
+
+    def __enter__(self) -> Place:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        self.close()
+        if isinstance(error, OSError):
+            raise failure(self.path, error, self.replaced) from error
+
+    def close(self) -> None:
+        self._forget_old()
+        while len(self._folders) > 1:
+            self._folders.pop().close()
+
+    def open(self) -> bool:
+        """Find the file that is there. False if there is none."""
+        try:
+            while self._to_open:
+                self._descend()
+            folder = self._folders[-1]
+            self.stat = os.stat(folder.at(self._name), dir_fd=folder.fd, follow_symlinks=False)
+        except FileNotFoundError:
+            return False
+        if not stat.S_ISREG(self.stat.st_mode):
+            raise WriteRefused("invalid", self.path, MOVED)
+        return True
+
+    def read(self, hold: int) -> Content:
+        """The file that `open` found; only its ends if it is over `hold` bytes."""
+        assert self.stat is not None
+        folder = self._folders[-1]
+        self._fd = os.open(folder.at(self._name), READ, dir_fd=folder.fd)
+        return read(self._fd, self.stat.st_size, hold)
+
+    def pieces(self, old: Content) -> Pieces:
+        """All of the file that `read` returned."""
+        return old.pieces() if old.whole else Stream(self.full, old.size)
+
+    @property
+    def read_only(self) -> bool:
+        assert self.stat is not None
+        return not self.stat.st_mode & 0o222 or not os.access(self.full, os.W_OK)
+
+    def sync(self) -> None:
+        """Make a file that somebody else wrote as durable as one of ours."""
+        assert self._fd is not None
+        if sys.platform != "win32":
+            sync(self._fd)
+        elif not self.read_only:  # FlushFileBuffers needs write access.
+            with open(self.full, "r+b") as file:
+                sync(file.fileno())
+        for folder in reversed(self._folders):
+            folder.sync()
+        self._check_unmoved()
+
+    def replace(self, pieces: Pieces, size: int, mode: int = 0o666) -> None:
+        """Put `pieces` at the path, durably, and read them back. `mode` is for a new file."""
+        try:
+            self._check_folder()
+            while self._to_open:
+                self._make_next()
+            folder = self._folders[-1]
+            self._write_temp(folder, pieces, size, mode)
+            self._forget_old()
+            self._check_unmoved()
+            rename(folder.at(TEMP_NAME), folder.at(self._name), folder.fd)
+        except BaseException:
+            self._clean_up()
+            raise
+        self.replaced = True
+        for folder in reversed(self._folders[-1 - self._made :]):
+            folder.sync()
+        self._read_back(pieces)
+
+    def _descend(self) -> None:
+        try:
+            self._folders.append(Folder(self._to_open[0], self._folders[-1]))
+        except OSError as error:
+            if error.errno in (errno.ELOOP, errno.ENOTDIR):
+                raise WriteRefused("escape", self.path, MOVED) from error
+            raise
+        del self._to_open[0]
+        self._folders[-1].lock()
+
+    def _make_next(self) -> None:
+        parent = self._folders[-1]
+        name = parent.at(self._to_open[0])
+        with suppress(FileExistsError):
+            os.mkdir(name, dir_fd=parent.fd)
+        try:
+            self._descend()
+        finally:
+            if self._folders[-1] is parent:
+                with suppress(OSError):
+                    os.rmdir(name, dir_fd=parent.fd)
+            else:
+                self._made += 1
+
+    def _write_temp(self, folder: Folder, pieces: Pieces, size: int, mode: int) -> None:
+        # The folder is locked, so one name serves, and a file of that name is a dead writer's.
+        temp, mode = folder.at(TEMP_NAME), 0o600 if self.stat else mode
+        try:
+            fd = os.open(temp, CREATE, mode, dir_fd=folder.fd)
+        except FileExistsError:
+            os.unlink(temp, dir_fd=folder.fd)
+            fd = os.open(temp, CREATE, mode, dir_fd=folder.fd)
+        try:
+            for piece in pieces:
+                write(fd, piece)
+            written = os.fstat(fd)
+            if written.st_size != size:
+                raise OSError(errno.EIO, f"the disk took {written.st_size} of {size} bytes")
+            if self.stat:
+                _inherit(fd, written, self._fd, self.stat)
+            sync(fd)
+        finally:
+            close(fd)
+
+    def _check_folder(self) -> None:
+        """The open folder must still be the one that the path names."""
+        folder = self._folders[-1]
+        if folder.fd is not None and len(self._folders) > 1:
+            with suppress(FileNotFoundError):
+                if os.path.samestat(os.fstat(folder.fd), os.lstat(folder.path)):
+                    return
+            raise WriteRefused("escape", self.path, MOVED)
+
+    def _check_unmoved(self) -> None:
+        """An editor takes no lock, and what it saved since the gates looked must not be lost."""
+        self._check_folder()
+        folder = self._folders[-1]
+        try:
+            now = os.stat(folder.at(self._name), dir_fd=folder.fd, follow_symlinks=False)
+        except FileNotFoundError:
+            now = None
+        if _identity(now) != _identity(self.stat):
+            raise WriteRefused("overwrite", self.path, MOVED)
+
+    def _read_back(self, pieces: Pieces) -> None:
+        fd = os.open(self.full, READ)
+        try:
+            for piece in pieces:
+                got = read_exactly(fd, len(piece))
+                # Unlike ==, startswith compares a memoryview at the speed of memcmp.
+                if not got.startswith(piece):
+                    break
+            else:
+                if not os.read(fd, 1):
+                    return
+        finally:
+            close(fd)
+        raise OSError(errno.EIO, "the path returned other bytes than were written")
+
+    def _clean_up(self) -> None:
+        with suppress(OSError):
+            if not self._to_open:
+                os.unlink(self._folders[-1].at(TEMP_NAME), dir_fd=self._folders[-1].fd)
+        for depth in range(1, self._made + 1):
+            parent, name = self._folders[-1 - depth], os.path.basename(self._folders[-depth].path)
+            with suppress(OSError):
+                os.rmdir(parent.at(name), dir_fd=parent.fd)
+
+    def _forget_old(self) -> None:
+        # Windows cannot rename over a file that is open.
+        if self._fd is not None:
+            fd, self._fd = self._fd, None
+            close(fd)
+
+
+class Stream:
+    """The first `size` bytes of a file, read afresh by each loop over them."""
+
+    def __init__(self, path: str, size: int) -> None:
+        self.path, self.size = path, size
+
+    def __iter__(self) -> Iterator[bytes]:
+        fd = os.open(self.path, READ)
+        try:
+            yield from chunks(fd, self.size)
+        finally:
+            close(fd)
+
+    def sha256(self) -> str:
+        digest = hashlib.sha256()
+        for chunk in self:
+            digest.update(chunk)
+        return digest.hexdigest()
+
+    def read(self, hold: int) -> Content:
+        return Content(b"".join(self)) if self.size <= hold else Content.scan(self)
+
+
+def failure(path: str, error: OSError, replaced: bool = False) -> WriteNotVerified:
+    # Not str(error), which would put the host's paths in front of a model.
+    return WriteNotVerified(path, error.strerror or type(error).__name__, replaced)
+
+
+def chunks(fd: int, size: int) -> Iterator[bytes]:
+    while size and (chunk := os.read(fd, min(size, CHUNK))):
+        size -= len(chunk)
+        yield chunk
+
+
+def read(fd: int, size: int, hold: int) -> Content:
+    content = Content(read_exactly(fd, size)) if size <= hold else Content.scan(chunks(fd, size))
+    if content.size != size:
+        raise OSError(errno.EIO, f"only {content.size} of its {size} bytes could be read")
+    return content
+
+
+def read_exactly(fd: int, size: int) -> bytes:
+    """Fewer bytes only at the end of the file."""
+    data = os.read(fd, size)
+    return data if len(data) == size else b"".join([data, *chunks(fd, size - len(data))])
+
+
+def write(fd: int, data: bytes | memoryview) -> None:
+    # write(2) may take less than it was given, with no error.
+    while data:
+        taken = os.write(fd, data)
+        if not taken:
+            raise OSError(errno.EIO, "the disk took no bytes")
+        data = data[taken:]
+
+
+def rename(source: str, target: str, dir_fd: int | None = None) -> None:
+    deadline = time.monotonic() + BUSY_WAIT
+    while True:
+        try:
+            return os.replace(source, target, src_dir_fd=dir_fd, dst_dir_fd=dir_fd)
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in BUSY:
+                raise
+            if time.monotonic() > deadline:
+                raise OSError(errno.EBUSY, "another program holds the file open") from error
+            time.sleep(BUSY_PAUSE)
+
+
+def _identity(info: os.stat_result | None) -> object:
+    return info and (info.st_ino, info.st_size, info.st_mtime_ns)
+
+
+def _inherit(fd: int, new: os.stat_result, old_fd: int | None, old: os.stat_result) -> None:
+    """Carry over the owner, then attributes, then the mode: chown(2) clears parts of the others."""
+    if sys.platform == "win32":
+        return
+    mode = stat.S_IMODE(old.st_mode)
+    if new.st_gid != old.st_gid and not _if_permitted(os.fchown, fd, -1, old.st_gid):
+        mode &= ~stat.S_ISGID
+    if new.st_uid != old.st_uid and not _if_permitted(os.fchown, fd, old.st_uid, -1):
+        mode &= ~stat.S_ISUID
+    if sys.platform == "linux" and old_fd is not None:
+        _if_permitted(_copy_attributes, old_fd, fd)
+    _if_permitted(os.fchmod, fd, mode)
+
+
+if sys.platform == "linux":
+
+    def _copy_attributes(old_fd: int, fd: int) -> None:
+        for name in os.listxattr(old_fd):
+            # The kernel too drops a file's capabilities when its content changes.
+            if name != "security.capability":
+                _if_permitted(os.setxattr, fd, name, os.getxattr(old_fd, name))
+
+
+def _if_permitted(call: Callable[..., None], *arguments: object) -> bool:
+    try:
+        call(*arguments)
+    except OSError as error:
+        if error.errno not in NOT_PERMITTED:
+            raise
+        return False
+    return True

@@ -1,0 +1,161 @@
+"""An open directory, which is also the lock on it.
+
+No lock file exists to go stale: the kernel drops the lock when its holder dies. Locks are taken
+from the root downwards, so workspaces nested in each other exclude one another and cannot deadlock.
+"""
+
+from __future__ import annotations
+
+import errno
+import os
+import sys
+import time
+from contextlib import suppress
+
+LOCK_WAIT = 30.0
+FIRST_PAUSE, LONGEST_PAUSE = 0.0002, 0.005
+
+_open: set[Folder] = set()
+
+if sys.platform == "win32":
+    import _winapi
+    import hashlib
+
+    PIPE_REJECT_REMOTE_CLIENTS = 0x8
+    TAKEN = (5, 231)  # ERROR_ACCESS_DENIED, ERROR_PIPE_BUSY
+
+    def _open_directory(name: str, parent: int | None) -> int | None:
+        if not os.path.isdir(name):
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
+        return None
+
+    def _try_lock(folder: Folder) -> bool:
+        # Windows cannot lock a directory, but only one handle can be a named pipe's first.
+        key = hashlib.sha256(os.fsencode(os.path.normcase(folder.path))).hexdigest()
+        mode = _winapi.PIPE_ACCESS_INBOUND | _winapi.FILE_FLAG_FIRST_PIPE_INSTANCE
+        try:
+            folder.handle = _winapi.CreateNamedPipe(
+                rf"\\.\pipe\vac-{key}", mode, PIPE_REJECT_REMOTE_CLIENTS, 1, 0, 0, 0, _winapi.NULL
+            )
+        except OSError as error:
+            if error.winerror not in TAKEN:
+                raise
+        return folder.handle is not None
+
+    def _unlock(handle: int) -> None:
+        _winapi.CloseHandle(handle)
+
+else:
+    import fcntl
+
+    def _open_directory(name: str, parent: int | None) -> int | None:
+        return os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+
+    def _try_lock(folder: Folder) -> bool:
+        # flock(2) belongs to the open, not to the process, so it excludes threads too.
+        assert folder.fd is not None
+        try:
+            fcntl.flock(folder.fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        folder.handle = folder.fd
+        return True
+
+    def _unlock(handle: int) -> None:
+        # Closing is not enough while a child between fork and exec shares the descriptor.
+        fcntl.flock(handle, fcntl.LOCK_UN)
+
+    def _disown() -> None:
+        # A forked child shares its parent's locks, and would keep them past the parent's death.
+        for folder in list(_open):
+            folder.handle = None
+            folder.close()
+
+    os.register_at_fork(after_in_child=_disown)
+
+
+def sync(fd: int) -> None:
+    """Never retry this: a second fsync can succeed with the data gone (PostgreSQL, 2018)."""
+    if sys.platform == "darwin":
+        try:
+            # Apple's fsync(2) stops at the drive's cache. Not every file system has this call.
+            fcntl.fcntl(fd, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:
+            if error.errno not in (errno.ENOTSUP, errno.ENOTTY, errno.EINVAL):
+                raise
+    os.fsync(fd)
+
+
+class Folder:
+    """`fd` is None where the platform has no directory descriptors. No link is followed."""
+
+    __slots__ = ("fd", "handle", "path")
+
+    def __init__(self, name: str, parent: Folder | None = None) -> None:
+        self.path: str = f"{parent.path}{os.sep}{name}" if parent else name
+        self.fd: int | None = (
+            _open_directory(parent.at(name), parent.fd) if parent else _open_directory(name, None)
+        )
+        self.handle: int | None = None
+        _open.add(self)
+
+    def at(self, name: str) -> str:
+        """What to call `name` in a system call that is given `dir_fd=self.fd`."""
+        return name if self.fd is not None else f"{self.path}{os.sep}{name}"
+
+    def try_lock(self) -> bool:
+        return _try_lock(self)
+
+    def lock(self) -> None:
+        if _try_lock(self):
+            return
+        deadline, pause = time.monotonic() + LOCK_WAIT, FIRST_PAUSE
+        while time.monotonic() < deadline:
+            time.sleep(pause)
+            if _try_lock(self):
+                return
+            pause = min(2 * pause, LONGEST_PAUSE)
+        raise TimeoutError(errno.ETIMEDOUT, f"another writer has held the lock for {LOCK_WAIT:g} s")
+
+    def sync(self) -> None:
+        try:
+            if self.fd is not None:
+                sync(self.fd)
+        except OSError as error:
+            # Some file systems cannot sync a directory. PostgreSQL forgives the same two errors.
+            if error.errno not in (errno.EBADF, errno.EINVAL):
+                raise
+
+    def close(self) -> None:
+        handle, fd = self.handle, self.fd
+        self.handle = self.fd = None
+        _open.discard(self)
+        if handle is not None:
+            with suppress(OSError):
+                _unlock(handle)
+        if fd is not None:
+            close(fd)
+
+    def __enter__(self) -> Folder:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def close(fd: int) -> None:
+    """For a descriptor that was only read, or is already synced: an error here loses nothing."""
+    with suppress(OSError):
+        os.close(fd)
+
+
+def make_folder(path: str, mode: int = 0o777) -> None:
+    """Create `path` and its parents so that they survive a power cut."""
+    parent = os.path.dirname(path)
+    if parent == path or os.path.isdir(path):
+        return
+    make_folder(parent, mode)
+    os.makedirs(path, mode, exist_ok=True)
+    with suppress(PermissionError), Folder(parent) as folder:
+        folder.sync()

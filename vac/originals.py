@@ -1,0 +1,134 @@
+"""What was in the workspace at sealing, and judging a file that was made without the gate."""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+from contextlib import closing
+
+from . import gates
+from .content import EDGE, HOLD, Content
+from .contract import Contract
+from .disk import Pieces, Place, Stream
+from .draft import Draft
+from .errors import WriteRefused
+from .folder import Folder
+from .paths import Target, locate
+from .strays import Tree, survey
+from .task import Task
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .ledger import Ledger
+    from .task import Event
+
+# Without a ledger the originals are held in memory. Past this many bytes, only their ends are.
+MEMORY = 64 * 2**20
+
+AGAIN = "Make it anew for this task, or stop and report that you could not."
+
+
+class Originals:
+    def __init__(self, root: str, ledger: Ledger | None) -> None:
+        self._root, self._ledger = root, ledger
+        self.forget()
+
+    def forget(self) -> None:
+        self._held: dict[str, Content] = {}
+        self._room = MEMORY
+        self._tree: Tree = {}
+
+    def note(self, root: Folder, task_id: str, contract: Contract, watch: bool) -> dict[str, Event]:
+        """The figures of each required file that is there already."""
+        self.forget()
+        found = {}
+        for name in contract.names:
+            path = "./" + contract.path_of(name)
+            try:
+                if os.path.lexists(os.path.join(self._root, path)):
+                    with closing(Place(root, locate(self._root, path).real)) as place:
+                        if place.open():
+                            found[name] = self._note(place, task_id)
+            except WriteRefused:
+                continue  # No regular file is there, as writes and the audit will say.
+        if watch and self._ledger:
+            self._ledger.keep_tree(task_id, survey(self._root))
+        elif watch:
+            self._tree = survey(self._root)
+        return found
+
+    def _note(self, place: Place, task_id: str) -> Event:
+        try:
+            old = place.read(min(HOLD, max(self._room, 2 * EDGE)))
+        except PermissionError:
+            return {"path": place.path}
+        if self._ledger:
+            self._ledger.keep(old, place.pieces(old), task_id)
+        else:
+            self._held[old.sha256] = old
+            self._room -= len(old.data)
+        return {**version(place, old), "extent": old.extent}
+
+    def tree(self, task: Task) -> Tree:
+        return self._ledger.tree(task.id) if self._ledger else self._tree
+
+    def read(self, task: Task, place: Place, target: Target, name: str) -> Draft:
+        """The file on disk, as a write over the one that sealing found."""
+        if not place.open():
+            raise WriteRefused("empty", target.asked, "There is no file at this path. Write it.")
+        try:
+            new = place.read(sys.maxsize if name in task.checked else HOLD)
+        except PermissionError as error:
+            raise WriteRefused("invalid", target.asked, gates.UNREADABLE) from error
+        found = task.found.get(name, {})
+        if "sha256" not in found or task.has_delivered(name, target.asked, new.sha256):
+            return Draft(target, name, None, new, text=gates.is_text(new))
+        ledger = self._ledger
+        old = ledger.original(task.id, found) if ledger else self._held[found["sha256"]]
+        if not _extends(place, new, old):
+            return Draft(target, name, old, new, text=gates.is_text(new))
+        draft = Draft(target, name, old, new, text=gates.is_text(_added(new, old)), append=True)
+        draft.inherited = old.size, old.count_breaks()
+        return draft
+
+    def require_new(self, task: Task, place: Place, draft: Draft) -> None:
+        """Refuse what was not made during this task, or has nothing in it."""
+        assert draft.name is not None
+        target, found = draft.target, task.found.get(draft.name)
+        if found and "sha256" not in found:
+            fault = "The file that was here when the task began could not be read to compare with"
+        elif found and found["sha256"] == draft.new.sha256:
+            fault = f"The file has the same {draft.new.size} bytes as when the task began"
+        elif (target.real, draft.new.sha256) in task.restored:
+            fault = "The file is an earlier version that was put back"
+        elif gates.is_namesake(task, target, draft.name) and (
+            not task.rules.watch or target.real in self.tree(task)
+        ):
+            detail = "A file in a subfolder may be older than this task. Make it at the top level."
+            raise WriteRefused("stale", draft.path, detail)
+        else:
+            part: Pieces = place.pieces(draft.new)
+            if draft.append and draft.old:
+                part = _added(draft.new, draft.old).pieces()
+            return gates.not_empty(draft.path, part, draft.text, draft.append)
+        raise WriteRefused("stale", draft.path, f"{fault}. {AGAIN}")
+
+
+def version(place: Place, content: Content) -> Event:
+    """What `restore` needs to know of a file."""
+    assert place.stat is not None
+    mode = stat.S_IMODE(place.stat.st_mode) & 0o777
+    return {"path": place.path, "bytes": content.size, "sha256": content.sha256, "mode": mode}
+
+
+def _extends(place: Place, new: Content, old: Content) -> bool:
+    if not (0 < old.size < new.size and new.data.startswith(old.data[:EDGE])):
+        return False
+    return Stream(place.full, old.size).sha256() == old.sha256
+
+
+def _added(new: Content, old: Content) -> Content:
+    """What follows `old` in `new`; of a file too large to hold, the end of that."""
+    size = new.size - old.size
+    return Content(new.data[-size if new.whole else -min(size, EDGE) :])

@@ -1,0 +1,203 @@
+"""The `write_file` tool: all that a model reads or sends, whatever the framework."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+
+from .errors import WriteNotVerified, WriteRefused, shown
+from .gates import listing, plural
+from .paths import MAX_NAME
+from .receipt import Receipt
+from .workspace import Workspace
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# How often an adapter sends a model back to work before it lets the run end, undelivered.
+SEND_BACKS = 3
+REMEMBERED_REFUSALS = 256
+DESCRIPTION_ROOM = 2000
+PROBLEMS_LISTED = 10
+
+ARGUMENTS = {
+    "path": {"type": "string", "description": "Where to write, relative to the workspace."},
+    "content": {"type": "string", "description": "The file's whole text, or the part to append."},
+    "append": {"type": "boolean", "description": "True adds to the end. False replaces the file."},
+}
+APPEND = {None: False, False: False, True: True, "false": False, "true": True}
+
+IN_PARTS = "Send a shorter first part, then each further part with append set to true."
+CUT_OFF = f"The call was cut off by the token limit. {IN_PARTS}"
+REPEAT = "This is a repeat of a call that was refused before, so change it as described."
+
+
+class Reply:
+    """`text` is for the model. It says all that `is_error` says, since some APIs have no flag."""
+
+    __slots__ = ("is_error", "text")
+
+    def __init__(self, text: str, is_error: bool) -> None:
+        self.text, self.is_error = text, is_error
+
+    def __repr__(self) -> str:
+        return f"Reply({self.text!r}, is_error={self.is_error})"
+
+
+class _Mistake(Exception):
+    """The arguments do not describe a write."""
+
+
+class WriteTool:
+    name = "write_file"
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._refused: set[int] = set()
+
+    @property
+    def description(self) -> str:
+        text = "Write a text file and verify it on disk. Send real content, no placeholder."
+        if contract := self.workspace.contract:
+            names = listing(contract, contract.names, DESCRIPTION_ROOM)
+            text += f" You must deliver these files, under exactly these names: {names}."
+            floors = (contract.min_bytes, "byte"), (contract.min_lines, "line")
+            if needs := " and ".join(plural(*floor) for floor in floors if floor[0]):
+                text += f" Each needs at least {needs}."
+            allow = shown(", ".join(contract.allow), DESCRIPTION_ROOM)
+            text += f" You may also write: {allow}." if allow else " Other names are refused."
+        return f"{text} A long file can be sent in parts, with append set to true."
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """A JSON Schema that strict mode takes: every property required, and no others."""
+        return {
+            "type": "object",
+            "properties": {key: dict(schema) for key, schema in ARGUMENTS.items()},
+            "required": list(ARGUMENTS),
+            "additionalProperties": False,
+        }
+
+    def call(self, arguments: object, *, cut_off: bool = False) -> Reply:
+        """Run one call, given as JSON text or a mapping. Only `ContractViolation` is raised.
+
+        Pass `cut_off` where the framework saw the token limit: it may have repaired the arguments.
+        """
+        write: object = arguments
+        try:
+            if cut_off:
+                raise _Mistake(CUT_OFF)
+            write = path, content, append = _read(arguments)
+            receipt = self.workspace.write_and_verify(path, content, append)
+        except (_Mistake, WriteRefused) as refusal:
+            repeat = f" {REPEAT}" if self._is_repeat(write, refusal) else ""
+            return Reply(f"Error: nothing was delivered. {refusal}{repeat}", True)
+        except WriteNotVerified as fault:
+            again = "Send the whole file once more, not as an append" if fault.replaced else "Retry"
+            text = f"The disk failed, not your content. {fault} {again}; if that fails, report it."
+            return Reply(f"Error: nothing was delivered. {text}", True)
+        return Reply(self._success(receipt), False)
+
+    def unfinished(self) -> str | None:
+        """Audit the disk. None if nothing is owed, else what sends the model back to work."""
+        contract = self.workspace.contract
+        problems = self.workspace.delivery_state()["problems"]
+        if not (contract and problems):
+            return None
+        lines = [
+            f"- {shown(contract.path_of(name), MAX_NAME)}: {problem}"
+            for name, problem in list(problems.items())[:PROBLEMS_LISTED]
+        ]
+        if len(problems) > PROBLEMS_LISTED:
+            lines.append(f"- and {len(problems) - PROBLEMS_LISTED} more")
+        return "\n".join(
+            [
+                "You are not done. These files are still owed:",
+                *lines,
+                f"Call {self.name} for each of them. If you cannot, say that it is not delivered.",
+            ]
+        )
+
+    def _success(self, receipt: Receipt) -> str:
+        figures = f"{plural(receipt.bytes, 'byte')}, {plural(receipt.lines, 'line')}"
+        text = f"Wrote and verified {shown(receipt.path, MAX_NAME)}: {figures}."
+        contract, owed = self.workspace.contract, self.workspace.owed
+        if receipt.delivery_complete:
+            return f"{text} All required files are delivered."
+        if not (contract and owed):
+            return text
+        if finding := owed.get(contract.match(receipt.path) or ""):
+            text += f" It does not count yet, so append the rest or replace it. {finding}"
+        return f"{text} Still owed: {listing(contract, owed)}."
+
+    def _is_repeat(self, call: object, refusal: Exception) -> bool:
+        try:
+            key = hash((repr(call), str(refusal)))
+        except (RecursionError, ValueError):
+            return False
+        if key in self._refused:
+            return True
+        if len(self._refused) == REMEMBERED_REFUSALS:
+            self._refused.clear()
+        self._refused.add(key)
+        return False
+
+
+def _read(arguments: object) -> tuple[str, str, bool]:
+    if isinstance(arguments, str):
+        arguments = _parse(arguments)
+    if not isinstance(arguments, Mapping):
+        raise _Mistake(f"The arguments are {_kind(arguments)}. Send an object: path and content.")
+    for key in arguments:
+        if key not in ARGUMENTS:
+            raise _Mistake(f"'{shown(str(key))}' is unknown. Send only path, content and append.")
+    path, content, append = map(arguments.get, ARGUMENTS)
+    if not isinstance(path, str):
+        raise _Mistake(f"'path' is {_kind(path)}. Send the file's name as a string.")
+    if content is None:
+        raise _Mistake(f"'content' is missing or null. Send it. If it was too long: {IN_PARTS}")
+    if isinstance(content, dict | list) and path.lower().endswith(".json"):
+        content = _serialise(content)
+    if not isinstance(content, str):
+        raise _Mistake(f"'content' is {_kind(content)}. Send the file's text as one string.")
+    flag = append.lower() if isinstance(append, str) else append
+    if not isinstance(flag, bool | str | None) or flag not in APPEND:
+        raise _Mistake(f"'append' is {_kind(append)}. Send true or false.")
+    return path, content, APPEND[flag]
+
+
+def _parse(text: str) -> object:
+    try:
+        return _decode(text)
+    except json.JSONDecodeError as error:
+        if error.msg.startswith("Unterminated") or not text[error.pos :].strip():
+            raise _Mistake(f"The arguments' JSON is cut off before its end. {IN_PARTS}") from None
+        fault = f"{error.msg}, at character {error.pos + 1}"
+    except (RecursionError, ValueError):
+        fault = "it is nested too deeply, or a number is too long"
+    raise _Mistake(f"The arguments are not valid JSON: {fault}. Escape quotes and backslashes.")
+
+
+def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    if len(members := dict(pairs)) < len(pairs):
+        raise _Mistake("A key appears twice in one object. Send one call for each file.")
+    return members
+
+
+# Not strict: a raw line end inside a string can only mean a line end.
+_decode = json.JSONDecoder(strict=False, object_pairs_hook=_unique).decode
+
+
+def _serialise(value: object) -> str:
+    try:
+        return json.dumps(value, ensure_ascii=False, allow_nan=False, indent=2) + "\n"
+    except (TypeError, ValueError, RecursionError):
+        raise _Mistake("'content' cannot be written as JSON. Send it as a string.") from None
+
+
+def _kind(value: object) -> str:
+    kinds = {str: "a string", dict: "an object", list: "an array", bool: "a boolean"}
+    if isinstance(value, int | float | None) and not isinstance(value, bool):
+        return "missing or null" if value is None else "a number"
+    return kinds.get(type(value), f"of type {type(value).__name__}")
