@@ -14,7 +14,7 @@ class Finding:
     """A claim decided. `detail` stands by itself, and `evidence` is JSON data.
 
     `weight` counts only if the claim holds, and only once: `fact` is equal for two spellings of one
-    claim about the same files, and `span` is the range of the file's bytes that the claim restates.
+    claim about the same files, and `content` is the part of the file that the claim restates.
     """
 
     holds: bool
@@ -23,7 +23,7 @@ class Finding:
     weight: float = 0.0
     strength: Strength = "observed"
     fact: Hashable = None
-    span: range | None = None
+    content: bytes = b""
 
 
 class Undecided(Exception):

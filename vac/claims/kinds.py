@@ -19,24 +19,26 @@ class Kind(NamedTuple):
     runs_code: bool = False
 
 
-_INTEGER = Kind("raw", ("offset", "expected"), ("endian", "space"))
+_INTEGER = Kind("binary.raw", ("offset", "expected"), ("endian", "space"))
 
 KINDS = {
     "text_present": Kind("text", ("value",)),
     "json_value": Kind("document", ("pointer", "expected")),
-    "csv_stat": Kind("stats", ("stat", "expected"), ("column", "where", "tolerance")),
+    "csv_stat": Kind("table.stats", ("stat", "expected"), ("column", "where", "tolerance")),
     "python_api": Kind("code", ("name",), ("parameters",), runs_code=True),
     "functions_equiv": Kind("code", ("reference", "candidate"), ("function",), runs_code=True),
-    "bytes_at": Kind("raw", ("offset", "expected"), ("space", "endian")),
+    "bytes_at": Kind("binary.raw", ("offset", "expected"), ("space", "endian")),
     "u16_at": _INTEGER,
     "u32_at": _INTEGER,
     "u64_at": _INTEGER,
-    "string_present": Kind("raw", ("value",), ("encoding", "count", "offset", "space")),
-    "pattern_present": Kind("raw", ("pattern",), ("count", "offset", "space")),
-    "section_present": Kind("symbols", ("name",)),
-    "export_present": Kind("symbols", ("name",)),
-    "import_present": Kind("symbols", (), ("function", "lib", "dll")),
-    "instructions": Kind("machine", ("offset", "mnemonics"), ("operands", "mode", "arch", "space")),
+    "string_present": Kind("binary.raw", ("value",), ("encoding", "count", "offset", "space")),
+    "pattern_present": Kind("binary.raw", ("pattern",), ("count", "offset", "space")),
+    "section_present": Kind("binary.symbols", ("name",)),
+    "export_present": Kind("binary.symbols", ("name",)),
+    "import_present": Kind("binary.symbols", (), ("function", "lib", "dll")),
+    "instructions": Kind(
+        "binary.machine", ("offset", "mnemonics"), ("operands", "mode", "length", "arch", "space")
+    ),
 }
 
 

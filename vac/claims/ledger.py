@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import os
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from .finding import Undecided
 from .report import INCONCLUSIVE, Report
 from .target import Target
 
@@ -35,3 +39,20 @@ def record(ws: Workspace, report: Report, target: str | os.PathLike[str] | None 
 def _located(ws: Workspace, path: Path) -> str:
     root = os.path.realpath(ws.root)
     return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+
+
+def standing(ws: Workspace) -> list[dict[str, Any]]:
+    """The recorded claims whose files are unchanged, each once, the latest first."""
+
+    @cache
+    def sha256(name: str) -> str | None:
+        with suppress(Undecided, OSError):
+            return Target(ws.root / name).file(None).sha256
+        return None
+
+    events = (event for event in ws.history(earlier=True) if event["event"] == EVENT)
+    found: dict[str, dict[str, Any]] = {}
+    for claim in reversed([claim for event in events for claim in event["decided"]]):
+        if all(sha256(name) == then for name, then in claim["files"].items()):
+            found.setdefault(json.dumps(claim, sort_keys=True), claim)
+    return list(found.values())

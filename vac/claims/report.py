@@ -10,20 +10,19 @@ VERIFIED, REFUTED, INCONCLUSIVE = "VERIFIED", "REFUTED", "INCONCLUSIVE"
 STATES = {VERIFIED: PASSED, REFUTED: FAILED, INCONCLUSIVE: UNKNOWN}
 
 
-def _key(self: dict[str, Any], name: str) -> Any:
-    try:
-        return self[name]
-    except KeyError:
-        raise AttributeError(name) from None
+class _Record(dict[str, Any]):
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(name) from None
 
 
-class Result(dict[str, Any]):
+class Result(_Record):
     """One claim's `id`, `kind`, `verdict`, `detail`, `evidence`, `weight`, `strength` and `files`.
 
     True only when verified.
     """
-
-    __getattr__ = _key
 
     def __bool__(self) -> bool:
         return bool(self.as_verdict())
@@ -32,14 +31,12 @@ class Result(dict[str, Any]):
         return Verdict(STATES[self["verdict"]], self["detail"])
 
 
-class Report(dict[str, Any]):
+class Report(_Record):
     """`results`, the counts `verified`, `refuted` and `inconclusive`, `information`,
     `trustworthy`, `grounded`, and in `files` each file's SHA-256.
 
     True only when trustworthy: there is a claim, and every claim is verified.
     """
-
-    __getattr__ = _key
 
     def __bool__(self) -> bool:
         return bool(self["trustworthy"])

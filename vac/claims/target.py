@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, TextIO, TypeVar
 
 from ..errors import shown
 from .finding import Undecided
 
 MAX_FILE = 2**31
+MAX_TEXT = 2**27
 MAX_HELD = 2**28
 CHUNK = 2**20
 # Should a FIFO take the file's place after it was looked at, opening it must not wait.
@@ -62,6 +65,24 @@ class File:
     def data(self) -> bytes:
         return self.view(_read)
 
+    @contextmanager
+    def text(self) -> Iterator[TextIO]:
+        """The file as a stream of UTF-8, with its line ends as they are."""
+        try:
+            with io.TextIOWrapper(self.open(), "utf-8-sig", newline="") as stream:
+                if "\0" in stream.read(io.DEFAULT_BUFFER_SIZE):
+                    raise UnicodeError
+                stream.seek(0)
+                yield stream
+        except UnicodeError:
+            raise Undecided(f"{self.label} is not UTF-8 text; save it as UTF-8") from None
+
+    def whole_text(self) -> str:
+        if self.size > MAX_TEXT:
+            raise Undecided(f"{self.label} is larger than the limit of {MAX_TEXT} bytes for text")
+        with self.text() as stream:
+            return stream.read()
+
     @cached_property
     def sha256(self) -> str:
         if _read in self.views:
@@ -90,7 +111,8 @@ class Target:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         real = Path(os.path.realpath(path))
-        self.root, self.only = (real, None) if os.path.isdir(real) else (real.parent, real)
+        self.only: Path | None = None if os.path.isdir(real) else real
+        self.root = real.parent if self.only else real
         self._given = os.fspath(path)
         self._files: dict[Path, File] = {}
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
@@ -18,6 +18,9 @@ from .target import Target
 from .weight import DIGITS, Credit
 
 ENVELOPE = ("kind", "id", "note", "depends_on", "params")
+
+# By the hashes of the files, so that a copy of a file earns nothing anew.
+Credits = defaultdict[frozenset[str], Credit]
 
 
 def verify(
@@ -35,11 +38,11 @@ def verify(
     several = isinstance(claims, Iterable) and not isinstance(claims, Mapping | str | bytes)
     listed: list[Any] = list(claims) if several else [claims]
     may_run = allow_exec or os.environ.get("VAC_ALLOW_EXEC") == "1"
-    place, credit = Target(target), Credit()
+    place, credits = Target(target), Credits(Credit)
     results = [_blank(raw) for raw in listed]
     for index in _in_order(listed, results):
         try:
-            results[index].update(_decide(listed[index], place, may_run, credit))
+            results[index].update(_decide(listed[index], place, may_run, credits))
         except Undecided as error:
             results[index].update(detail=shown(str(error), MAX_DETAIL), evidence=error.evidence)
         except OSError as error:
@@ -109,7 +112,7 @@ def _in_order(listed: list[Any], results: list[Result]) -> Iterator[int]:
         order.done(*ready)
 
 
-def _decide(raw: object, target: Target, may_run: bool, credit: Credit) -> dict[str, Any]:
+def _decide(raw: object, target: Target, may_run: bool, credits: Credits) -> dict[str, Any]:
     kind, fields = _read(raw)
     if kinds.KINDS[kind].runs_code and not may_run:
         raise Undecided(f"{kind} runs code, which is off without --allow-exec or VAC_ALLOW_EXEC=1")
@@ -122,7 +125,7 @@ def _decide(raw: object, target: Target, may_run: bool, credit: Credit) -> dict[
         "verdict": VERIFIED if finding.holds else REFUTED,
         "detail": shown(finding.detail, MAX_DETAIL),
         "evidence": finding.evidence,
-        "weight": credit.earn(finding, frozenset(files.values())) if finding.holds else 0.0,
+        "weight": credits[frozenset(files.values())].earn(finding) if finding.holds else 0.0,
         "strength": finding.strength,
         "files": files,
     }

@@ -1,0 +1,130 @@
+"""Whether two spellings name the same instruction: True, False, or None where that is open."""
+
+from __future__ import annotations
+
+import re
+
+# Each group is one thing, and its first word is the spelling that is compared.
+X86_CONDITIONS = (
+    "e z, ne nz, b c nae, ae nb nc, be na, a nbe, l nge, ge nl, le ng, g nle, p pe, np po"
+)
+X86_WORDS = (
+    "shl sal, mov movabs, ret retn retq, call callq, jmp jmpq, push pushq, pop popq, leave leaveq, "
+    "rep repe repz, repne repnz, loope loopz, loopne loopnz, wait fwait, xlatb xlat, "
+    "cdqe cltq, cdq cltd, cqo cqto, cwde cwtl, pushal pushad pusha, popal popad popa"
+)
+ARM_WORDS = "ldm ldmia ldmfd, stm stmia stmea, stmdb stmfd, svc swi"
+ARM_REGISTERS = "r9 sb, r10 sl, r11 fp, r12 ip, r13 sp, r14 lr, r15 pc"
+ARM64_REGISTERS = "x29 fp, x30 lr"
+# What capstone prints, and what the same bytes are called elsewhere for some operands only.
+KIN = {
+    "nop": "xchg hint mov",
+    "movzx": "movzbl movzwl movzbw movzbq movzwq",
+    "movsx": "movsbl movswl movsbw movsbq movswq",
+    "movsxd": "movsx movslq",
+    "int3": "int",
+}
+ARM_KIN = {
+    **dict.fromkeys(("nop", "bti", "paciasp", "pacibsp", "autiasp", "autibsp"), "hint"),
+    **dict.fromkeys(("lsl", "lsr", "ubfx", "ubfiz", "uxtb", "uxth"), "ubfm"),
+    **dict.fromkeys(("asr", "sbfx", "sbfiz", "sxtb", "sxth", "sxtw"), "sbfm"),
+    **dict.fromkeys(("movz", "movn"), "mov"),
+    "mov": "movz movn orr add nop",
+    "cmp": "subs",
+    "cmn": "adds",
+    "tst": "ands",
+    "neg": "sub",
+    "mvn": "orn",
+    "mul": "madd",
+    "cset": "csinc",
+    "adr": "add sub",
+    "push": "stmdb str",
+    "pop": "ldm ldr",
+}
+ON_THE_STACK = {"str": "push", "stmdb": "push", "ldr": "pop", "ldm": "pop"}
+HINTS = ("bnd", "notrack")
+SIZES = {"byte", "word", "dword", "qword", "tbyte", "xword", "xmmword", "ymmword", "zmmword"}
+TOKEN = re.compile(r"-?(?:0x[0-9a-f]{1,32}|[0-9][0-9a-f]{0,31}h|[0-9]{1,32})\b|\w+|[][{}!*,]")
+NOISE = re.compile(r"\bptr\b|#|\* ?1\b|[+,] ?#?(?:0x)?0(?=\])")
+WIDTHS = (2**8, 2**16, 2**32, 2**64)
+
+
+def _groups(text: str, stems: tuple[str, ...] = ("",)) -> dict[str, str]:
+    groups = [group.split() for group in text.split(",")]
+    return {stem + w: stem + group[0] for group in groups for w in group for stem in stems}
+
+
+X86_NAMES = _groups(X86_WORDS) | _groups(X86_CONDITIONS, ("j", "set", "cmov"))
+REGISTERS = {
+    "arm": _groups(ARM_REGISTERS),
+    "thumb": _groups(ARM_REGISTERS),
+    "arm64": _groups(ARM64_REGISTERS),
+}
+ARM_NAMES = _groups(ARM_WORDS)
+
+
+def _words(mnemonic: str, arch: str) -> list[str]:
+    if arch not in REGISTERS:
+        return [X86_NAMES.get(word, word) for word in mnemonic.lower().split() if word not in HINTS]
+    word = re.sub(r"\.[wn]$|(?<=^b)\.", "", mnemonic.strip().lower())
+    word = re.sub(r"(?<=.)cc$", "lo", re.sub(r"(?<=.)cs$", "hs", word))
+    return [ARM_NAMES.get(word, word)]
+
+
+def same_mnemonic(claimed: str, actual: str, operands: str, arch: str) -> bool | None:
+    said, there = _words(claimed, arch), _words(actual, arch)
+    if said == there:
+        return True
+    if not said or not there:
+        return None
+    word, real = said[-1], there[-1]
+    if arch in REGISTERS:
+        stacked = ON_THE_STACK.get(real) == word and "sp" in operands
+        akin = stacked or word in ARM_KIN.get(real, "").split()
+    else:
+        # A prefix alone or left out, a size letter as AT&T adds it, or one that objdump drops.
+        akin = (
+            (len(said) != len(there) and word in there)
+            or word in KIN.get(real, "").split()
+            or word in (real + size for size in "bwlq")
+            or bool(re.fullmatch(r"(movs|stos|lods|scas|cmps)l?", word) and real[:4] == word[:4])
+        )
+    return None if akin else False
+
+
+def _tokens(operands: str, arch: str) -> list[int | str]:
+    names, found = REGISTERS.get(arch, {}), list[int | str]()
+    for token in TOKEN.findall(NOISE.sub("", operands.lower().replace("- ", "-"))):
+        if re.fullmatch(r"-?(0x[0-9a-f]{1,32}|[0-9][0-9a-f]{0,31}h)", token):
+            found.append(int(token.removesuffix("h"), 16))
+        elif re.fullmatch(r"-?[0-9]{1,32}", token):
+            found.append(int(token))
+        else:
+            found.append(names.get(token, token))
+    return found
+
+
+def same_operands(claimed: str, actual: str, arch: str, shifts: set[int]) -> bool | None:
+    """`shifts` are the amounts by which a branch target differs in another address space."""
+    if re.search(r"[%$<(@;]|\w ?- ?[a-z]", claimed):  # AT&T order, a symbol, a register range
+        return None
+    said, there = _tokens(claimed, arch), _tokens(actual, arch)
+    if not SIZES.intersection(said):
+        there = [token for token in there if token not in SIZES]
+    if len(said) != len(there):
+        return None if set(said) <= set(there) or set(there) <= set(said) else False
+    answers = {_same_token(a, b, shifts) for a, b in zip(said, there, strict=True)}
+    return False if False in answers else None if None in answers else True
+
+
+def _same_token(said: int | str, there: int | str, shifts: set[int]) -> bool | None:
+    if said == there:
+        return True
+    if isinstance(there, str):
+        return False
+    if isinstance(said, str):  # a label, or hex without its 0x
+        return False if re.fullmatch(r"[re]?[a-ds][xilph]|[rxw]\d+[dwb]?", said) else None
+    if abs(said - there) == WIDTHS[-1]:
+        return True
+    wrapped = min(said, there) < 0 and abs(said - there) in WIDTHS
+    return None if wrapped or there - said in shifts or str(said) == f"{there:x}" else False

@@ -1,0 +1,165 @@
+"""Claims about the sections, exports and imports of ELF and PE files."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect
+from collections.abc import Iterable
+from functools import cached_property
+from os.path import commonprefix
+from typing import Any
+
+from ..claim import MAX_NEAREST, Claim, quoted
+from ..finding import Finding, Undecided
+from ..target import File
+from ..weight import variety
+from .formats import image
+from .image import Imports
+
+MAX_LISTED = 64
+# A name says less the more files share it.
+EXPORT_WORTH, IMPORT_WORTH, LIBRARY_WORTH, SECTION_WORTH = 1.0, 0.5, 0.1, 0.5
+USUAL_SECTIONS = re.compile(
+    r"\.(text|(r|ro|p|x|i|e|t)?data|t?bss|rsrc|rel(a|r|oc)?|tls|CRT|init|fini|plt|got"
+    r"|dyn(sym|str|amic)|(sym|str|shstr)tab|interp|hash|gnu|note|eh_frame|comment|debug|ARM)"
+    r"([._].*)?"
+)
+# Libraries that are imported by ordinal as a rule, and a form that each of their names has.
+WINSOCK = (
+    r"_*WSA.*|WSC.*|WPU.*|WEP|(Get|Set|Free)(Addr|Name|Host).*|Inet.*|inet_.*|[hn]to[hn][ls]"
+    r"|(get|free)(addr|name|host|proto|serv|peer|sock).*|accept|bind|(close|ioctl)?socket|connect"
+    r"|(recv|send)(from|to)?|select|setsockopt|shutdown|listen"
+)
+BY_ORDINAL = {
+    r"ws2_32\.dll": WINSOCK,
+    r"oleaut32\.dll": r"(Sys|Var|Safe|Ole|Disp|Bstr|BSTR|Vector|User|Dll|Dos|LHash|OA|Oa|Query|Clear"
+    r"|Revoke|LPSAFE|VARIANT).*|.*(Type|Info|ActiveObject|Dispatch|Locale|MonthNames|Conversion).*",
+    r"odbc32\.dll": r"SQL.*|.*ODBC.*",
+    r"mfc\d+u?d?\.dll": r"\?.*|_?Afx.*|Dll.*",
+}
+
+
+class Names:
+    """A set of names that finds those most like a wrong one without comparing them all."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = dict.fromkeys(names)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._names
+
+    @cached_property
+    def _orders(self) -> list[tuple[int, list[tuple[str, str]]]]:
+        return [(way, sorted((n.lower()[::way], n) for n in self._names)) for way in (1, -1)]
+
+    def nearest(self, name: str) -> list[str]:
+        """Its neighbours in the alphabet, read from either end."""
+        shared: dict[str, int] = {}
+        for way, order in self._orders:
+            key = name.lower()[::way]
+            at = bisect(order, (key, name))
+            for spelt, each in order[max(0, at - MAX_NEAREST) : at + MAX_NEAREST]:
+                shared[each] = shared.get(each, 0) + len(commonprefix([key, spelt]))  # noqa: RUF071
+        return sorted(shared, key=lambda each: -shared[each])[:MAX_NEAREST]
+
+
+def section_present(claim: Claim) -> Finding:
+    name, file = claim.text("name"), claim.file()
+    sections = image(file).sections
+    for section in sections:
+        if name in (section.name, section.alias):
+            worth = 0.0 if USUAL_SECTIONS.fullmatch(section.name) else SECTION_WORTH
+            evidence = {"address": section.address, "offset": section.offset, "size": section.size}
+            return _named(
+                f"{file.label} has the section {quoted(name)}", section.name, worth, evidence
+            )
+    names = [section.name for section in sections]
+    listed = list(dict.fromkeys([*Names(names).nearest(name)[:1], *names]))[:MAX_LISTED]
+    detail = f"{file.label} has no section {quoted(name)}; it has {quoted(listed, 360)}"
+    return Finding(False, detail, {"sections": listed})
+
+
+def export_present(claim: Claim) -> Finding:
+    name, file = claim.text("name"), claim.file()
+    exports = file.view(_exports)
+    if name in exports:
+        return _named(f"{file.label} exports {quoted(name)}", name, EXPORT_WORTH, {"name": name})
+    return _absent(file, "export", name, exports)
+
+
+def import_present(claim: Claim) -> Finding:
+    named = {claim.text(field) for field in ("lib", "dll") if claim.has(field)}
+    if len(named) > 1 or not (named or claim.has("function")):
+        raise Undecided("import_present needs function, or lib (also spelt dll), or one of each")
+    function = claim.text("function") if claim.has("function") else None
+    file, lib = claim.file(), next(iter(named), None)
+    imports, is_pe = image(file).imports, image(file).format == "PE"
+    meant = [each for each in imports.libraries if lib is None or _is(lib, each, is_pe)]
+    sources = sorted(imports.functions.get(function or "", ()))
+    evidence = {"libraries": sources or imports.libraries[:MAX_LISTED]}
+    if lib is not None and not meant:
+        detail = f"{file.label} imports nothing from {quoted(lib)}"
+        there = f"{quoted(function)} comes from" if sources else "its libraries are"
+        return Finding(False, f"{detail}; {there} {quoted(evidence['libraries'], 240)}", evidence)
+    if function is None:
+        detail = f"{file.label} imports from {quoted(meant[0])}"
+        return _named(detail, meant[0], LIBRARY_WORTH, {"libraries": meant[:1]})
+    if function not in imports.functions:
+        _rule_out(file, function, imports, meant)
+        return _absent(file, "import", function, file.view(_imports))
+    detail = f"{file.label} imports {quoted(function)}"
+    if lib is not None and not sources:
+        raise Undecided(f"{detail}, but does not record from which library; leave out lib")
+    detail += f" from {', '.join(map(quoted, sources))}" if sources else ""
+    if lib is not None and not set(sources) & set(meant):
+        return Finding(False, f"{detail}, not from {quoted(lib)}", evidence)
+    return _named(detail, function, IMPORT_WORTH, {"libraries": sources})
+
+
+def _exports(file: File) -> Names:
+    return Names(image(file).exports)
+
+
+def _imports(file: File) -> Names:
+    return Names(image(file).imports.functions)
+
+
+def _is(claimed: str, library: str, is_pe: bool) -> bool:
+    """A library may be named without its ending: kernel32, libc, libc.so."""
+    if is_pe:
+        return library.lower() in (claimed.lower(), f"{claimed.lower()}.dll")
+    stem = claimed if claimed.endswith(".so") else f"{claimed}.so"
+    return claimed == library or f"{library.rpartition('/')[2]}.".startswith(f"{stem}.")
+
+
+def _rule_out(file: File, function: str, imports: Imports, libraries: list[str]) -> None:
+    """Raises `Undecided` if the file may import the function without saying so by name."""
+    if function in imports.perhaps:
+        raise Undecided(f"{file.label} defines {quoted(function)}, perhaps as an imported copy")
+    for library in sorted(imports.nameless.intersection(libraries)):
+        forms = (form for name, form in BY_ORDINAL.items() if re.fullmatch(name, library, re.I))
+        if not function.startswith("#") and re.fullmatch(next(forms, ".*"), function, re.S):
+            ordinals = [
+                n for n, libs in imports.functions.items() if n[0] == "#" and library in libs
+            ]
+            raise Undecided(
+                f"{file.label} imports from {quoted(library)} by ordinal, so it does not record "
+                f"whether {quoted(function)} is among {quoted(ordinals)}",
+                ordinals=ordinals[:MAX_LISTED],
+            )
+
+
+def _named(detail: str, name: str, worth: float, evidence: dict[str, Any]) -> Finding:
+    content = name.encode("utf-8")
+    return Finding(True, detail, evidence, worth * variety(content), fact=content, content=content)
+
+
+def _absent(file: File, verb: str, name: str, names: Names) -> Finding:
+    if "::" in name or "(" in name:
+        raise Undecided(f"{quoted(name)} is spelt as in source; give the name as the linker has it")
+    if image(file).format == "ELF" and (bare := name.partition("@")[0]) in names:
+        raise Undecided(f"versions of symbols are not checked; give the name as {quoted(bare)}")
+    likest = names.nearest(name)
+    there = f"the nearest names are {quoted(likest, 300)}" if likest else f"it {verb}s nothing"
+    detail = f"{file.label} does not {verb} {quoted(name)}; {there}"
+    return Finding(False, detail, {"nearest": likest})
