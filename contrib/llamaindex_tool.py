@@ -1,0 +1,57 @@
+"""vac for LlamaIndex. Copy this file.
+
+ws = Workspace("workspace")
+output = await run(ws, FunctionAgent(llm=llm, tools=[write_tool(ws)]), "Write the report.")
+"""
+
+from contextlib import suppress
+from typing import Any
+
+from llama_index.core.base.llms.types import ToolCallBlock
+from llama_index.core.llms.utils import parse_partial_json
+from llama_index.core.tools import FunctionTool, ToolMetadata
+from llama_index.core.workflow import Context
+
+from vac import Workspace, WriteTool
+from vac.tool import SEND_BACKS
+
+CUT_OFF = ("max_tokens", "model_context_window_exceeded", "refusal")
+
+
+def write_tool(ws: Workspace) -> FunctionTool:
+    tool = WriteTool(ws)
+
+    class Metadata(ToolMetadata):
+        def get_parameters_dict(self) -> dict[str, Any]:
+            return tool.parameters
+
+    async def write(ctx: Context, **arguments: Any) -> str:  # Not in a thread, so in order.
+        sent, cut_off = as_sent(arguments, await ctx.store.get("scratchpad", default=[]))
+        reply = tool.call(sent, cut_off=cut_off)
+        if reply.is_error:
+            raise ValueError(reply.text)
+        return reply.text
+
+    return FunctionTool(async_fn=write, metadata=Metadata(tool.description, tool.name))
+
+
+def as_sent(arguments: dict[str, Any], messages: list[Any]) -> tuple[Any, bool]:
+    """LlamaIndex repairs half a call. Providers keep the model's own text, or why it stopped."""
+    calls = [b.tool_kwargs for m in messages[-1:] for b in m.blocks if isinstance(b, ToolCallBlock)]
+    with suppress(ValueError):
+        for last in calls[-1:]:
+            if arguments == (parse_partial_json(last) if isinstance(last, str) else last):
+                return last, messages[-1].additional_kwargs.get("stop_reason") in CUT_OFF
+    return arguments, False
+
+
+async def run(ws: Workspace, agent: Any, prompt: str, **options: Any) -> Any:
+    """`agent.run`, for an agent that has `write_tool`. It returns only if all was delivered."""
+    for _ in range(1 + SEND_BACKS):
+        handler = agent.run(user_msg=prompt, **options)
+        output = await handler
+        if not (prompt := WriteTool(ws).unfinished() or ""):
+            return output
+        # A context that is used again may have dropped its memory, so hand that over by itself.
+        options |= {"memory": await handler.ctx.store.get("memory"), "chat_history": None}
+    raise RuntimeError(f"The agent gave up. {prompt}")
