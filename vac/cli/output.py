@@ -75,6 +75,15 @@ def size(count: int) -> str:
     return f"{count} B" if unit == "B" else f"{value:.1f} {unit}"
 
 
+def shell_line(words: Sequence[str]) -> str:
+    """A command to paste. Of Windows' three shells, all read double quotes and only those."""
+    import shlex
+
+    if os.name == "nt":
+        return " ".join(w if shlex.quote(w) == w and "," not in w else f'"{w}"' for w in words)
+    return shlex.join(words)
+
+
 @contextmanager
 def progress(label: str) -> Iterator[None]:
     """On a terminal, show `label` and the seconds gone by while the block takes long."""
