@@ -1,0 +1,139 @@
+"""What an input is: a tree that follows a `Shape`, and is spelt as Python source.
+
+Each file builds its own objects from that source, so neither sees the other's classes or
+mutations, and a witness can be pasted into a test.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+ATOMS = ("int", "float", "str", "bytes", "decimal")
+MAX_DOMAIN = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """`kind` is one of ATOMS, or says how `parts` combine.
+
+    "all": each part, in order. "many": any number of the one part. "one": any one part.
+    "some": the same, but the parts are only samples of the type.
+    The parts' text is joined with `glue` and replaces the %s in `form`.
+    """
+
+    kind: str
+    parts: tuple[Shape, ...] = ()
+    form: str = "%s"
+    glue: str = ", "
+    parameter: str = ""
+
+
+class Value(NamedTuple):
+    shape: Shape
+    parts: tuple[Value, ...] = ()
+    atom: Any = None
+
+
+def constant(source: str) -> Shape:
+    return Shape("all", form=source)
+
+
+def spell(value: Value) -> str:
+    shape = value.shape
+    if shape.kind in ATOMS:
+        return f"Decimal('{value.atom}')" if shape.kind == "decimal" else repr(value.atom)
+    if not shape.parts:
+        return shape.form
+    items = [text for text in map(spell, value.parts) if text]
+    if shape.form == "(%s)" and len(items) == 1:
+        return f"({items[0]},)"
+    if shape.form == "{%s}" and not items and shape.parts[0].glue != ": ":
+        return "set()"
+    return shape.form.replace("%s", shape.glue.join(items))
+
+
+def sizes(value: Value) -> dict[str, float]:
+    """For each parameter, the number or length in it that is farthest from zero."""
+    if value.shape.parameter:
+        return {value.shape.parameter: _size(value)}
+    return {name: size for part in value.parts for name, size in sizes(part).items()}
+
+
+def _size(value: Value) -> float:
+    if isinstance(value.atom, str | bytes):
+        return len(value.atom)
+    if value.shape.kind in ATOMS:
+        return 0 if math.isnan(value.atom) else float(value.atom)
+    return max([len(value.parts) * (value.shape.kind == "many"), *map(_size, value.parts)], key=abs)
+
+
+def every(shape: Shape) -> list[Value] | None:
+    """The whole domain, or None if it is larger than MAX_DOMAIN."""
+    if shape.kind not in ("all", "one"):
+        return None
+    domains = []
+    for part in shape.parts:
+        if (domain := every(part)) is None:
+            return None
+        domains.append(domain)
+    rows = itertools.product(*domains) if shape.kind == "all" else zip(itertools.chain(*domains))
+    values = [Value(shape, row) for row in itertools.islice(rows, MAX_DOMAIN + 1)]
+    return values if len(values) <= MAX_DOMAIN else None
+
+
+def simplest(shape: Shape) -> Value:
+    if shape.kind in ATOMS:
+        return Value(shape, atom={"str": "", "bytes": b"", "float": 0.0}.get(shape.kind, 0))
+    parts = {"all": shape.parts, "many": ()}.get(shape.kind, shape.parts[:1])
+    return Value(shape, tuple(map(simplest, parts)))
+
+
+def smaller(value: Value) -> Iterator[Value]:
+    """Simpler values of the same shape, boldest first."""
+    shape, parts, atom = value
+    if shape.kind in ATOMS:
+        yield from (Value(shape, atom=each) for each in _smaller_atom(atom))
+        return
+    if shape.kind == "many":
+        yield Value(shape)
+        for same in (simplest(shape.parts[0]), *parts[-1:]):
+            if len(spell(uniform := Value(shape, (same,) * len(parts)))) < len(spell(value)):
+                yield uniform
+        yield from (Value(shape, fewer) for fewer in _shorter(parts))
+    elif shape.kind != "all":
+        earlier = shape.parts[: shape.parts.index(parts[0].shape)]
+        yield from (Value(shape, (simplest(option),)) for option in earlier)
+    for at, part in enumerate(parts):
+        for each in smaller(part):
+            yield Value(shape, (*parts[:at], each, *parts[at + 1 :]))
+
+
+def _shorter(items: Any) -> Iterator[Any]:
+    cut = len(items)
+    while cut:
+        yield from (items[:at] + items[at + cut :] for at in range(0, len(items), cut))
+        cut //= 2
+
+
+def _smaller_atom(atom: Any) -> Iterator[Any]:
+    if isinstance(atom, str | bytes):
+        yield from _shorter(atom)
+        plain: Any = "a" if isinstance(atom, str) else b"a"
+        if atom.strip(plain):
+            yield plain * len(atom)
+    elif not math.isfinite(atom):
+        yield from (0.0, 1.0)
+    elif atom != int(atom):
+        rounded = (round(atom, digits) for digits in (0, 1, 2))
+        yield from (each for each in rounded if each != atom)
+    else:
+        whole = abs(int(atom))
+        below = [whole - (whole >> shift) for shift in range(min(whole.bit_length(), 64))]
+        for each in sorted({*range(min(whole, 3)), *below}):
+            yield type(atom)(each if atom > 0 else -each)
+        if atom < 0:
+            yield -atom
