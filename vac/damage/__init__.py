@@ -1,43 +1,61 @@
-"""The damage that models do to files: what gates 2 and 3 look for in content."""
+"""The damage that models do to files. `rules.RULES` is the table; these two calls apply it.
+
+No rule repairs content, does I/O, or takes more than linear time.
+"""
 
 from __future__ import annotations
 
-import json
+from functools import lru_cache
 
 from vac.change import Change
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vac.damage.rules import Rule
+
 
 class Finding:
-    """The rule that objects, and what the model should send instead."""
+    """The rule that objects, and what the model should do about it."""
 
     __slots__ = ("detail", "rule")
 
     def __init__(self, rule: str, detail: str) -> None:
         self.rule, self.detail = rule, detail
 
-
-def _is_json(data: bytes) -> bool:
-    try:
-        json.loads(data)
-    except (ValueError, RecursionError):
-        return False
-    return True
+    def __repr__(self) -> str:
+        return f"Finding({self.rule!r}, {self.detail!r})"
 
 
 def malformed(change: Change, *, required: bool) -> Finding | None:
-    """Gate 2: was the text damaged on its way from the model?"""
-    if not change.text or change.excerpt or not change.path.lower().endswith(".json"):
+    """Gate 2: damage on the way from the model.
+
+    A file that is not required may be a broken fixture, so there the damage must be new.
+    """
+    if not change.text or (change.old is None and not required):
         return None
-    if (required or _is_json(change.old or b"")) and not _is_json(change.new):
-        return Finding("json", "The text is not one JSON value. Send the whole, valid JSON.")
+    kind, rules = _rules_for("malformed", change.path)
+    for rule in rules:
+        detail = rule.test(change, kind)
+        if detail and (required or not rule.found_before(change, kind)):
+            return Finding(rule.name, detail)
     return None
 
 
 def lost(change: Change) -> Finding | None:
-    """Gate 3: would the write destroy something that the old file holds?"""
-    old = change.old or b""
-    if change.text and b"\0" in old and not old.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return Finding(
-            "binary", "The file is binary, and text would destroy it. Leave it as it is."
-        )
+    """Gate 3: the write would destroy something that the old file holds."""
+    if not change.text or not change.old:
+        return None
+    kind, rules = _rules_for("overwrite", change.path)
+    for rule in rules:
+        if (rule.appends or not change.append) and (detail := rule.test(change, kind)):
+            return Finding(rule.name, detail)
     return None
+
+
+@lru_cache
+def _rules_for(reason: str, path: str) -> tuple[str, tuple[Rule, ...]]:
+    # Loaded by the first write, so that `import vac` stays quick.
+    from vac.damage import kinds, rules
+
+    kind = kinds.of(path)
+    return kind, rules.select(reason, kind)

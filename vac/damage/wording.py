@@ -1,0 +1,28 @@
+"""Phrases that the details of several rules share."""
+
+from __future__ import annotations
+
+from vac.change import Change
+from vac.damage.scan import last_line, line_at
+from vac.errors import shown
+
+SEND_IN_PARTS = "If it is too long for one call, send it in parts with append=true."
+
+
+def quoted(data: bytes) -> str:
+    return f'"{shown(data.decode(errors="replace"))}"'
+
+
+def send_the_rest(change: Change) -> str:
+    if change.append:
+        return "Send the rest with append=true, starting exactly where it stops."
+    return f"Send the whole file. {SEND_IN_PARTS}"
+
+
+def cut_off(change: Change, where: str, *, may_be_meant: bool = False) -> str:
+    data = change.new
+    return (
+        f"The text looks cut off: it stops at line {line_at(data, len(data))} "
+        f"({quoted(last_line(data))}) {where}. {send_the_rest(change)}"
+        + (" If it is complete as it is, end it with a newline." if may_be_meant else "")
+    )
