@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections import OrderedDict
 
 from .contract import Contract
@@ -55,8 +56,9 @@ def find_problems(root: str, task: Task, fresh: str | None = None) -> dict[str, 
 
 
 def _problem(root: str, contract: Contract, name: str, receipt: Event | None) -> str | None:
+    path = "./" + (receipt["path"] if receipt else contract.path_of(name))
     try:
-        target = locate(root, "./" + (receipt["path"] if receipt else contract.path_of(name)))
+        target = locate(root, path)
         if receipt and outranked(root, contract, name, target.real):
             return OUTRANKED
         full = os.path.join(root, target.real)
@@ -65,11 +67,8 @@ def _problem(root: str, contract: Contract, name: str, receipt: Event | None) ->
             return NO_RECEIPT
         if size != receipt["bytes"] or Stream(full, size + 1).sha256() != receipt["sha256"]:
             return SWAPPED
-    except WriteRefused:
-        path = receipt["path"] if receipt else contract.path_of(name)
+    except (WriteRefused, FileNotFoundError):
         return IRREGULAR if os.path.lexists(os.path.join(root, path)) else MISSING
-    except FileNotFoundError:
-        return MISSING
     except OSError as error:
         return f"The file cannot be read: {error.strerror}."
     return f"The file is unfinished. {receipt['finding']}" if "finding" in receipt else None
@@ -80,7 +79,10 @@ def outranked(root: str, contract: Contract, name: str, real: str) -> bool:
     if real == name or not contract.floats(name) or contract.match(name) != name:
         return False
     top = os.path.join(root, name)
-    if not os.path.lexists(top) or os.path.isdir(top):
+    try:
+        if stat.S_ISDIR(os.lstat(top).st_mode):
+            return False
+    except FileNotFoundError:
         return False
     return os.path.realpath(top) != os.path.realpath(os.path.join(root, real))
 

@@ -154,19 +154,24 @@ def split_names(text: str) -> list[str]:
     return [name.strip() for name in re.split(SEPARATORS, text) if name.strip()]
 
 
+def warn_of_idle_floors() -> None:
+    global _warned
+    floors = [name for name in FLOORS.values() if name in os.environ]
+    if floors and DELIVERY not in os.environ and not _warned:
+        _warned = True
+        print(
+            f"vac: without {DELIVERY}, {' and '.join(floors)} can have no effect", file=sys.stderr
+        )
+
+
 def from_environment() -> tuple[list[str], dict[str, int]] | None:
     """The names and floors that the environment asks for."""
-    global _warned
-    floors = {option: name for option, name in FLOORS.items() if name in os.environ}
     if DELIVERY not in os.environ:
-        if floors and not _warned:
-            _warned = True
-            print(f"vac: no effect without {DELIVERY}:", *floors.values(), file=sys.stderr)
         return None
     names = split_names(os.environ[DELIVERY])
     if not names:
         raise ContractViolation(f"{DELIVERY} is set but names no file")
-    return names, {option: _floor(name) for option, name in floors.items()}
+    return names, {option: _floor(name) for option, name in FLOORS.items() if name in os.environ}
 
 
 def _floor(variable: str) -> int:

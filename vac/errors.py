@@ -32,12 +32,8 @@ class WriteNotVerified(VacError):
         super().__init__(path, detail, replaced)
 
     def __str__(self) -> str:
-        outcome = (
-            "The old file no longer stands, and the new one is unconfirmed."
-            if self.replaced
-            else "The old file, if there was one, still stands."
-        )
-        return f"{shown(self.path, MAX_DETAIL)}: {self.detail}. {outcome}"
+        outcome = "has been replaced" if self.replaced else "still stands"
+        return f"{shown(self.path, MAX_DETAIL)}: {self.detail}. The old file, if any, {outcome}."
 
 
 class ContractViolation(VacError):

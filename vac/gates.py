@@ -59,25 +59,27 @@ def is_namesake(task: Task, target: Target, name: str) -> bool:
 
 
 def _directions(task: Task, path: str) -> str:
-    if not task.owed:
-        return (
-            "Every required file is delivered, but the task is still open and takes no other "
-            "name. Write nothing more: say that you are done, or correct a required file."
-        )
     import difflib
 
     def base(name: str) -> str:
         return nfc(name).rpartition("/")[2].casefold()
 
-    candidates = islice(task.contract.names, NEAREST_AMONG), islice(task.owed, NEAREST_AMONG)
-    same = [name for name in task.contract.names if base(name) == base(path)]
+    # The same name in another case or folder, wherever it stands; failing that, a similar one.
+    contract, wanted = task.contract, base(path)
+    candidates = [name for name in contract.names if base(name) == wanted]
+    candidates = candidates or [*islice(task.owed, NEAREST_AMONG), *contract.names[:NEAREST_AMONG]]
     nearest = max(
-        same or [name for names in candidates[::-1] for name in names],
+        map(contract.path_of, candidates[: 2 * NEAREST_AMONG]),
         key=lambda name: difflib.SequenceMatcher(None, shown(path), shown(name)).ratio(),
     )
+    nearest = f"The nearest required name is '{shown(nearest, NAME_ROOM)}'."
+    if task.owed:
+        return (
+            f"Still owed: {listing(contract, task.owed)}. {nearest} Resend under a required name."
+        )
     return (
-        f"Still owed: {listing(task.contract, task.owed)}. The nearest required name is "
-        f"'{shown(task.contract.path_of(nearest), NAME_ROOM)}'. Resend under a required name."
+        "Every required file is delivered, but the task is still open and takes no other name. "
+        f"{nearest} Say that you are done, unless a required file needs correcting."
     )
 
 

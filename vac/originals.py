@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import stat
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 
 from . import gates
 from .content import EDGE, HOLD, Content
@@ -44,22 +43,22 @@ class Originals:
         self.forget()
         found = {}
         for name in contract.names:
-            path = "./" + contract.path_of(name)
-            try:
-                if os.path.lexists(os.path.join(self._root, path)):
-                    with closing(Place(root, locate(self._root, path).real)) as place:
-                        if place.open():
-                            found[name] = self._note(place, task_id)
-            except WriteRefused:
-                continue  # No regular file is there, as writes and the audit will say.
+            # Where no regular file can be, there is none to note. The audit will say why.
+            with suppress(WriteRefused):
+                path = locate(self._root, "./" + contract.path_of(name), must_fit=False).real
+                with closing(Place(root, path)) as place:
+                    if note := self._note(place, task_id):
+                        found[name] = note
         if watch and self._ledger:
             self._ledger.keep_tree(task_id, survey(self._root))
         elif watch:
             self._tree = survey(self._root)
         return found
 
-    def _note(self, place: Place, task_id: str) -> Event:
+    def _note(self, place: Place, task_id: str) -> Event | None:
         try:
+            if not place.open():
+                return None
             old = place.read(min(HOLD, max(self._room, 2 * EDGE)))
         except PermissionError:
             return {"path": place.path}

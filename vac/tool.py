@@ -171,7 +171,8 @@ def _parse(text: str) -> object:
     try:
         return _decode(text)
     except json.JSONDecodeError as error:
-        if error.msg.startswith("Unterminated") or not text[error.pos :].strip():
+        never_closed = text.find("}", error.pos) < 0 and error.msg != "Extra data"
+        if never_closed or error.msg.startswith("Unterminated"):
             raise _Mistake(f"The arguments' JSON is cut off before its end. {IN_PARTS}") from None
         fault = f"{error.msg}, at character {error.pos + 1}"
     except (RecursionError, ValueError):

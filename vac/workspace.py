@@ -10,7 +10,16 @@ from types import MappingProxyType
 from . import audit, gates
 from .audit import State
 from .content import HOLD, Content
-from .contract import Check, Contract, Names, count, from_environment, relative, strings
+from .contract import (
+    Check,
+    Contract,
+    Names,
+    count,
+    from_environment,
+    relative,
+    strings,
+    warn_of_idle_floors,
+)
 from .disk import Place, Stream, failure
 from .draft import Draft
 from .errors import ContractViolation, WriteRefused
@@ -67,6 +76,7 @@ class Workspace:
         except OSError as error:
             raise failure(str(root), error) from error
         self._session = Session(self._root, ledger)
+        warn_of_idle_floors()
         if required_files is None:
             if asked := from_environment():
                 names, floors = asked

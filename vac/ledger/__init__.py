@@ -162,7 +162,10 @@ class Ledger:
                 spared = spared or bool(sizes.keys() - {PAST, TREE})
 
     def _ids(self) -> list[str]:
-        names = os.listdir(self.path) if os.path.isdir(self.path) else []
+        try:
+            names = os.listdir(self.path)
+        except FileNotFoundError:
+            return []
         return sorted(name for name in names if re.fullmatch("[0-9]+-[0-9a-f]+", name))
 
     def _at(self, *names: str) -> str:

@@ -1,0 +1,59 @@
+"""The long runs behind docs/durability.md. Any broken promise is an AssertionError."""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+from vac import Workspace
+
+from . import faults, races
+
+KILLS, PROCESSES, THREADS, APPENDS, ROUNDS = 1000, 8, 4, 10_000, 100
+RECEIPTS, TIMED_WRITES = 100_000, 1000
+
+
+def long_ledger(base: Path, files: int) -> str:
+    root, ledger = base / "root", base / "ledger"
+    ws = Workspace(root, ["report.md"], allow=["**"], ledger=ledger)
+    costs = []
+    for number in range(RECEIPTS):
+        start = time.perf_counter()
+        ws.write_and_verify(f"notes/{number % files}.md", f"note {number}\n")
+        costs.append(time.perf_counter() - start)
+    start = time.perf_counter()
+    Workspace.resume(root, ledger)
+    took = time.perf_counter() - start
+    first, last = (
+        sorted(part)[TIMED_WRITES // 2] * 1e6
+        for part in (costs[:TIMED_WRITES], costs[-TIMED_WRITES:])
+    )
+    return f"resumed in {took:.2f} s; median write {first:.0f} us at first, {last:.0f} us at last"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--dir", help="where the faults, kills and races run")
+    parser.add_argument("--fast-dir", help="where the long ledgers are written, such as a tmpfs")
+    args = parser.parse_args()
+    cases = faults.CASES
+    for onwards in False, True:
+        calls = sum(faults.fail_each(*case, onwards, args.dir) for case in cases)
+        print(f"failed each of {calls} calls {'from then on' if onwards else 'once'}")
+    print(f"killed at each of {sum(faults.kill_each(*case, args.dir) for case in cases)} calls")
+    mid_write = faults.kill_at_random(KILLS, 1, args.dir)
+    print(f"killed {KILLS} times at random, {mid_write} of them with the temp file open")
+    for ledger in False, True:
+        with tempfile.TemporaryDirectory(dir=args.dir) as base:
+            races.appends(Path(base), ledger, PROCESSES, THREADS, APPENDS)
+        print(f"{PROCESSES} processes of {THREADS} threads kept {APPENDS} appends, {ledger=}")
+    with tempfile.TemporaryDirectory(dir=args.dir) as base:
+        landed = races.overwrites(Path(base), PROCESSES, THREADS, ROUNDS)
+    print(f"{landed} of {PROCESSES * THREADS * ROUNDS} racing overwrites landed, none past gate 3")
+    for files in 1, RECEIPTS:
+        with tempfile.TemporaryDirectory(dir=args.fast_dir) as base:
+            print(f"{RECEIPTS} receipts for {files} file(s): {long_ledger(Path(base), files)}")
+
+
+if __name__ == "__main__":
+    main()

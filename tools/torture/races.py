@@ -1,0 +1,61 @@
+"""Many processes of many threads on one file."""
+
+from __future__ import annotations
+
+import itertools
+import multiprocessing
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from vac import Workspace, WriteRefused
+
+NAME = "log.txt"
+Job = Callable[[Workspace, int], list[int]]
+
+
+def _worker(root: Path, ledger: Path | None, job: Job, numbers: range) -> list[int]:
+    ws = Workspace.resume(root, ledger) if ledger else Workspace(root)
+    with ThreadPoolExecutor(len(numbers)) as threads:
+        return list(itertools.chain(*threads.map(partial(job, ws), numbers)))
+
+
+def _race(root: Path, ledger: Path | None, job: Job, processes: int, threads: int) -> list[int]:
+    shares = [range(number * threads, (number + 1) * threads) for number in range(processes)]
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
+        return list(itertools.chain(*pool.map(partial(_worker, root, ledger, job), shares)))
+
+
+def _append(total: int, workers: int, ws: Workspace, worker: int) -> list[int]:
+    mine = range(worker, total, workers)
+    return [ws.write_and_verify(NAME, f"{number}\n", append=True).lines for number in mine]
+
+
+def appends(base: Path, ledger: bool, processes: int, threads: int, total: int) -> None:
+    root, store = base / "root", base / "ledger" if ledger else None
+    ws = Workspace(root, [NAME], ledger=store)
+    lines = _race(root, store, partial(_append, total, processes * threads), processes, threads)
+    assert sorted(map(int, (root / NAME).read_bytes().split())) == list(range(total))
+    assert sorted(lines) == list(range(1, total + 1)), "two appends saw the same old file"
+    assert bool(ws.end_task()) == ledger
+
+
+def _overwrite(rounds: int, ws: Workspace, worker: int) -> list[int]:
+    """Each size passes gate 3 over its neighbours only, so a stale look lets a worse one slip."""
+    for turn in range(rounds):
+        with suppress(WriteRefused):
+            ws.write_and_verify(NAME, "row\n" * 2 ** (2 + (worker + turn * 7) % 3))
+    return []
+
+
+def overwrites(base: Path, processes: int, threads: int, rounds: int) -> int:
+    """Returns how many overwrites landed. The ledger gives their order."""
+    root, store = base / "root", base / "ledger"
+    ws = Workspace(root, [NAME], ledger=store)
+    _race(root, store, partial(_overwrite, rounds), processes, threads)
+    sizes = [event["lines"] for event in ws.history() if event["event"] == "receipt"]
+    assert all(2 * after >= before for before, after in itertools.pairwise(sizes))
+    assert ws.end_task()
+    return len(sizes)
