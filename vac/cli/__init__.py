@@ -55,6 +55,9 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
+    if argv is None and sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
+        # LANG=C with Python's UTF-8 mode turned off could not even spell a model's file names.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     output.prepare()
     try:
         code = _dispatch(list(sys.argv[1:] if argv is None else argv))

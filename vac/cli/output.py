@@ -63,7 +63,8 @@ def complain(message: str) -> None:
 
 def emit(data: object) -> None:
     """Print JSON, in ASCII so that it survives any console."""
-    print(json.dumps(data, indent=2))
+    # The encoder that indents takes a false dict, such as a failed audit, for an empty one.
+    print(json.dumps(json.loads(json.dumps(data)), indent=2))
 
 
 def size(count: int) -> str:

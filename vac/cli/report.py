@@ -65,12 +65,14 @@ def judge_and_tell(
         out = sys.stderr
     else:
         out = sys.stdout
-        output.table([_row(ws.root / path, name, state) for name, path in paths.items()])
+        rows = [_row(ws.root / path, name, state) for name, path in paths.items()]
+        output.table([[(title, "dim") for title in ("file", "state", "size", "problem")], *rows])
         _claims_and_strays(state)
         output.say()
     if not args.json or code != EXIT_PASSED:
         output.say(VERDICTS[code], f": {'; '.join(_findings(state, mishap))}.", file=out)
-    ruined = [name for name in originals if _is_ruined(name, state)]
+    # A command that broke off may have left a part that looks whole.
+    ruined = [n for n in originals if _is_ruined(n, state) or (mishap and n in state["written"])]
     if ruined:
         output.say("To put back what was there before:", file=out)
     for name in ruined:

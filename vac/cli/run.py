@@ -13,9 +13,10 @@ from __future__ import annotations
 import argparse
 import os
 import signal
-import sys
 
 from . import UsageError, child, output, report, sealing
+
+STDERR = 2
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     originals = report.kept(ws)
     env = {**os.environ, "PWD": str(ws.root), sealing.TASK_VARIABLE: str(ws.task_id)}
     try:
-        status = child.run(command, ws.root, env, sys.stderr.fileno() if args.json else None)
+        status = child.run(command, ws.root, env, STDERR if args.json else None)
     except OSError as error:
         ws.end_task()
         raise UsageError(f"cannot run {command[0]} in {ws.root}: {error.strerror}") from error

@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from ..contract import DELIVERY, Contract, from_environment, relative, split_names
-from ..errors import NoOpenTask
+from ..errors import ContractViolation, NoOpenTask
 from ..ledger import Ledger
 from ..workspace import Workspace
 from . import UsageError, output
@@ -16,6 +16,10 @@ EVERYTHING = "**"
 TASK_VARIABLE = "VAC_TASK"  # how `vac run` names its task to the hooks of the agent that it runs
 # The hook notes these as a conversation ends and resumes. In between, its task gives way.
 LEFT, RETURNED = "left", "resumed"
+
+
+class Occupied(ContractViolation):
+    """A root holds one task at a time, and another is open."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -103,7 +107,7 @@ def demands(args: argparse.Namespace) -> list[object]:
 def seal(args: argparse.Namespace, *, detach: bool = False, **terms: object) -> Workspace:
     """Open a task. With `detach` it stays open past this process."""
     owed = contract(args, **terms)
-    _make_way(args, for_conversation="conversation" in terms)
+    _make_way(args, owed)
     ws = Workspace.idle(
         args.root,
         allow_shrink=args.allow_shrink,
@@ -111,27 +115,39 @@ def seal(args: argparse.Namespace, *, detach: bool = False, **terms: object) -> 
         watch=EVERYTHING not in args.allow,  # then nothing can be a stray
     )
     with output.progress("Noting what is there"):
-        ws.seal(owed, detach=detach)
+        try:
+            ws.seal(owed, detach=detach)
+        except ContractViolation as error:  # a rival has sealed just now
+            raise Occupied(str(error)) from error
     return ws
 
 
-def _make_way(args: argparse.Namespace, for_conversation: bool) -> None:
-    """End a conversation's task that nobody needs. The library deals with other dead owners."""
+def _make_way(args: argparse.Namespace, owed: Contract) -> None:
+    """End a conversation's task that nobody needs, or say who is in the way."""
     try:
         other = Workspace.resume(args.root, args.ledger)
     except NoOpenTask:
         return
     events = other.history()
-    if not any(event.get("detached") for event in events[:1]):
+    if other.contract is None:  # it ended just now
         return
-    assert other.contract is not None
+    names = ", ".join(other.contract_names)
+    if not events[0]["detached"]:
+        if Ledger(str(other.root), args.ledger).is_abandoned(events[0]):
+            output.complain(f"the last run ({names}) was cut short; `vac log --all` has its copies")
+            return
+        raise Occupied(f"another process is at work in {other.root}, on {names}")
     marks = [event["event"] for event in events if event["event"] in (LEFT, RETURNED)]
     # A conversation that crashed never said so, and must not keep the next one out.
-    if "conversation" in other.contract.terms and (for_conversation or marks[-1:] == [LEFT]):
+    superseded = "conversation" in owed.terms and _whose(owed) != _whose(other.contract)
+    if "conversation" in other.contract.terms and (superseded or marks[-1:] == [LEFT]):
         other.end_task()
     else:
-        names = ", ".join(other.contract_names)
-        raise UsageError(f"a task is still open in {other.root}, for {names}. `vac end` closes it.")
+        raise Occupied(f"a task is still open in {other.root}, for {names}. `vac end` closes it.")
+
+
+def _whose(owed: Contract) -> list[object]:
+    return [owed.terms.get("conversation"), owed.terms.get("demands")]
 
 
 def join(args: argparse.Namespace) -> Workspace:

@@ -167,7 +167,7 @@ def _done(args: argparse.Namespace, event: Event, conversation: Conversation) ->
     try:
         ws = conversation.task()
     except TaskLost as lost:
-        ws, findings, advice = sealing.idle(args), [f"{lost}."], LOST
+        ws, findings, advice = sealing.idle(args), [f"{str(lost).capitalize()}."], LOST
     else:
         if ws is None:
             return _tell_person("no task is open here, so nothing was checked.")

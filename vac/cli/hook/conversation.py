@@ -10,9 +10,9 @@ from __future__ import annotations
 import argparse
 import os
 
-from ...errors import ContractViolation, NoOpenTask
+from ...errors import NoOpenTask
 from ...workspace import Workspace
-from .. import UsageError, sealing
+from .. import sealing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,18 +34,16 @@ class Conversation:
         ws = self._open()
         if not self._args.require or (ws and self._accepts(ws, shared)):
             return ws
-        if not starting and self._had_a_task():
-            what = "replaced by another" if ws else "ended"
-            raise TaskLost(f"the task that was sealed for this conversation has been {what}")
-        try:
-            return sealing.seal(self._args, detach=True, conversation=self._id)
-        except (UsageError, ContractViolation) as error:
-            ws = self._open()
-            if ws is None:
-                raise
-            if self._accepts(ws, shared):  # hooks for parallel tool calls race to seal
-                return ws
-            raise TaskLost("a task that is not this conversation's is open here") from error
+        fault = "the task that was sealed for this conversation has been ended or replaced"
+        if starting or not self._had_a_task():
+            try:
+                return sealing.seal(self._args, detach=True, conversation=self._id)
+            except sealing.Occupied:
+                fault = "a task that is not this conversation's is open here"
+        # The hooks of parallel tool calls race to seal, and this one may have lost.
+        if (ws := self._open()) and self._accepts(ws, shared):
+            return ws
+        raise TaskLost(fault)
 
     def mark(self, event: str) -> None:
         """Note that the conversation has left its task, or is back at it."""

@@ -1,0 +1,246 @@
+"""The commands, around real agents that fail in each way that agents do."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from kit import PROJECT, put
+
+from vac import Workspace, WriteRefused
+from vac.cli import COMMANDS, judging, main
+
+OLD = "name,count\n" + "".join(f"work {n},{n}\n" for n in range(20))
+NEW = OLD + "work 20,20\n"
+
+
+@pytest.fixture(autouse=True)
+def in_the_root(root, monkeypatch):
+    monkeypatch.chdir(put(root / "t.csv", OLD).parent)
+
+
+@pytest.fixture
+def vac(capfd):
+    def call(line, *more):
+        code = main([*shlex.split(line), *map(str, more)])
+        return (code, *capfd.readouterr())
+
+    return call
+
+
+def agent(code):
+    return "--", sys.executable, "-S", "-c", f"import os, sys; {code}"
+
+
+def writes(text, name="t.csv"):
+    return f"open({name!a}, 'wb').write({text.encode()!r})"
+
+
+@pytest.mark.parametrize(
+    ("code", "state", "ruined"),
+    [
+        ("pass", "stale", False),
+        ("os.utime('t.csv')", "stale", False),
+        (writes(""), "empty", True),
+        (writes("name,count\n"), "gutted", True),
+        (writes(f"```csv\n{NEW}```\n"), "damaged", True),
+        ("os.remove('t.csv')", "missing", True),
+    ],
+    ids=["idle", "touch", "empty", "header", "fenced", "delete"],
+)
+def test_a_bad_agent_fails_and_the_printed_command_undoes_it(vac, code, state, ruined):
+    exit_code, out, _ = vac("run --require t.csv", *agent(code))
+    assert exit_code == 2
+    assert re.search(rf"^t\.csv +{state} ", out, re.MULTILINE)
+    advice = re.findall(r"^  vac (restore .*?)\s*$", out, re.MULTILINE)
+    assert len(advice) == ruined
+    for line in advice:
+        assert vac(line)[0] == 0
+    assert Path("t.csv").read_bytes() == OLD.encode()
+
+
+def test_a_good_agent_passes_and_litter_is_only_listed(vac):
+    code = "; ".join([writes(NEW), writes("x", "junk.txt"), writes("x", "a.log")])
+    exit_code, out, _ = vac("run --require t.csv --allow *.log", *agent(code))
+    assert exit_code == 0
+    assert "delivered" in out and "junk.txt" in out and "a.log" not in out and "\x1b" not in out
+    assert vac("audit")[0] == 3, "the task has ended"
+
+
+def test_a_crash_fails_even_with_the_files_in_place(vac):
+    code = f"print('chatter'); {writes(NEW)}; sys.exit(7)"
+    exit_code, out, err = vac("run --json --require t.csv", *agent(code))
+    assert exit_code == 2
+    assert json.loads(out)["written"] == ["t.csv"]
+    assert "chatter" in err and "code 7" in err and "vac restore t.csv" in err
+
+
+def test_the_command_gets_its_arguments_as_they_are(vac):
+    words = ["--json", "--", "-C", "two words", "--help"]
+    out = vac("run --require t.csv", *agent("print(sys.argv[1:])"), *words)[1]
+    assert out.splitlines()[0] == str(words)
+
+
+def test_names_are_pinned(vac):
+    code = f"os.mkdir('sub'); {writes('text', 'sub/a.md')}"
+    state = json.loads(vac("run --json --require a.md", *agent(code))[1])
+    assert (state["missing"], state["strays"]) == (["a.md"], ["sub/a.md"])
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("--allow-shrink", 0),
+        ("--allow-shrink *.csv", 0),
+        ("--allow-shrink *.md", 2),
+        ("--allow-shrink --min-lines 2", 2),
+        ("--allow-shrink --min-bytes 12", 2),
+    ],
+)
+def test_the_options_bind(vac, options, expected):
+    assert vac(f"run --require t.csv {options}", *agent(writes("name,count\n")))[0] == expected
+
+
+def test_the_environment_can_name_the_files(vac, monkeypatch):
+    monkeypatch.setenv("VAC_DELIVERY", "a.md；b.md")
+    monkeypatch.setenv("VAC_MIN_BYTES", "9")
+    state = json.loads(vac("run --json", *agent(writes("short", "a.md")))[1])
+    assert (state["unverified"], state["missing"]) == (["a.md"], ["b.md"])
+    assert vac("log")[0] == 0 and vac("audit")[0] == 3, "looking seals nothing"
+
+
+def test_in_steps(vac, tmp_path):
+    ledger = tmp_path / "ledger"
+
+    def step(line):
+        return vac(line, "--ledger", ledger)
+
+    def stored():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    assert step("seal --require t.csv")[0] == 0
+    assert step("seal --require other.md")[0] == 1
+    Path("t.csv").write_bytes(NEW.encode())
+    before = stored()
+    code, out, _ = step("audit")
+    assert (code, stored()) == (2, before) and "vac audit --adopt --ledger" in out
+    assert step("audit --adopt")[0] == step("audit")[0] == 0
+    Path("t.csv").write_bytes(OLD.encode())
+    assert step("end")[0] == 2
+    assert step("end")[0] == 3
+    assert re.findall(r"Z +(\w+)", step("log")[1]) == ["sealed", "kept", "adopted", "ended"]
+
+
+def test_a_task_of_the_library_can_be_audited_and_logged(vac, root):
+    ws = Workspace(root, ["a.md"], checks={"a.md": bool}, ledger=True)
+    with pytest.raises(WriteRefused):
+        ws.write_and_verify("\x1b[2Jb.md", "text")
+    ws.write_and_verify("a.md", "text")
+    assert vac("run --require t.csv", *agent("pass"))[0] == 1, "its owner is alive"
+    assert vac("audit --adopt")[0] == 0
+    log = vac("log")[1]
+    assert "\\x1b[2Jb.md (invalid)" in log and "written" in log
+    ws.end_task()
+
+
+def test_restoring_is_no_delivery(vac):
+    vac("run --require t.csv", *agent(writes(NEW)))
+    vac("seal --require t.csv")
+    assert vac("restore t.csv")[0] == 0
+    assert Path("t.csv").read_bytes() == OLD.encode()
+    assert "stale" in vac("end --adopt")[1]
+
+
+def test_a_task_traded_in_midway_is_a_failure(root):
+    ws = Workspace(root, ["t.csv", "a.md"], ledger=True)
+    Workspace.resume(root).end_task()
+    easy = Workspace(root, ["easy.md"], ledger=True)
+    easy.write_and_verify("easy.md", "done")
+    Path("t.csv").write_bytes(NEW.encode())
+    state = judging.judge(ws, adopt=True, end=True)
+    assert (state["unverified"], state["missing"]) == (["t.csv"], ["a.md"])
+    assert judging.exit_code(state) == 2
+    assert easy.end_task()
+
+
+@pytest.mark.parametrize(
+    ("claims", "expected"),
+    [
+        ([{"kind": "csv_stat", "path": "t.csv", "stat": "count", "expected": 21}], 0),
+        ([{"kind": "csv_stat", "path": "t.csv", "stat": "count", "expected": 31}], 2),
+        ([{"kind": "no_such_kind"}], 3),
+        ([], 3),
+    ],
+)
+def test_sealed_claims_decide_every_audit(vac, claims, expected):
+    Path("claims.json").write_text(json.dumps(claims), encoding="utf-8")
+    vac("seal --require t.csv --claims claims.json")
+    Path("t.csv").write_bytes(NEW.encode())
+    easy = {"kind": "text_present", "path": "t.csv", "value": "work 20,20"}
+    Path("claims.json").write_text(json.dumps(easy), encoding="utf-8")
+    assert vac("audit --adopt")[0] == expected
+    code, out, _ = vac("end --json")
+    assert (code, json.loads(out)["complete"]) == (expected, expected == 0)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "",
+        "nonsense",
+        "-C . audit",
+        "audit --nonsense",
+        "audit -C typo",
+        "audit -C ''",
+        "log -C typo",
+        "audit --ledger inside",
+        "seal",
+        "seal --require ,",
+        "seal --require ../a.md",
+        "seal --require a.md --min-bytes -1",
+        "seal --require a.md --claims typo",
+        "seal --require a.md --claims t.csv",
+        "run --require a.md",
+        "run --require a.md -- no-such-agent",
+        "restore t.csv",
+        "hook --nonsense",
+        "hook --min-lines 3",
+        "hook --print nonsense",
+    ],
+)
+def test_bad_usage_is_1_and_leaves_nothing(vac, line):
+    code, out, err = vac(line)
+    assert (code, out) == (1, "") and err
+    assert os.listdir() == ["t.csv"] and vac("audit")[0] == 3
+
+
+def test_a_damaged_ledger_is_no_pass(vac, tmp_path):
+    vac("seal --require a.md --ledger ../ledger")
+    next(tmp_path.glob("ledger/*/current.jsonl")).write_bytes(b"rubbish\n")
+    code, _, err = vac("audit --ledger ../ledger")
+    assert code == 1 and "cannot be trusted" in err
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_an_example(vac, capfd, command):
+    assert f"vac {command} " in vac("--help")[1]
+    with pytest.raises(SystemExit, match="0"):
+        main([command, "--help"])
+    assert re.search(rf"^ +vac {command}\b", capfd.readouterr().out, re.MULTILINE)
+
+
+def test_names_on_a_console_that_cannot_show_them():
+    env = {**os.environ, "PYTHONIOENCODING": "cp1252", "LC_ALL": "C"}
+    env["PYTHONPATH"] = str(PROJECT)
+    work = agent(writes("text", "résumé 1.md") + ";" + writes("文", "周报.md"))
+    argv = [sys.executable, "-m", "vac", "run", "--require", "résumé 1.md，周报.md", *work]
+    done = subprocess.run(argv, env=env, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.decode("cp1252").splitlines()[2:4] == [
+        "résumé 1.md      delivered  4 B",
+        "\\u5468\\u62a5.md  delivered  3 B",
+    ]

@@ -1,0 +1,283 @@
+"""The hook, on events shaped as each agent's reference or source has them.
+
+Claude Code: its hooks reference. Codex: codex-rs/hooks/src/schema.rs and the apply-patch grammar.
+Gemini CLI: docs/hooks/reference.md and the parameters of its tools.
+"""
+
+import io
+import json
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from vac import Workspace
+from vac.cli import judging, main
+from vac.cli.hook.patch import outcome
+
+OLD = "".join(f"Line {n} of the report.\n" for n in range(20))
+NEW = OLD + "A new finding.\n"
+OWN = "--require report.md --allow **"
+
+# agent: (its event before a write, at "done", the fields of its own)
+AGENTS = {
+    "claude": ("PreToolUse", "Stop", {"transcript_path": "t.jsonl", "permission_mode": "default"}),
+    "codex": ("PreToolUse", "Stop", {"transcript_path": None, "model": "m", "turn_id": "1"}),
+    "gemini": ("BeforeTool", "AfterAgent", {"transcript_path": "t.json", "timestamp": "2027"}),
+}
+
+
+def patch(body):
+    return f"*** Begin Patch\n{body}*** End Patch\n"
+
+
+class Agent:
+    def __init__(self, call, kind="claude", options=OWN, session="one"):
+        self.call, self.kind, self.options, self.session = call, kind, options, session
+        self.cwd = Path.cwd()
+
+    def send(self, name, **fields):
+        event = {"session_id": self.session, "cwd": str(self.cwd), "hook_event_name": name}
+        return self.call(f"hook {self.options}", {**event, **AGENTS[self.kind][2], **fields})
+
+    def start(self, source="startup"):
+        return self.send("SessionStart", source=source)
+
+    def tool(self, name, **arguments):
+        return self.send(AGENTS[self.kind][0], tool_name=name, tool_input=arguments)
+
+    def write(self, path, text):
+        if self.kind == "codex":
+            lines = "".join(f"+{line}" for line in text.splitlines(keepends=True))
+            return self.tool("apply_patch", command=patch(f"*** Add File: {path}\n{lines}"))
+        name = "Write" if self.kind == "claude" else "write_file"
+        return self.tool(name, file_path=str(self.cwd / path), content=text)
+
+    def edit(self, path, old, new):
+        if self.kind == "codex":
+            lines = [f"{s}{x}" for s, t in (("-", old), ("+", new)) for x in t.splitlines(True)]
+            body = f"*** Update File: {path}\n@@\n{''.join(lines)}"
+            return self.tool("apply_patch", command=patch(body))
+        name = "Edit" if self.kind == "claude" else "replace"
+        return self.tool(name, file_path=str(self.cwd / path), old_string=old, new_string=new)
+
+    def done(self):
+        return self.send(AGENTS[self.kind][1], stop_hook_active=False)
+
+
+@pytest.fixture
+def vac(tmp_path, monkeypatch, capsys):
+    (tmp_path / "root").mkdir()
+    monkeypatch.chdir(tmp_path / "root")
+    Path("report.md").write_bytes(OLD.encode())
+
+    def call(line, event=b""):
+        data = event if isinstance(event, bytes) else json.dumps(event, ensure_ascii=False).encode()
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data), encoding="cp1252"))
+        return (main(shlex.split(line)), *capsys.readouterr())
+
+    return call
+
+
+SILENT = (0, "", "")
+
+
+@pytest.mark.parametrize("kind", AGENTS)
+def test_a_conversation(vac, kind):
+    agent = Agent(vac, kind)
+    code, out, _ = agent.start()
+    (handed,) = json.loads(out).values()
+    assert (code, handed["hookEventName"]) == (0, "SessionStart")
+    assert "report.md" in handed["additionalContext"]
+
+    elided = OLD[: OLD.index("Line 14")] + "<!-- rest of the file unchanged -->\n"
+    for code, out, err in (
+        agent.write("report.md", "Line 0 of the report.\n"),
+        agent.write("report.md", elided),
+        agent.edit("report.md", OLD[OLD.index("Line 2") :], "Short.\n"),
+    ):
+        assert (code, out) == (2, "") and "[overwrite] report.md" in err
+    assert agent.edit("report.md", "Line 3 of the report.\n", "第三行\n") == SILENT
+    assert agent.write("report.md", NEW) == SILENT
+    assert agent.write("pkg/__init__.py", "") == SILENT
+    assert agent.write("../outside.md", "") == SILENT
+    assert sorted(path.name for path in Path().iterdir()) == ["report.md"]
+
+    code, out, err = agent.done()
+    assert (code, out) == (2, "") and "report.md: [stale]" in err
+    Path("report.md").write_bytes(NEW.encode())
+    assert agent.done() == agent.done() == SILENT
+
+
+def test_three_blocks_then_the_person_is_told(vac):
+    agent = Agent(vac)
+    agent.start()
+    answers = [agent.done() for _ in range(5)]
+    assert [code for code, _, _ in answers] == [2, 2, 2, 0, 0]
+    for _, out, _ in answers[3:]:
+        assert list(json.loads(out)) == ["systemMessage"], "Codex rejects any key it does not know"
+        assert "FAILED" in out and "report.md" in out
+    assert "gave up" in vac("log")[1]
+    assert Agent(vac, session="two").done()[0] == 2
+
+
+@pytest.mark.parametrize("trade", ["", "seal --require easy.md", "forged start"])
+def test_the_shell_cannot_trade_the_contract(vac, trade):
+    agent = Agent(vac)
+    agent.start()
+    assert vac("seal --require easy.md")[0] == 1
+    assert agent.done()[0] == 2
+    vac("end")
+    if trade == "forged start":
+        assert Agent(vac, options="--require easy.md").start()[0] == 0
+    elif trade:
+        assert vac(trade)[0] == 0
+    Path("easy.md").write_bytes(b"done\n")
+    Path("report.md").write_bytes(NEW.encode())
+    assert agent.start("compact")[0] == 1
+    assert agent.write("easy.md", "done\n")[0] == 2
+    assert agent.write("../outside.md", "text\n") == SILENT
+    answers = [agent.done() for _ in range(4)]
+    assert answers[0][0] == 2 and "FAILED" in answers[3][1]
+
+
+def test_a_crashed_conversation_neither_blocks_nor_vouches_for_the_next(vac):
+    first, second = Agent(vac), Agent(vac, session="two")
+    first.start()
+    Path("report.md").write_bytes(NEW.encode())
+    assert first.done() == SILENT
+    assert second.start()[0] == 0
+    assert "[stale]" in second.done()[2]
+    # Should the first be alive after all, it may still write, but cannot pass on the other's task.
+    assert first.write("notes.md", "text\n") == SILENT
+    Path("report.md").write_bytes(NEW.encode() + b"More.\n")
+    assert second.done() == SILENT and first.done()[0] == 2
+
+
+def test_a_resumed_conversation_keeps_its_task_and_a_closed_one_gives_way(vac):
+    agent = Agent(vac)
+    agent.start()
+    Path("report.md").write_bytes(NEW.encode())
+    agent.send("SessionEnd", reason="other")
+    agent.start("resume")
+    agent.start("compact")
+    assert agent.done() == SILENT
+    assert vac("seal --require a.md")[0] == 1
+    agent.send("SessionEnd", reason="other")
+    assert vac("seal --require a.md")[0] == 0
+
+
+def test_without_require_it_joins_the_open_task(vac):
+    agent = Agent(vac, options="")
+    assert agent.start() == agent.write("any.md", "") == SILENT
+    assert "nothing was checked" in json.loads(agent.done()[1])["systemMessage"]
+    vac("seal --require report.md")
+    assert "[delivery] report_final.md" in agent.write("report_final.md", NEW)[2]
+    assert agent.tool("NotebookEdit", notebook_path="a.ipynb", new_source="x")[0] == 2
+    assert agent.tool("Bash", command="ls") == agent.send("Notification") == SILENT
+    assert [agent.done()[0] for _ in range(4)] == [2, 2, 2, 0]
+
+
+def test_a_task_from_vac_seal_is_never_taken_over(vac):
+    vac("seal --require report.md")
+    task = Workspace.resume(".").task_id
+    code, _, err = Agent(vac).start()
+    assert code == 1 and "vac end" in err
+    assert Agent(vac).done()[0] == 2 and Workspace.resume(".").task_id == task
+
+
+def test_claims_are_checked_at_done(vac):
+    claim = {"kind": "text_present", "path": "report.md", "value": "A new finding."}
+    Path("claims.json").write_text(json.dumps(claim), encoding="utf-8")
+    agent = Agent(vac, options=f"{OWN} --claims claims.json")
+    agent.start()
+    Path("claims.json").unlink()
+    Path("report.md").write_bytes(OLD.encode() + b"Something else.\n")
+    assert "REFUTED" in agent.done()[2]
+    Path("report.md").write_bytes(NEW.encode())
+    assert agent.done() == SILENT
+
+
+def test_it_follows_the_agent_into_a_subfolder(vac, monkeypatch):
+    agent = Agent(vac, "codex")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(agent.cwd))
+    agent.start()
+    agent.cwd /= "sub"
+    agent.cwd.mkdir()
+    monkeypatch.chdir(agent.cwd)
+    assert agent.write("report.md", "Short.\n") == SILENT
+    assert agent.write("../report.md", "Short.\n")[0] == 2
+
+
+def test_edits_are_replayed_only_where_the_result_is_certain(vac):
+    agent, most = Agent(vac), OLD[OLD.index("Line 2") :]
+    edit = {"file_path": "report.md", "old_string": " of the report.", "new_string": ""}
+    assert agent.tool("Edit", **edit) == SILENT, "ambiguous, so the tool itself will refuse"
+    assert agent.tool("Edit", **edit, replace_all=True)[0] == 2
+    assert agent.tool("replace", **edit, allow_multiple=True)[0] == 2
+    steps = [{"old_string": most, "new_string": "X"}, {"old_string": "X", "new_string": most}]
+    assert agent.tool("MultiEdit", file_path="report.md", edits=steps) == SILENT
+    assert agent.tool("MultiEdit", file_path="report.md", edits=steps[:1])[0] == 2
+    Path("report.md").write_bytes(OLD.replace("\n", "\r\n").encode())
+    assert agent.edit("report.md", most, "")[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("*** Add File: n\n+x\n+\n*** Delete File: f\n", {"n": "x\n\n", "f": None}),
+        ("*** Delete File: f\n*** Add File: f\n+x\n", {"f": "x\n"}),
+        ("*** Update File: f\n a\n-b\n+B\n", {"f": "a\nB\nc\na\nb\n"}),
+        ("*** Update File: f\n@@ c\n-b\n+B\n", {"f": "a\nb\nc\na\nB\n"}),
+        ("*** Update File: f\n@@\n-b\n*** End of File\n", {"f": "a\nb\nc\na\n"}),
+        ("*** Update File: f\n@@\n-a\n+1\n\n@@\n-a  \n+2\n", {"f": "1\nb\nc\n2\nb\n"}),
+        ("*** Update File: f\n@@\n+z\n", {"f": "a\nb\nc\na\nb\nz\n"}),
+        ("*** Update File: f\n*** Move to: g\n@@\n-c\n", {"f": None, "g": "a\nb\na\nb\n"}),
+        ("*** Update File: f\n@@\n-absent\n", {"f": None}),
+    ],
+)
+def test_what_a_patch_leaves(body, expected):
+    assert dict(outcome(patch(body), lambda path: "a\nb\nc\na\nb\n")) == expected
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        b"",
+        b"\xff{",
+        b"[" * 100_000,
+        [],
+        {"hook_event_name": "Stop"},
+        {"hook_event_name": "PreToolUse", "session_id": "s"},
+        {"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "Write"},
+        {"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "Edit", "tool_input": {}},
+    ],
+    ids=range(8),
+)
+def test_an_event_that_makes_no_sense_is_a_visible_fault(vac, event):
+    code, out, err = vac(f"hook {OWN}", event)
+    assert (code, out) == (1, "") and "checked nothing" in err and err.count("\n") == 1
+
+
+def test_a_fault_of_its_own_is_neither_a_pass_nor_an_endless_block(vac, tmp_path, monkeypatch):
+    agent = Agent(vac, options=f"{OWN} --ledger ../ledger")
+    agent.start()
+    monkeypatch.setattr(judging, "judge", None)
+    assert agent.done()[0] == 1
+    next(tmp_path.glob("ledger/*/current.jsonl")).write_bytes(b"rubbish\n")
+    assert agent.done()[0] == agent.write("report.md", NEW)[0] == agent.start()[0] == 1
+
+
+@pytest.mark.parametrize("kind", AGENTS)
+def test_the_printed_settings(vac, kind):
+    before_write, done, _ = AGENTS[kind]
+    events = json.loads(vac(f"hook --print {kind} --require 'my report.md'")[1])["hooks"]
+    assert list(events) == ["SessionStart", before_write, done, "SessionEnd"]
+    tool = {"claude": "Write", "codex": "apply_patch", "gemini": "write_file"}[kind]
+    assert re.search(events[before_write][0]["matcher"], tool)
+    words = shlex.split(events[done][0]["hooks"][0]["command"])
+    assert words[-6:] == ["-C", Path.cwd().as_posix(), "--require", "my report.md", "--allow", "**"]
+    assert "**" not in vac(f"hook --print {kind} --require a.md --allow *.log")[1]
+    assert vac("audit")[0] == 3, "printing seals nothing"
