@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from ..verdict import FAILED, PASSED, UNKNOWN, Verdict
@@ -17,15 +18,17 @@ class _Record(dict[str, Any]):
         except KeyError:
             raise AttributeError(name) from None
 
+    def __bool__(self) -> bool:
+        # json.dump, and dumps with an indent, take a false dict for an empty one and write {}.
+        serialising = sys._getframe(1).f_globals.get("__name__") == "json.encoder"
+        return serialising or bool(self.as_verdict())
+
 
 class Result(_Record):
     """One claim's `id`, `kind`, `verdict`, `detail`, `evidence`, `weight`, `strength` and `files`.
 
     True only when verified.
     """
-
-    def __bool__(self) -> bool:
-        return bool(self.as_verdict())
 
     def as_verdict(self) -> Verdict:
         return Verdict(STATES[self["verdict"]], self["detail"])
@@ -37,9 +40,6 @@ class Report(_Record):
 
     True only when trustworthy: there is a claim, and every claim is verified.
     """
-
-    def __bool__(self) -> bool:
-        return bool(self["trustworthy"])
 
     def as_verdict(self) -> Verdict:
         """Failed if a claim is refuted, else unknown if one is inconclusive or there is none."""

@@ -63,13 +63,18 @@ def run(args: argparse.Namespace) -> int:
         output.emit(report)
     else:
         _show(report, args.min_information)
+    remember(args, report, target)
+    return EXIT_FAILED if report.refuted else EXIT_PASSED if report else EXIT_UNKNOWN
+
+
+def remember(args: argparse.Namespace, report: Report, target: Path) -> None:
+    """Record what was decided in the ledger. The verdicts stand even if that fails."""
     try:
         record(_workspace(args, target), report, target)
     except VacError as error:
         # Nobody asked for the default ledger, and it cannot serve a root such as the home folder.
         if args.ledger is not True:
             output.complain(f"the claims were not recorded: {error}")
-    return EXIT_FAILED if report.refuted else EXIT_PASSED if report else EXIT_UNKNOWN
 
 
 def find(root: Path, name: str) -> Path:

@@ -1,13 +1,14 @@
 """Finds bytes in a large file without scanning all of it for each claim.
 
 One pass notes which byte values each block holds. A search then looks only into the blocks that
-hold every value of the pattern's first bytes, which for most patterns is a few in a hundred.
+hold every value of the pattern's first bytes, which for most patterns is a small part of the file.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from ..target import File
 
@@ -16,6 +17,8 @@ BLOCK = 2**10
 OVERLAP = 32
 VALUES = 256
 RUNS = re.compile(b"\0\0*")
+# The nearest match is only a hint, so each step towards it looks into no more runs of blocks.
+MAX_HINT_RUNS = 2**10
 
 Pattern = Sequence[int | None]  # None matches any byte.
 
@@ -29,32 +32,38 @@ class Sieve:
         for start in range(0, len(view), BLOCK):
             block = view[start : start + BLOCK + OVERLAP]
             self._table += bytes.maketrans(block, zeros[: len(block)])
-        self._lacking: dict[int, int] = {}
+        self._columns: dict[int, tuple[int, int]] = {}
 
-    def _blocks(self, pattern: Pattern) -> bytes:
-        """A byte for each block, 0 where a match may start."""
-        ruled_out = 0
-        for value in filter(None, set(pattern[:OVERLAP])):
-            if value not in self._lacking:
-                self._lacking[value] = int.from_bytes(self._table[value::VALUES], "little")
-            ruled_out |= self._lacking[value]
-        return ruled_out.to_bytes(len(self._table) // VALUES, "little")
+    def _column(self, value: int) -> tuple[int, int]:
+        """How many blocks hold the value, and a number with a byte for each: 0 if it does."""
+        if value not in self._columns:
+            column = self._table[value::VALUES]
+            self._columns[value] = column.count(0), int.from_bytes(column, "little")
+        return self._columns[value]
 
-    def matches(self, pattern: Pattern, start: int = 0) -> Iterator[int]:
+    def matches(self, pattern: Pattern, start: int = 0, most: int | None = None) -> Iterator[int]:
         """Each offset from `start` at which the pattern matches, overlapping matches too."""
-        # `re` is quick only if what it looks for begins with a fixed byte.
-        lead = next((at for at, value in enumerate(pattern) if value is not None), 0)
-        search = re.compile(
-            b"".join(b"." if v is None else re.escape(bytes([v])) for v in pattern[lead:]), re.S
-        ).search
-        for run in RUNS.finditer(self._blocks(pattern), start // BLOCK):
-            at, end = max(start, run.start() * BLOCK) + lead, run.end() * BLOCK + len(pattern) - 1
-            while match := search(self._data, at, end):
+        columns = [
+            (*self._column(v), at) for at, v in enumerate(pattern[:OVERLAP]) if v is not None
+        ]
+        ruled_out = 0
+        for _, column, _ in columns:
+            ruled_out |= column
+        blocks = ruled_out.to_bytes(len(self._table) // VALUES, "little")
+        # `re` is quickest when it starts at a rare byte, so what precedes that is a look-behind.
+        lead = min(columns, default=(0,))[-1]
+        parts = [b"." if value is None else re.escape(bytes([value])) for value in pattern]
+        source = b"%b(?<=%b)" % (b"".join(parts[lead:]), b"".join(parts) if lead else b"")
+        search, data, reach = re.compile(source, re.DOTALL).search, self._data, len(pattern) - 1
+        for run in islice(RUNS.finditer(blocks, start // BLOCK), most):
+            first, last = run.span()
+            at, end = max(start, first * BLOCK) + lead, last * BLOCK + reach
+            while match := search(data, at, end):
                 yield match.start() - lead
                 at = match.start() + 1
 
-    def first(self, pattern: Pattern, start: int = 0) -> int | None:
-        return next(self.matches(pattern, start), None)
+    def first(self, pattern: Pattern, start: int = 0, most: int | None = None) -> int | None:
+        return next(self.matches(pattern, start, most), None)
 
     def agreeing(self, pattern: Pattern, offset: int) -> int:
         """How many of the pattern's first bytes match at `offset`."""
@@ -63,11 +72,12 @@ class Sieve:
         return next((at for at, (want, have) in pairs if want not in (None, have)), len(there))
 
     def nearest(self, pattern: Pattern) -> int | None:
-        """Where the longest start of an absent pattern matches, or else its second half."""
+        """Where a long start of an absent pattern matches, or else its second half."""
         half = (len(pattern) + 1) // 2
         best, at = None, self.first(pattern[:half])
         while at is not None:
-            best, at = at, self.first(pattern[: self.agreeing(pattern, at) + 1], at + 1)
+            longer = pattern[: self.agreeing(pattern, at) + 1]
+            best, at = at, self.first(longer, at + 1, MAX_HINT_RUNS)
         if best is None and (at := self.first(pattern[-half:], len(pattern) - half)) is not None:
             return at - (len(pattern) - half)
         return best

@@ -24,17 +24,19 @@ USUAL_SECTIONS = re.compile(
     r"|dyn(sym|str|amic)|(sym|str|shstr)tab|interp|hash|gnu|note|eh_frame|comment|debug|ARM)"
     r"([._].*)?"
 )
-# Libraries that are imported by ordinal as a rule, and a form that each of their names has.
-WINSOCK = (
-    r"_*WSA.*|WSC.*|WPU.*|WEP|(Get|Set|Free)(Addr|Name|Host).*|Inet.*|inet_.*|[hn]to[hn][ls]"
-    r"|(get|free)(addr|name|host|proto|serv|peer|sock).*|accept|bind|(close|ioctl)?socket|connect"
-    r"|(recv|send)(from|to)?|select|setsockopt|shutdown|listen"
-)
+# Libraries that are imported by ordinal as a rule, and a form that all of their names have.
+# Any name at all may hide behind an ordinal of another library.
 BY_ORDINAL = {
-    r"ws2_32\.dll": WINSOCK,
-    r"oleaut32\.dll": r"(Sys|Var|Safe|Ole|Disp|Bstr|BSTR|Vector|User|Dll|Dos|LHash|OA|Oa|Query|Clear"
-    r"|Revoke|LPSAFE|VARIANT).*|.*(Type|Info|ActiveObject|Dispatch|Locale|MonthNames|Conversion).*",
-    r"odbc32\.dll": r"SQL.*|.*ODBC.*",
+    r"ws2_32\.dll": (
+        r"(_*WSA|WSC|WPU|WEP|Wah|ProcessSocket|Inet|inet_|(Get|Set|Free)(Addr|Name|Host)).*"
+        r"|(get|set|free)(addr|name|host|proto|serv|peer|sock).*|[hn]to[hn][ls]|accept|bind"
+        r"|(close|ioctl)?socket|connect|listen|(recv|send)(from|to)?|select|shutdown"
+    ),
+    r"oleaut32\.dll": (
+        r"(Sys|Var|Safe|Ole|Disp|Bstr|Vector|User|Dll|Dos|LHash|OA|Oa|SetOa|Query|Clear|Revoke).*"
+        r"|.*(Type|Info|ActiveObject|Dispatch|Locale|MonthNames|Conversion|_User).*"
+        r"|LPSAFEARRAY_.*"
+    ),
     r"mfc\d+u?d?\.dll": r"\?.*|_?Afx.*|Dll.*",
 }
 

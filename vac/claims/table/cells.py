@@ -18,6 +18,7 @@ SIGNED = re.compile(
     rf"(?P<digits>[.,]?\d[\d.,{SPACING}]*(?<=[\d.])(?:[eE][-+]?\d{{1,3}})?)"
     rf"\s?(?P<after>{CURRENCY}|)(?P<end>[-)]?)"
 )
+AS_ASCII = str.maketrans("−－＋．，（）", "--+.,()")
 SIGNS = {"": "", "+": "", "-": "-", "()": "-"}
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 DATE = re.compile(
@@ -50,7 +51,7 @@ def number(cell: str) -> Number | None:
         return None
     if cell.isdecimal():
         return Number(value := Decimal(cell), value)
-    match = SIGNED.fullmatch(cell.replace("−", "-"))
+    match = SIGNED.fullmatch(cell if cell.isascii() else cell.translate(AS_ASCII))
     sign = SIGNS.get(match["sign"] + match["inner"] + match["end"]) if match else None
     if match is None or sign is None:
         return None
@@ -85,5 +86,5 @@ def dates(cell: str) -> set[date]:
 
 
 def folded(cell: str) -> str:
-    """The same for spellings that differ only in letter case, spacing or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
+    """The same for spellings that differ only in case, spacing, a full stop or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).removesuffix(".")

@@ -23,7 +23,7 @@ NO_SEPARATOR = "\x1f"
 DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 NOT_A_TABLE = re.compile(r'\s*(\{\s*["}]|\[\s*[]["{\d]|<[?!a-z]|%PDF-)')
 TABLE_SUFFIXES = (".csv", ".tsv")
-RULE = re.compile(r"[-=:+ ]*---[-=:+ ]*")
+RULE = re.compile(r"[-=:+ ]*-[-=:+ ]*|```[a-z]*")
 YEAR = re.compile(r"(19|20)\d\d")
 MISSING = {"", "-", "?", "na", "n/a", "nan", "null", "none"}
 
@@ -97,14 +97,14 @@ class Table:
 
 
 def _rows(lines: Iterable[str], separator: str, label: str) -> Iterator[Row]:
-    """The rows that hold something. A line drawn with dashes does not."""
+    """The rows that hold something. Dashes alone, or a code fence, do not."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     gap = False
     try:
         for raw in reader:
             cells = list(map(str.strip, raw))
             joined = "".join(cells)
-            if joined and not ("---" in joined and RULE.fullmatch(joined)):
+            if joined and not (joined[0] in "-=:+`" and RULE.fullmatch(joined)):
                 yield Row(reader.line_num, cells, gap)
                 gap = False
             else:

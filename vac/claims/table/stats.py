@@ -209,7 +209,9 @@ def _matcher(wanted: object, separator: str) -> Callable[[str], bool | None]:
             return (by_meaning and len(meanings | meant) == 1) or None
         if isinstance(wanted, bool):
             return False if folded(cell) in ("", "true", "false") else None
-        unread = by_meaning and not meanings and any(map(str.isdecimal, cell))
+        # Such as a day that a spreadsheet saved as a serial number.
+        comparable = {type(each) for each in meanings} == {type(each) for each in meant}
+        unread = by_meaning and not comparable and any(map(str.isdecimal, cell))
         return None if unread else False
 
     return matches
