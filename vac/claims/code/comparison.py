@@ -13,6 +13,7 @@ from ..claim import nearest
 from ..finding import Undecided
 from .outcomes import CUT, PRINTS, RETURNS
 from .search import Search, Witness
+from .shapes import is_exact
 from .side import Side
 
 MAX_SECONDS = 30  # for all functions together
@@ -105,7 +106,7 @@ def _refuted(name: str, witness: Witness) -> dict[str, Any]:
 
 
 def _is_whole(search: Search) -> bool:
-    if len(search.agreed) != search.size:
+    if len(search.agreed) != search.size or not is_exact(search.plan.shape):
         return False
     return not any(what == CUT for each in search.agreed.values() for (what, _), _ in each.aside)
 

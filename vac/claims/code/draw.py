@@ -38,8 +38,17 @@ ALPHABETS = (
 )
 WORDS = ("a", "b", "A", "ab", "the", "The", "cat", "Hello", "WORLD", "it's", "x1", "aba", "")
 TEXT_SOURCES = ("letters", "constant", "pieces", "words", "fields", "sized")
-NUMBER_SOURCES = ("tiny", "small", "constant", "beside", "earlier", "derived", "wide", "edge")
-NUMBER_SOURCES += ("next",)
+NUMBER_SOURCES = (
+    "tiny",
+    "small",
+    "constant",
+    "beside",
+    "earlier",
+    "derived",
+    "wide",
+    "edge",
+    "next",
+)
 
 
 class Drawer:

@@ -69,7 +69,8 @@ DAYS = [
     f"{year}, {day}"
     for year in (2024, 2023, 2000, 1900)
     for day in ("1, 1", "1, 31", "2, 28", "3, 1", "6, 15", "6, 16", "6, 17", "12, 31")
-] + ["2024, 2, 29"]
+]
+DAYS += [f"2024, {month}, {day}" for month in range(1, 13) for day in range(1, 30)]
 HOURS = ("0, 0", "9, 30", "12, 0", "23, 59, 59")
 PLAIN: dict[Any, Shape] = {
     int: INT,
@@ -114,6 +115,10 @@ CALLBACKS: dict[Any, tuple[str, ...]] = {
 }
 
 
+class TooDeep(NoInputs):
+    """A type inside itself. Where it is optional, it is left out from here on."""
+
+
 class Reader:
     """Reads one function's hints. `guessed` tells whether any type had to be guessed."""
 
@@ -153,7 +158,7 @@ class Reader:
                 by_name.append(_named(name, shape, True) if usable else LEFT_OUT)
         ways = [(*in_place[:n], *by_name[n:], *tail) for n in range(required, len(in_place))]
         ways.append((*in_place, *rest, *tail))
-        return Shape("one", tuple(Shape("all", way) for way in ways))
+        return Shape("one", tuple(Shape("all", way or (LEFT_OUT,)) for way in ways))
 
     def _parameter(self, hint: Any, default: Any) -> Shape:
         if hint is EMPTY and default is not None and type(default) in PLAIN:
@@ -182,8 +187,8 @@ class Reader:
         if origin is abc.Callable:
             bodies = CALLBACKS.get(args[-1] if args else None, ("a[0]", *CALLBACKS[int]))
             return _some(*(f"lambda *a: {body}" for body in bodies))
-        if self._open.count(hint) >= MAX_NESTING:
-            raise RecursionError
+        if self._open.count(hint) >= MAX_NESTING or isinstance(hint, typing.ForwardRef):
+            raise TooDeep("its type contains itself without end")
         self._open.append(hint)
         try:
             return self._compound(origin, args)
@@ -195,10 +200,10 @@ class Reader:
         for hint in sorted(hints, key=lambda each: each is not type(None)):
             try:
                 options.append(self.shape(hint))
-            except RecursionError:
+            except TooDeep:
                 continue
         if not options:
-            raise RecursionError
+            raise TooDeep("its type contains itself without end")
         return Shape("one" if len(options) == len(hints) else "some", tuple(options))
 
     def _compound(self, origin: Any, args: tuple[Any, ...]) -> Shape:
@@ -211,7 +216,7 @@ class Reader:
                     key, value = (*args, int)[:2] if args else (str, Any)
                     return _mapping(self.shape(key), self.shape(value), *forms)
                 item = self.shape(args[0] if args else Any)
-            except RecursionError:
+            except TooDeep:
                 return _some(forms[0].replace("%s", ""))
             return Shape("some", tuple(_many(item, form) for form in forms))
         for inner in ("__supertype__", "__value__"):  # a NewType, or a `type` statement
@@ -235,7 +240,7 @@ class Reader:
                 optional = key in kind.__optional_keys__ or "NotRequired" in repr(hint)
                 field = Shape("all", (constant(repr(key)), self.shape(hint)), glue=": ")
                 fields.append(Shape("one", (LEFT_OUT, field)) if optional else field)
-            return Shape("all", tuple(fields), "{%s}")
+            return Shape("all", tuple(fields) or (LEFT_OUT,), "{%s}")
         library = kind.__module__.partition(".")[0] in sys.stdlib_module_names
         if library or inspect.isabstract(kind) or getattr(kind, "_is_protocol", False):
             raise NoInputs(f"vac cannot build a {kind.__qualname__}")

@@ -24,6 +24,7 @@ ROUND, MAX_DRAWS = 1500, 4000  # distinct inputs, and draws to find them in
 DOUBLING, DOUBLINGS = 20, 24  # numbers start small, and double their reach every so many inputs
 SMALL = 16  # a number or length that does not explain a slow call
 SHALLOW = 100  # nor an exhausted stack
+HUGE = 2**20  # one that always does
 GROWN_STEPS, GROWN_SECONDS = 200, 0.002  # a call that shows its cost can grow
 COSTLY_SECONDS = 0.03
 MAX_SHRINKS = 600
@@ -112,22 +113,18 @@ class Search:
     def _attempt(self, value: Value, source: str) -> list[Outcome] | None:
         """Both outcomes, or None if this input says nothing."""
         pair = self._call(source)
-        size = _size(value)
+        size = max(map(abs, shapes.sizes(value).values()), default=0)
         slow = [at for at, each in enumerate(pair) if each.how == SLOW]
-        deep = [at for at, each in enumerate(pair) if _is_deep(each)]
-        explained = size > SMALL and all(self._grown[at] for at in slow)
-        if (slow and explained) or (
-            deep and size > SHALLOW and all(self._grown[at] for at in deep)
-        ):
-            if slow or len(deep) == 1:
-                self._lower_ceiling(value)
+        explained = size > HUGE or (size > SMALL and all(self._grown[at] for at in slow))
+        if (slow and explained) or (size > SHALLOW and sum(map(_is_deep, pair)) == 1):
+            self._lower_ceiling(value)
             return None
         if slow and self._patient:
             pair = self._call(source, PATIENT)
             self._patient = all(each.how != SLOW for each in pair)
         if max(each.seconds for each in pair) > COSTLY_SECONDS and size > SMALL:
             self._lower_ceiling(value)
-        if pair[0].how == UNBUILT or (self.plan.guessed and pair[0].misfit):
+        if pair[0].how == UNBUILT or self._is_misfit(*pair):
             return None
         if all(each.how in (SLOW, ENDLESS) or _is_deep(each) for each in pair):
             return None
@@ -136,6 +133,11 @@ class Search:
                 self._doubt(f"on {self.spell(source)} the {side.role} {each.how} {each.text}")
                 return None
         return pair
+
+    def _is_misfit(self, reference: Outcome, candidate: Outcome) -> bool:
+        """Whether a guessed type was a wrong guess."""
+        rejected = reference.misfit or (reference.how == RAISES and candidate.misfit)
+        return self.plan.guessed and rejected
 
     def _doubt(self, cause: str) -> None:
         self.doubt = self.doubt or cause.strip()
@@ -155,7 +157,7 @@ class Search:
         pair = (reference, candidate)
         if any(each.how not in (RETURNS, RAISES, DIES, ENDLESS) for each in pair):
             return False
-        if self.plan.guessed and reference.misfit:
+        if self._is_misfit(*pair):
             return False
         if all(each.how == ENDLESS or _is_deep(each) for each in pair):
             return False
@@ -264,10 +266,6 @@ class Search:
 
 def _is_deep(outcome: Outcome) -> bool:
     return outcome.how == RAISES and outcome.value[0][0] == RecursionError.__name__
-
-
-def _size(value: Value) -> float:
-    return max(map(abs, shapes.sizes(value).values()), default=0)
 
 
 def _large(value: Value) -> dict[tuple[str, bool], float]:

@@ -51,7 +51,7 @@ def spell(value: Value) -> str:
     items = [text for text in map(spell, value.parts) if text]
     if shape.form == "(%s)" and len(items) == 1:
         return f"({items[0]},)"
-    if shape.form == "{%s}" and not items and shape.parts[0].glue != ": ":
+    if shape.kind == "many" and shape.form == "{%s}" and not items and shape.parts[0].glue != ": ":
         return "set()"
     return shape.form.replace("%s", shape.glue.join(items))
 
@@ -72,8 +72,8 @@ def _size(value: Value) -> float:
 
 
 def every(shape: Shape) -> list[Value] | None:
-    """The whole domain, or None if it is larger than MAX_DOMAIN."""
-    if shape.kind not in ("all", "one"):
+    """All values of the shape, or None if there are more than MAX_DOMAIN."""
+    if shape.kind in (*ATOMS, "many"):
         return None
     domains = []
     for part in shape.parts:
@@ -83,6 +83,11 @@ def every(shape: Shape) -> list[Value] | None:
     rows = itertools.product(*domains) if shape.kind == "all" else zip(itertools.chain(*domains))
     values = [Value(shape, row) for row in itertools.islice(rows, MAX_DOMAIN + 1)]
     return values if len(values) <= MAX_DOMAIN else None
+
+
+def is_exact(shape: Shape) -> bool:
+    """Whether the shape's values are all the values of its type."""
+    return shape.kind != "some" and all(map(is_exact, shape.parts))
 
 
 def simplest(shape: Shape) -> Value:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import multiprocessing
 import os
 import tempfile
+import threading
 import time
 from typing import Any
 
@@ -74,7 +75,14 @@ class Side:
         return answer
 
 
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(0)
+
+
 def _serve(pipe: Any, twin: bool) -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     os.chdir(tempfile.mkdtemp())
     if twin:
         clock = time.time

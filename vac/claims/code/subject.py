@@ -74,10 +74,9 @@ class Subject:
             if file and Path(file).is_relative_to(folder) and "site-packages" not in file
         }
         self.modules, self.files = [*nearby, self.module], {*nearby.values(), path}
-        values = [value for module in self.modules for value in vars(module).values()]
-        self.names = {
-            each.__name__: each for each in values if isinstance(each, type)
-        } | hints.NAMES
+        classes = [v for m in self.modules for v in vars(m).values() if isinstance(v, type)]
+        own = [each for each in classes if sys.modules.get(each.__module__) in self.modules]
+        self.names = {c.__name__: c for c in classes} | hints.NAMES | {c.__name__: c for c in own}
         # Made now, because an event loop opens sockets, which a call may not.
         waits = any(isinstance(node, ast.AsyncFunctionDef) for node in ast.walk(self.tree))
         self.loop = import_module("asyncio").new_event_loop() if waits else None
@@ -122,8 +121,8 @@ class Subject:
         reader = hints.Reader()
         try:
             shape = reader.arguments(function, keywords, owner if isinstance(owner, type) else None)
-        except (hints.NoInputs, RecursionError, TypeError, ValueError) as error:
-            return str(error) or "its types contain themselves without end"
+        except (hints.NoInputs, TypeError, ValueError) as error:
+            return str(error)
         result = repr(hints.resolve(inspect.signature(function).return_annotation, function))
         return Plan(shape, reader.guessed, result)
 
