@@ -156,6 +156,15 @@ def test_a_crashed_conversation_neither_blocks_nor_vouches_for_the_next(vac):
     assert second.done() == SILENT and first.done()[0] == 2
 
 
+def test_a_crashed_conversation_does_not_block_the_next_run(vac):
+    agent = Agent(vac)
+    agent.start()
+    command = shlex.join([sys.executable, "-S", "-c", "open('a.md', 'w').write('text')"])
+    code, _, err = vac(f"run --require a.md -- {command}")
+    assert code == 0 and "conversation" in err
+    assert agent.done()[0] == 2
+
+
 def test_a_resumed_conversation_keeps_its_task_and_a_closed_one_gives_way(vac):
     agent = Agent(vac)
     agent.start()

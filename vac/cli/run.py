@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
     command = args.command[1:] if args.command[:1] == ["--"] else args.command
     if not command:
         raise UsageError("name the command to run: vac run --require report.md -- my-agent")
-    ws = sealing.seal(args)
+    ws = sealing.seal(args, supersede=True)
     originals = report.kept(ws)
     env = {**os.environ, "PWD": str(ws.root), sealing.TASK_VARIABLE: str(ws.task_id)}
     try:

@@ -104,10 +104,15 @@ def demands(args: argparse.Namespace) -> list[object]:
     return [sorted(args.require), *floors, sorted(args.allow_shrink), claims]
 
 
-def seal(args: argparse.Namespace, *, detach: bool = False, **terms: object) -> Workspace:
-    """Open a task. With `detach` it stays open past this process."""
+def seal(
+    args: argparse.Namespace, *, detach: bool = False, supersede: bool = False, **terms: object
+) -> Workspace:
+    """Open a task. With `detach` it stays open past this process.
+
+    A conversation that crashed looks like one that is idle. `supersede` ends the task of either.
+    """
     owed = contract(args, **terms)
-    _make_way(args, owed)
+    _make_way(args, owed, supersede)
     ws = Workspace.idle(
         args.root,
         allow_shrink=args.allow_shrink,
@@ -122,7 +127,7 @@ def seal(args: argparse.Namespace, *, detach: bool = False, **terms: object) -> 
     return ws
 
 
-def _make_way(args: argparse.Namespace, owed: Contract) -> None:
+def _make_way(args: argparse.Namespace, owed: Contract, supersede: bool) -> None:
     """End a conversation's task that nobody needs, or say who is in the way."""
     try:
         other = Workspace.resume(args.root, args.ledger)
@@ -138,12 +143,12 @@ def _make_way(args: argparse.Namespace, owed: Contract) -> None:
             return
         raise Occupied(f"another process is at work in {other.root}, on {names}")
     marks = [event["event"] for event in events if event["event"] in (LEFT, RETURNED)]
-    # A conversation that crashed never said so, and must not keep the next one out.
-    superseded = "conversation" in owed.terms and _whose(owed) != _whose(other.contract)
-    if "conversation" in other.contract.terms and (superseded or marks[-1:] == [LEFT]):
-        other.end_task()
-    else:
+    left, twin = marks[-1:] == [LEFT], _whose(owed) == _whose(other.contract)
+    if "conversation" not in other.contract.terms or twin or not (left or supersede):
         raise Occupied(f"a task is still open in {other.root}, for {names}. `vac end` closes it.")
+    other.end_task()
+    if not left and "conversation" not in owed.terms:
+        output.complain(f"ended the task that a coding agent's conversation had open ({names})")
 
 
 def _whose(owed: Contract) -> list[object]:

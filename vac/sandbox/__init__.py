@@ -23,6 +23,7 @@ __all__ = ["MAX_OUTPUT", "Unavailable", "available", "run"]
 
 MAX_OUTPUT = 64 * 2**20
 CHUNK = 2**16
+LONGEST_POLL = 3600  # poll(2) counts milliseconds in an int
 PIPE_ROOM = 4096  # a pipe that polls as writable takes this much without blocking
 
 StrPath = str | os.PathLike[str]
@@ -110,7 +111,7 @@ def _exchange(
             left = deadline - time.monotonic()
             if left <= 0:
                 break
-            for key, _ in pipes.select(left):
+            for key, _ in pipes.select(min(left, LONGEST_POLL)):
                 if key.fileobj is stdin:
                     sent = 0
                     with suppress(BrokenPipeError):

@@ -37,7 +37,7 @@ class Conversation:
         fault = "the task that was sealed for this conversation has been ended or replaced"
         if starting or not self._had_a_task():
             try:
-                return sealing.seal(self._args, detach=True, conversation=self._id)
+                return sealing.seal(self._args, detach=True, supersede=True, conversation=self._id)
             except sealing.Occupied:
                 fault = "a task that is not this conversation's is open here"
         # The hooks of parallel tool calls race to seal, and this one may have lost.
