@@ -90,8 +90,8 @@ def each_command(bench: Bench) -> dict[str, float]:
     return times | medians(SLOW_ROUNDS, {'vac hook, at "done"': lambda: bench.hook("Stop")})
 
 
-def in_a_large_repository(bench: Bench, files: int) -> tuple[float, float, float]:
-    """Seconds: what `vac run` adds, the hook before a write, and the import baseline."""
+def in_a_large_repository(bench: Bench, files: int) -> tuple[float, float, float, float]:
+    """Seconds: what `vac run` adds, in all and of CPU; the hook before a write; the baseline."""
     for number in range(files):
         folder = bench.root / f"package{number // PER_FOLDER**2}" / f"module{number // PER_FOLDER}"
         folder.mkdir(parents=True, exist_ok=True)
@@ -100,10 +100,15 @@ def in_a_large_repository(bench: Bench, files: int) -> tuple[float, float, float
         "with": lambda: bench.vac("run", "--require", "report.md", "--", *AGENT),
         "without": lambda: timed(AGENT, cwd=bench.root),
     }
+    before = os.times()
     run = medians(SLOW_ROUNDS, runs)
+    after = os.times()
+    cpu = (
+        after.children_user + after.children_system - before.children_user - before.children_system
+    )
     bench.hook("SessionStart")
     hook = medians(ROUNDS, {"hook": bench.before_write, "baseline": lambda: timed(BASELINE)})
-    return run["with"] - run["without"], hook["hook"], hook["baseline"]
+    return run["with"] - run["without"], cpu / SLOW_ROUNDS, hook["hook"], hook["baseline"]
 
 
 def adopting(bench: Bench, size: int) -> tuple[float, float]:
@@ -128,13 +133,13 @@ def main(argv: Sequence[str] = ()) -> int:
     with tempfile.TemporaryDirectory() as folder:
         for name, seconds in each_command(Bench(Path(folder, "small"))).items():
             print(f"{name:<28}{seconds * 1000:6.0f} ms")
-        added, hook, baseline = in_a_large_repository(Bench(Path(folder, "large")), args.files)
+        added, cpu, hook, baseline = in_a_large_repository(Bench(Path(folder, "large")), args.files)
         peak, seconds = adopting(Bench(Path(folder, "heavy")), int(args.gigabytes * 2**30))
     among = f"among {args.files:,} files"
     compared = f"{hook * 1000:.1f} ms against {baseline * 1000:.1f} ms"
     bars = [
         (f"hook before a write, {among} ({compared})", hook / baseline, HOOK_BAR, "x baseline"),
-        (f"vac run adds, {among}", added, RUN_BAR, "s"),
+        (f"vac run adds, {among} ({cpu:.2f} s of CPU)", added, RUN_BAR, "s"),
         (f"memory to adopt {args.gigabytes:g} GiB (in {seconds:.1f} s)", peak, MEMORY_BAR, "MB"),
     ]
     for name, value, bar, unit in bars:

@@ -181,7 +181,8 @@ def _done(args: argparse.Namespace, event: Event, conversation: Conversation) ->
     conversation.note(ws, SENT_BACK if times < SEND_BACKS else GAVE_UP, _owed(ws))
     if times < SEND_BACKS:
         return _block("vac: the task is not complete.", *(f"- {f}" for f in findings), advice)
-    return _tell_person(f"FAILED. After {SEND_BACKS} tries the task is not complete. {summary}")
+    step = "`vac log` lists the versions that `vac restore` can put back."
+    return _tell_person(f"FAILED after {SEND_BACKS} send-backs. {summary} {step}")
 
 
 def _findings(ws: Workspace) -> list[str]:
