@@ -25,19 +25,21 @@ class State(AgentState[Any]):
     send_backs: NotRequired[Annotated[int, UntrackedValue]]
 
 
-def was_cut_off(turn: AIMessage, call_id: str | None) -> bool:
+def was_cut_off(runtime: ToolRuntime) -> bool:
     """Streaming repairs half a call. Otherwise that is listed apart, and the others are whole."""
+    state: Any = runtime.state
+    messages = state["messages"] if isinstance(state, dict) else getattr(state, "messages", state)
+    turn = next(message for message in reversed(messages) if isinstance(message, AIMessage))
     stopped = CUT_OFF.search(str([turn.response_metadata.get(key) for key in STOP_KEYS]))
     repaired = all(str(call["args"]).rstrip().endswith("}") for call in turn.invalid_tool_calls)
-    return bool(stopped) and repaired and turn.tool_calls[-1]["id"] == call_id
+    return bool(stopped) and repaired and turn.tool_calls[-1]["id"] == runtime.tool_call_id
 
 
 def write_tool(ws: Workspace) -> StructuredTool:
     tool = WriteTool(ws)
 
-    def write(runtime: ToolRuntime, **arguments: Any) -> str:
-        turn = next(m for m in reversed(runtime.state["messages"]) if isinstance(m, AIMessage))
-        reply = tool.call(arguments, cut_off=was_cut_off(turn, runtime.tool_call_id))
+    def write(runtime: ToolRuntime | None = None, **arguments: Any) -> str:
+        reply = tool.call(arguments, cut_off=runtime is not None and was_cut_off(runtime))
         if reply.is_error:
             raise ToolException(reply.text)
         return reply.text

@@ -37,6 +37,14 @@ def test_langgraph_tool_node_refuses_a_repaired_call(ws, model):
     assert ws.verify_all_delivered()
 
 
+def test_langchain_tool_works_outside_a_graph(ws):
+    from contrib.langchain_tool import write_tool
+
+    assert "[delivery]" in write_tool(ws).invoke({"path": "final.md", "content": REPORT})
+    asyncio.run(write_tool(ws).ainvoke({"path": "report.md", "content": REPORT}))
+    assert ws.verify_all_delivered()
+
+
 def test_langchain_sees_the_cut_behind_a_malformed_call(ws, model):
     model.will([Call('{"path": report.md}}'), cut(GOOD, " well")])
     assert not DRIVERS["langchain-stream"](ws)
@@ -64,6 +72,18 @@ def test_agents_sdk_does_not_repeat_what_a_session_remembers(ws, model):
     model.will("Done.", GOOD)
     asyncio.run(run(ws, Agent("writer", model=GPT), PROMPT, session=SQLiteSession("one")))
     assert list(strings(model.requests[-1]["input"])).count(PROMPT) == 1
+
+
+def test_llamaindex_react_agent_does_not_run_half_a_call(ws, model):
+    from llama_index.core.agent.workflow import ReActAgent
+    from llama_index.llms.openai import OpenAI
+
+    from contrib.llamaindex_tool import run, write_tool
+
+    model.will(cut(write("report.md", "f() { return 1; } and so on"), " and so"), GOOD)
+    asyncio.run(run(ws, ReActAgent(llm=OpenAI(model=GPT), tools=[write_tool(ws)]), PROMPT))
+    assert "Wrote" not in model.heard(1)
+    assert (ws.root / "report.md").read_text(encoding="utf-8") == REPORT
 
 
 def test_pydantic_ai_holds_back_a_structured_result(ws, model):

@@ -32,8 +32,7 @@ def run(args: argparse.Namespace) -> int:
         from .mcp_tools import Tools
     except ImportError as error:
         raise UsageError(
-            f"vac mcp needs the MCP SDK, on Python 3.11 or later ({error})."
-            " Install the extra `mcp`, or: pip install 'mcp>=2.4.1'"
+            f"the MCP SDK is needed ({error}). Install the extra `mcp`, or: pip install 'mcp>=2.3'"
         ) from error
     workspace = Follower(args).workspace
     idle = sealing.idle(args)

@@ -66,8 +66,8 @@ class Tools:
         )
 
         async def connected() -> None:
-            async with stdio_server() as streams:
-                await server.run(*streams, server.create_initialization_options())
+            async with stdio_server() as (reading, writing):
+                await server.run(reading, writing, server.create_initialization_options())
 
         asyncio.run(connected())
 
