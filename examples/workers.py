@@ -2,8 +2,8 @@
 
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import Pool
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
@@ -19,7 +19,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         root, ledger = Path(folder, "book"), Path(folder, "ledger")
         ws = Workspace(root, [f"chapter-{number}.md" for number in range(1, 5)], ledger=ledger)
-        with ProcessPoolExecutor(2) as pool:
+        with Pool(2) as pool:
             for receipt in pool.map(partial(write_chapter, root, ledger), ws.contract_names):
                 print(receipt.path, receipt.bytes, "bytes")
         print("complete:", ws.end_task()["complete"])

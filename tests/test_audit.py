@@ -21,6 +21,7 @@ def test_every_name_is_in_one_list_in_contract_order(root, ledger):
     (root / "folder").mkdir()
     before, state = listing(root), ws.delivery_state()
     assert json.loads(json.dumps(state)) == state and isinstance(state, dict) and not state
+    assert json.loads(json.dumps([state], indent=2)) == [state]
     assert list(state.pop("problems")) == ["swapped", "gone", "stale", "never", "folder"]
     assert state == {
         "complete": False,

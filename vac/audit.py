@@ -11,6 +11,7 @@ from .disk import Stream
 from .errors import WriteRefused
 from .paths import locate
 from .task import Task
+from .verdict import Outcome
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,11 +30,8 @@ OUTRANKED = "It was delivered in a subfolder, but another file of this name is n
 IRREGULAR = "What is there is not a regular file inside the workspace."
 
 
-class State(dict):  # type: ignore[type-arg]
-    """The result of an audit: JSON data that is true only when complete."""
-
-    def __bool__(self) -> bool:
-        return self.get("complete") is True
+class State(Outcome):
+    """The result of an audit, true only when complete."""
 
 
 def find_problems(root: str, task: Task, fresh: str | None = None) -> dict[str, str]:

@@ -242,13 +242,13 @@ def _count_by_difference(old: Content, new: Content, change: Change) -> None:
 def _not_halved(draft: Draft, old: tuple[int, int], when: str) -> None:
     (old_size, old_lines), (size, lines) = old, draft.new.extent
     long = old_lines >= HALVING_LINES
-    if (long and draft.text and 2 * lines < old_lines) or (
-        (long or old_size >= HALVING_BYTES) and 2 * size < old_size
-    ):
+    few_bytes = (long or old_size >= HALVING_BYTES) and 2 * size < old_size
+    if few_bytes or (long and draft.text and 2 * lines < old_lines):
+        whole = "the whole content" if few_bytes else "the whole content, with its line breaks"
         detail = (
             f"{when} {plural(old_lines, 'line')} and {plural(old_size, 'byte')}; this version has "
-            f"{plural(lines, 'line')} and {plural(size, 'byte')}, less than half. Send the whole "
-            "content, or stop and report that the file really is shorter."
+            f"{plural(lines, 'line')} and {plural(size, 'byte')}, less than half. "
+            f"Send {whole}, or stop and report that the file really is shorter."
         )
         raise WriteRefused("overwrite", draft.path, detail)
 

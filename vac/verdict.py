@@ -1,5 +1,6 @@
 """Passed, failed or unknown. Only evidence of success passes."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -22,6 +23,18 @@ class Verdict:
 
     def __bool__(self) -> bool:
         return self.state == PASSED
+
+
+class Outcome(dict):  # type: ignore[type-arg]
+    """JSON data that is true only when it reports a pass, so that `if outcome:` means that."""
+
+    def as_verdict(self) -> Verdict:
+        return _judge_mapping(self)
+
+    def __bool__(self) -> bool:
+        # json.dump, and dumps with an indent, take a false dict for an empty one and write {}.
+        serialising = sys._getframe(1).f_globals.get("__name__") == "json.encoder"
+        return serialising or bool(self.as_verdict())
 
 
 def judge_3state(outcome: object) -> Verdict:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import multiprocessing
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -24,7 +24,7 @@ def _worker(root: Path, ledger: Path | None, job: Job, numbers: range) -> list[i
 
 def _race(root: Path, ledger: Path | None, job: Job, processes: int, threads: int) -> list[int]:
     shares = [range(number * threads, (number + 1) * threads) for number in range(processes)]
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
+    with multiprocessing.get_context("spawn").Pool(processes) as pool:
         return list(itertools.chain(*pool.map(partial(_worker, root, ledger, job), shares)))
 
 

@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
-from ..verdict import FAILED, PASSED, UNKNOWN, Verdict
+from ..verdict import FAILED, PASSED, UNKNOWN, Outcome, Verdict
 
 VERIFIED, REFUTED, INCONCLUSIVE = "VERIFIED", "REFUTED", "INCONCLUSIVE"
 STATES = {VERIFIED: PASSED, REFUTED: FAILED, INCONCLUSIVE: UNKNOWN}
 
 
-class _Record(dict[str, Any]):
+class _Record(Outcome):
     def __getattr__(self, name: str) -> Any:
         try:
             return self[name]
         except KeyError:
             raise AttributeError(name) from None
-
-    def __bool__(self) -> bool:
-        # json.dump, and dumps with an indent, take a false dict for an empty one and write {}.
-        serialising = sys._getframe(1).f_globals.get("__name__") == "json.encoder"
-        return serialising or bool(self.as_verdict())
 
 
 class Result(_Record):

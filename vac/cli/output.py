@@ -63,8 +63,7 @@ def complain(message: str) -> None:
 
 def emit(data: object) -> None:
     """Print JSON, in ASCII so that it survives any console."""
-    # The encoder that indents takes a false dict, such as a failed audit, for an empty one.
-    print(json.dumps(json.loads(json.dumps(data)), indent=2))
+    print(json.dumps(data, indent=2))
 
 
 def size(count: int) -> str:
