@@ -16,7 +16,7 @@ from ..errors import shown
 from .finding import Undecided
 
 MAX_FILE = 2**31
-MAX_TEXT = 2**27
+MAX_TEXT = 2**26
 MAX_HELD = 2**28
 CHUNK = 2**20
 # Should a FIFO take the file's place after it was looked at, opening it must not wait.

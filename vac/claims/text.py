@@ -5,7 +5,6 @@ from __future__ import annotations
 import html
 import re
 import unicodedata
-from difflib import SequenceMatcher
 from itertools import islice
 
 from .claim import Claim, quoted
@@ -15,7 +14,8 @@ from .weight import variety
 
 MAX_QUOTATION = 2**16
 MAX_COMPARED = 400
-MAX_ANCHORS, MAX_HITS, ANCHOR = 12, 8, 12
+MAX_ANCHORS, MAX_HITS = 12, 32
+ANCHOR, PIECE = 12, 3
 MARGIN = 20
 LAYOUTS = ("%PDF-", "{\\rtf")
 
@@ -89,18 +89,21 @@ def _unmarked(text: str) -> str:
 def _nearest(text: str, quotation: str) -> str:
     """The likest of the places at which some piece of the quotation stands."""
     wanted = quotation[:MAX_COMPARED]
-    size = max(1, min(ANCHOR, len(wanted) // 3))
+    size = max(1, min(ANCHOR, len(wanted) // PIECE))
     starts: set[int] = set()
     for at in range(0, len(wanted) - size + 1, max(1, len(wanted) // MAX_ANCHORS)):
         hits = re.finditer(re.escape(wanted[at : at + size]), text, re.IGNORECASE)
         starts.update(max(0, hit.start() - at) for hit in islice(hits, MAX_HITS))
-    matcher = SequenceMatcher(b=wanted.lower(), autojunk=False)
+    pieces = _pieces(wanted)
 
-    def likeness(start: int) -> float:
-        matcher.set_seq1(text[start : start + len(wanted)].lower())
-        return matcher.ratio()
+    def likeness(start: int) -> int:
+        return len(pieces & _pieces(text[start : start + len(wanted)]))
 
     return _passage(text, max(sorted(starts), key=likeness), len(quotation)) if starts else ""
+
+
+def _pieces(text: str) -> set[str]:
+    return {text[at : at + PIECE].lower() for at in range(len(text))}
 
 
 def _passage(text: str, start: int, length: int) -> str:

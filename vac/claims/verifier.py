@@ -36,7 +36,7 @@ def verify(
     `allow_exec` or `VAC_ALLOW_EXEC=1`.
     """
     several = isinstance(claims, Iterable) and not isinstance(claims, Mapping | str | bytes)
-    listed: list[Any] = list(claims) if several else [claims]
+    listed = list(map(_printable, claims if several else [claims]))
     may_run = allow_exec or os.environ.get("VAC_ALLOW_EXEC") == "1"
     place, credits = Target(target), Credits(Credit)
     results = [_blank(raw) for raw in listed]
@@ -62,6 +62,15 @@ def verify(
         grounded=trustworthy and information >= min_information,
         files={name: sha for result in results for name, sha in result["files"].items()},
     )
+
+
+def _printable(raw: Any) -> Any:
+    """The claim, unless a message could not quote it, as with a list that holds itself."""
+    try:
+        quoted(raw)
+    except (TypeError, ValueError, RecursionError):
+        return "data that JSON cannot hold"
+    return raw
 
 
 def _blank(raw: object) -> Result:
@@ -147,7 +156,7 @@ def _read(raw: object) -> tuple[str, dict[str, Any]]:
         if quoted(fields.setdefault(name, value)) != quoted(value) or fields[name] != value:
             raise Undecided(f"{quoted(name)} has one value in params and another outside")
     row = kinds.KINDS[kind]
-    known = (*row.required, *row.optional, "path")
+    known = row.required + row.optional + (() if row.runs_code else ("path",))
     for name in fields:
         if name not in known:
             meant = "".join(f" (is {each} meant?)" for each in nearest(str(name), known)[:1])

@@ -92,7 +92,7 @@ def string_present(claim: Claim) -> Finding:
     if (at := sieve.nearest(needle)) is None:
         return Finding(False, f"{detail}, nor either half of it", {"count": 0})
     text = file.data[at : at + len(needle) + CONTEXT].decode(encoding, "replace")
-    text = text[: len(value)] + text[len(value) :].partition("\0")[0]
+    text = text[: len(value) // 2] + text[len(value) // 2 :].partition("\0")[0]
     detail += f"; the nearest is {quoted(text)} at offset {at:#x}"
     return Finding(False, detail, {"offset": at, "nearest": text})
 

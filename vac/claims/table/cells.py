@@ -18,6 +18,7 @@ SIGNED = re.compile(
     rf"(?P<digits>[.,]?\d[\d.,{SPACING}]*(?<=[\d.])(?:[eE][-+]?\d{{1,3}})?)"
     rf"\s?(?P<after>{CURRENCY}|)(?P<end>[-)]?)"
 )
+PLAINLY_POINT = re.compile(r"-?\d+\.(?:\d\d?|\d{4,})")  # The commonest form, spared the rest.
 AS_ASCII = str.maketrans("−－＋．，（）", "--+.,()")
 SIGNS = {"": "", "+": "", "-": "-", "()": "-"}
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -51,6 +52,8 @@ def number(cell: str) -> Number | None:
         return None
     if cell.isdecimal():
         return Number(value := Decimal(cell), value)
+    if PLAINLY_POINT.fullmatch(cell):
+        return Number(Decimal(cell), None)
     match = SIGNED.fullmatch(cell if cell.isascii() else cell.translate(AS_ASCII))
     sign = SIGNS.get(match["sign"] + match["inner"] + match["end"]) if match else None
     if match is None or sign is None:

@@ -19,6 +19,7 @@ SAMPLE_ROWS = 200
 MAX_PREAMBLE = 20
 # Where two fit, the earlier wins: commas also stand in numbers and in prose.
 SEPARATORS = "\t;|,"
+SEPARATED = re.compile(f"[{SEPARATORS}]")
 NO_SEPARATOR = "\x1f"
 DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 NOT_A_TABLE = re.compile(r'\s*(\{\s*["}]|\[\s*[]["{\d]|<[?!a-z]|%PDF-)')
@@ -135,9 +136,12 @@ def _layout(file: File) -> Layout:
     rows = _sample(lines, separator)
     if not rows:
         raise Undecided(f"{file.label} has no row that can be read as a header")
-    headers, certain = _headers(rows)
-    if separator == NO_SEPARATOR and not file.name.lower().endswith(TABLE_SUFFIXES):
-        certain = False
+    # Prose has a space after its commas.
+    prose = {at for at, line in enumerate(lines, 1) if separator == "," and ", " in line}
+    headers, certain = _headers(rows, prose)
+    if separator == NO_SEPARATOR:
+        uncut = any(SEPARATED.search(row.cells[0]) and not _has_value(row) for row in rows)
+        certain &= file.name.lower().endswith(TABLE_SUFFIXES) and not uncut
     return Layout(separator, headers, certain)
 
 
@@ -150,14 +154,20 @@ def _width(rows: list[Row]) -> tuple[int, int]:
 def _separator(lines: list[str]) -> str:
     """The one that cuts the most rows alike, under a header that it cuts too."""
     whole = [row.cells[0] for row in _sample(lines, NO_SEPARATOR)]
-    if len(whole) > 1 and all(map(number, whole[1:] + whole[-1:])) and "," not in whole[0]:
-        return NO_SEPARATOR  # One column with decimal commas.
+    words = [line for line in whole if not number(line)]
+    if len(words) < len(whole) and not any(map(SEPARATED.search, words)):
+        return NO_SEPARATOR  # One column, perhaps with decimal commas.
     best, most = NO_SEPARATOR, 0
     for separator in SEPARATORS:
         rows = _sample(lines, separator)
         count, _ = _width(rows)
         first = next((at for at, row in enumerate(rows) if len(row.cells) > 1), 0)
-        if count > most and (first == 0 or count > (len(rows) - first) / 2):
+        if first and count <= max(1, (len(rows) - first) / 2):
+            continue
+        # Decimal commas cut every row alike too, and a title's commas would then tip the scale.
+        if count and any("," in cell and number(cell) for cell in rows[-1].cells):
+            count += MAX_PREAMBLE
+        if count > most:
             best, most = separator, count
     return best
 
@@ -166,7 +176,7 @@ def _is_value(cell: str) -> bool:
     return bool(number(cell.removesuffix("%").strip()) or dates(cell))
 
 
-def _headers(rows: list[Row]) -> tuple[list[Row], bool]:
+def _headers(rows: list[Row], prose: set[int]) -> tuple[list[Row], bool]:
     """The first row that is as wide as the table, unless the rows around it cast doubt on it."""
     _, width = _width(rows)
     full = min(width, max(row.extent for row in rows))
@@ -175,14 +185,16 @@ def _headers(rows: list[Row]) -> tuple[list[Row], bool]:
     spaced = all(row.after_gap for row in below[1:]) and len(below) > 1
     # A header may leave its last columns unnamed, and so pass for a title.
     above = [row for row in rows[:start][-1:] if row.filled > 1 and (spaced or not first.after_gap)]
+    like_a_title = bool(below) and first.line in prose and below[0].line not in prose
     if later := _heading_values(rows[start:], full):
         # What stands apart above a header is a title, unless it is a table of its own.
-        apart = later.after_gap and not spaced
+        apart = (later.after_gap and not spaced) or (like_a_title and later is below[0])
         titles = [row for row in rows[start:] if row.line < later.line]
         if apart and not any(number(cell) for row in titles[1:] for cell in row.cells):
             return [later], True
         return [first, later], False
-    if full <= 2 and below and below[0].after_gap and not spaced and not _has_value(below[0]):
+    like_a_title |= bool(below) and full <= 2 and below[0].after_gap and not spaced
+    if like_a_title and not any(map(_has_value, below)):
         return [first, below[0]], False
     if above and _has_value(first):
         return above, False

@@ -1,0 +1,149 @@
+"""A table gives the same figures however it was saved, and no figure where it can be read twice."""
+
+import pytest
+from claims_support import R, U, V, check, expect, saved
+
+CLEAN = "day,region,qty,price\n2026-01-15,North,3,0.10\n2026-01-16,South,12,0.2\n"
+CLEAN += "2026-02-23,North,5,1249.5\n"
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+SAVED = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": GERMAN,
+    "thousands": GERMAN.replace("1249,5", "1.249,50"),
+    "quoted thousands": CLEAN.replace("1249.5", '"$1,249.50"'),
+    "tabs": CLEAN.replace(",", "\t"),
+    "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r").rstrip(),
+    "doubled line ends": CLEAN.replace("\n", "\r\r\n"),
+    "title": "Sales\n" + CLEAN,
+    "title that is a column's name": "Price\n" + CLEAN,
+    "title with a comma": "Sales, first quarter, 2026\n" + CLEAN,
+    "title with commas over semicolons": "Sales, Q1\n\n" + GERMAN,
+    "padded title": "Sales;;;\nYear;2026;;\n;;;\n" + GERMAN,
+    "empty rows": "\n" + CLEAN.replace("\n", "\n,,,\n \n"),
+    "header case": CLEAN.replace("region,qty,price", "Region, QTY , PRICE"),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "declared separator": "sep=;\n" + GERMAN,
+    "other dates": CLEAN.replace("2026-01-16", "16.01.2026"),
+    "Markdown": "|" + CLEAN.replace(",", "|").replace("\n", "|\n|").replace("\n", "\n|-|-|\n", 1),
+}
+
+
+def stat(name, column, expected, **more):
+    return {"stat": name, "column": column, "expected": expected, **more}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_same_verdicts_however_it_is_saved(tmp_path, form):
+    cases = [
+        (stat("count", None, 3), V),
+        (stat("count", None, 4), R, "is 3"),
+        (stat("sum", "price", 1249.8), V),
+        (stat("sum", "price", "1249.81"), R, "is 1249.8"),
+        (stat("mean", "price", 416.6), V),
+        (stat("min", "price", 0.1), V),
+        (stat("max", "qty", "0xc"), V),
+        (stat("distinct", "region", 2), V),
+        (stat("sum", "qty", 8, where={"region": "North"}), V),
+        (stat("count", None, 1, where={"day": "2026-01-16", "price": 0.2}), V),
+    ]
+    expect(saved(tmp_path, SAVED[form]), "csv_stat", cases)
+
+
+def test_arithmetic_is_exact_and_evidence_verifies(tmp_path):
+    path = saved(tmp_path, f"a,b,c\n0.1,1,{10**30}\n0.2,1,0.01\n,2,\n")
+    cases = [
+        (stat("sum", "a", 0.3), V),
+        (stat("sum", "a", 0.1 + 0.2), R),
+        (stat("count", "a", 2), V),
+        (stat("mean", "b", 4 / 3), V),
+        (stat("mean", "b", 1.33), R, "tolerance"),
+        (stat("mean", "b", 1.33, tolerance=0.005), V),
+        (stat("mean", "b", 1.32, tolerance=0.005), R),
+        (stat("mean", "b", 7, tolerance=1000), U, "says nothing"),
+        (stat("mean", "b", 1, tolerance=-1), U),
+        (stat("sum", "c", 10**30), R),
+        (stat("sum", "c", 1e30), U, "as a string"),
+        (stat("sum", "a", True), U),
+        (stat("sum", None, 1), U, "needs a column"),
+        (stat("sum", "d", 1), U, '["a", "b", "c"]'),
+        (stat("sum", "a", 0, where={"b": 9}), U, "no row"),
+        (stat("count", None, 0, where={"b": 9}), V),
+        (stat("count", None, 0, where={"b": {"gt": 9}}), U),
+    ]
+    expect(path, "csv_stat", cases)
+    for column in "abc":
+        actual = check(path, "csv_stat", **stat("mean", column, -1)).evidence["actual"]
+        assert check(path, "csv_stat", **stat("mean", column, actual))
+
+
+def test_numbers(tmp_path):
+    for content, total, *answer in [
+        ("k;n\na;1,234\nb;2\n", 1236, U, '"1,234" (line 2, column "n")'),
+        ("k\tn\na\t2\nb\t1.234\n", 3.234, U, '"1.234" (line 3'),
+        ('k,n\na,"1,234"\nb,2\n', 1236, U, '"1,234"'),
+        ("k,n\na,1.234\nb,2\n", 3.234, V),
+        ("k;n\na;1,234\nb;0,5\n", 1.734, V),
+        ("k;n\na;1.234\nb;0,5\n", 1234.5, V),
+        ("k;n\na;1,234\nb;1,000,000\n", 1001234, V),
+        ("k;n\na;1.5\nb;2,5\n", 4, U, '"1.5"', '"2,5"'),
+        ("k;n\na;1 234,5\nb;(4)\nc;−1e1\nd;１，５\n", 1222, V),
+        ("n\n1,5\n2\n2,25\n", 5.75, V),
+        ("Title\nn\n1,5\n2,25\n", 3.75, V),
+        ("k,n\na,1\nb,n/a\n", 1, U, '"n/a" (line 3'),
+        ("k,n\na,1\nb,1_0\n", 11, U),
+        ("k,n\na,1\nb,NaN\n", 1, U),
+        ("k,n\na,5%\n", 5, U),
+        ("k,n\na,$1\nb,€1\n", 2, U, "currency"),
+        ("k,n\na,1\nb,1,5\nc,1\n", 3, U, "line 3"),
+        ("k,n,N\na,1,2\n", 1, V),
+        ("k,n,n\na,1,2\n", 1, U, "2 columns"),
+        ("Sales, Q1\nk,n\na,1\nb,2\n", 3, V),
+    ]:
+        expect(saved(tmp_path, content), "csv_stat", [(stat("sum", "n", total), *answer)])
+
+
+def test_rows_are_counted_only_where_it_is_plain_which_are_data(tmp_path):
+    for content, count, verdict in [
+        ('k,note\na,"two\nlines"\nb,\n', 2, V),
+        ("k,note\n", 0, V),
+        (",n\n0,5\n1,6\n", 2, V),
+        ("k,2025,2026\na,1,2\n", 1, V),
+        ("name\nAnn\nBob\n", 2, V),
+        ("Report\n\nn\n1\n2\n", 2, V),
+        ("Sales, Q1\n\nk,n\na,1\nb,2\n", 2, V),
+        ("Sales, Q1\nk,n\na,1\nb,2\n", 2, V),
+        ("Sales,Q1\nk,n\na,1\nb,2\n", 2, U),
+        ("Sales, Q1\nk,city\na,Oslo\nb,Rome\n", 2, U),
+        ("Sales, Q1\nNorth, South\nk;n, EUR\na;1,5\nb;2,5\n", 2, V),
+        ("k,tags\na,x;y\nb,x;z\n", 2, V),
+        ("name\nAnn\nDoe, Jane\n", 2, U),
+        ("Report\n\nname\nAnn\nBob\n", 2, U),
+        ("a,1\nb,2\n", 2, U),
+        ("k,n,\na,1,x\nb,2,y\n", 2, U),
+        ("k,n\na,1\nb,2\nTotal,3\n", 2, U),
+        ("k,n\na,1\nb,2\nSource: the shop\n", 2, U),
+        ("k,n\na,1\nb,2\n,\nSource: the shop,\n", 2, U),
+        ("k,n\na,1\nk,n\nb,2\n", 2, U),
+        ('k,n\na,"1\nb,2\n', 2, U),
+        ('[{"k": "a", "n": 1},\n{"k": "b", "n": 2}]', 2, U),
+        (b"k,n\ncaf\xe9,1\n", 1, U),
+        ("", 0, U),
+    ]:
+        result = check(saved(tmp_path, content), "csv_stat", stat="count", expected=count)
+        assert result.verdict == verdict, (content, result.detail)
+
+
+def test_values_that_may_or_may_not_be_the_same(tmp_path):
+    path = saved(tmp_path, "k,day,zip\nnorth,01/02/2026,007\nNorth,46054,7\nsouth,,8\n")
+    cases = [
+        (stat("distinct", "k", 2), U, '"North" (line 3'),
+        (stat("distinct", "k", 4), R),
+        (stat("count", None, 1, where={"k": "north"}), U, '"North"'),
+        (stat("count", None, 1, where={"k": "south"}), V),
+        (stat("count", None, 1, where={"day": "2026-02-01"}), U, "01/02/2026"),
+        (stat("count", None, 0, where={"day": "2026-05-05"}), U, "46054"),
+        (stat("count", None, 1, where={"day": None}), V),
+        (stat("count", None, 1, where={"zip": "7"}), U, "007"),
+    ]
+    expect(path, "csv_stat", cases)

@@ -1,0 +1,1 @@
+"""Checks of `vac.claims` against other tools, on real and on damaged binaries."""
