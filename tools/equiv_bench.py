@@ -12,6 +12,7 @@ Exits with 1 if vac finds under 95% of the bugs, or refutes an equivalent pair.
 from __future__ import annotations
 
 import argparse
+import os
 import re
 import statistics
 import subprocess
@@ -49,6 +50,7 @@ def read(batch: Path) -> Iterator[Pair]:
 
 def vac(folder: str, function: str) -> tuple[str, str]:
     options = ["old.py", "new.py", "--function", function, "--allow-exec", "-C", folder]
+    options += ["--ledger", f"{folder}-ledger"]
     argv = [sys.executable, "-m", "vac", "equiv", *options]
     done = subprocess.run(argv, capture_output=True, encoding="utf-8")
     return {0: AGREES, 2: DIFFERS}.get(done.returncode, UNSURE), done.stdout + done.stderr
@@ -76,7 +78,8 @@ def score(label: str, tool: Callable[[str, str], tuple[str, str]], pairs: list[P
     counts: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
     seconds = []
     for pair in pairs:
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as scratch:
+            os.mkdir(folder := os.path.join(scratch, "pair"))
             Path(folder, "old.py").write_text(pair.reference, encoding="utf-8")
             Path(folder, "new.py").write_text(pair.candidate, encoding="utf-8")
             started = time.perf_counter()

@@ -12,16 +12,13 @@ from __future__ import annotations
 
 import argparse
 import os
+from pathlib import Path
 
-from ..claims import INCONCLUSIVE, REFUTED, VERIFIED, verify
+from ..claims import VERIFIED, Result, verify
 from . import EXIT_FAILED, EXIT_PASSED, EXIT_UNKNOWN, UsageError, output
+from .verify import COLOURS, find, remember
 
 MAX_EARLIER = 8
-ENDINGS = {
-    VERIFIED: ("green", EXIT_PASSED),
-    REFUTED: ("red", EXIT_FAILED),
-    INCONCLUSIVE: ("yellow", EXIT_UNKNOWN),
-}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,25 +32,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     paths = {}
     for role in ("reference", "candidate"):
-        given = getattr(args, role)
-        paths[role] = os.path.realpath(args.root / given)
+        paths[role] = os.path.realpath(find(args.root, getattr(args, role)))
         if not os.path.isfile(paths[role]):
-            raise UsageError(f"the {role} {given} is not a file")
+            raise UsageError(f"the {role} {getattr(args, role)} is not a file")
     try:
-        folder = os.path.commonpath([os.path.dirname(path) for path in paths.values()])
+        folder = Path(os.path.commonpath([os.path.dirname(path) for path in paths.values()]))
     except ValueError:
         raise UsageError("the two files must be on the same drive") from None
     claim = {"kind": "functions_equiv", **paths, "function": args.function}
     with output.progress("comparing"):
         report = verify(claim, folder, allow_exec=args.allow_exec)
     (result,) = report["results"]
-    colour, code = ENDINGS[result.verdict]
     if args.json:
         output.emit({**result, **report})
-        return code
-    strength = f" ({result.strength})" if result.verdict == VERIFIED else ""
-    if witness := result.evidence.get("witness"):
-        output.say((result.verdict, colour), f" {result.evidence['functions'][0]} differs")
+    else:
+        _show(result)
+    remember(args, report, folder)
+    return EXIT_FAILED if report["refuted"] else EXIT_PASSED if report else EXIT_UNKNOWN
+
+
+def _show(result: Result) -> None:
+    verdict, evidence = result["verdict"], result["evidence"]
+    strength = f" ({result['strength']})" if verdict == VERIFIED else ""
+    head = verdict + strength, COLOURS[verdict]
+    if witness := evidence.get("witness"):
+        output.say(head, f" {evidence['functions'][0]} differs")
         before = witness["before"]
         if len(before) > MAX_EARLIER:
             before = [f"{len(before)} other calls, which --json lists"]
@@ -61,9 +64,8 @@ def run(args: argparse.Namespace) -> int:
         rows += [(key, witness[key]) for key in ("call", "reference", "candidate")]
         output.table([(f"  {label}", text) for label, text in rows])
     else:
-        output.say((result.verdict + strength, colour), f" {result.detail}")
-        for doubt in result.evidence.get("doubts", [])[1:]:
+        output.say(head, f" {result['detail']}")
+        for doubt in evidence.get("doubts", [])[1:]:
             output.say(f"  also: {doubt}")
-    if confinement := result.evidence.get("confinement"):
+    if confinement := evidence.get("confinement"):
         output.say((f"confinement: {', '.join(confinement)}", "dim"))
-    return code

@@ -36,7 +36,7 @@ ALPHABETS = (
     "sSßİıéÉ",
     "aéÉßİ中²٣\u00a0\u2028\U0001f600\0",
 )
-WORDS = ("a", "b", "A", "ab", "the", "The", "cat", "Hello", "WORLD", "it's", "x1", "aba", "")
+WORDS = ("a", "b", "A", "ab", "the", "The", "cat", "Hello", "WORLD", "it's", "x1", "Maß", "")
 TEXT_SOURCES = ("letters", "constant", "pieces", "words", "fields", "sized")
 NUMBER_SOURCES = (
     "tiny",
@@ -67,9 +67,12 @@ class Drawer:
         self.reach, self.room = reach, USUAL_ITEMS
         self.number_taste = rng.sample(NUMBER_SOURCES, rng.choice((1, 2, 2, 3, 5)))
         self.text_taste = rng.sample(TEXT_SOURCES, rng.choice((1, 2, 3)))
+        if self._odds(0.2):  # a condition on several arguments needs all of them right at once
+            self.number_taste = ["constant"] * 3 + rng.choice(([], ["beside"], ["small"]))
+            self.text_taste = ["constant"] * 3 + self.text_taste[:1]
         self.alphabet = rng.choice((*ALPHABETS, *["a" + "".join(self.marks)] * 2))
         self.negative = rng.choice((0, 0, 0.1, 0.4))
-        self.echo = rng.choice((0, 0.2, 0.7))
+        self.echo = rng.choice((0, 0, 0.2, 0.7))
         self.habit = rng.choice((0, 0.5, 0.95))
         self.last: dict[Any, Any] = {}
         self.drawn_numbers: list[float] = []
@@ -215,7 +218,7 @@ class Drawer:
         rng, piece = self.rng, self._piece()
         at = rng.randint(0, len(text))
         head, tail = text[:at], text[at:]
-        cased = (text.upper(), text.lower(), text.title())
+        cased = (text.upper(), text.upper(), text.lower(), text.title())
         edits = (head + piece + tail, head + tail[1:], head + piece + tail[1:], head, tail)
         whole = (text + piece, piece + text, f" {text} ", text + "\n", text * 2, text[::-1])
         return rng.choice(cased + edits + whole)[:MAX_LENGTH]

@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
     how: str
     value: Any = None
     changes: Any = ()  # the arguments that the call changed, as it left them
-    aside: Any = frozenset()  # of (what, data)
+    aside: Any = frozenset()  # of ((what, data), how often)
     text: str = ""
     arcs: frozenset[tuple[int, int]] = frozenset()  # from line, to line
     steps: int = 0
@@ -49,6 +49,16 @@ class Outcome(NamedTuple):
     @property
     def behaviour(self) -> tuple[Any, ...]:
         return self.how, self.value, self.changes
+
+    @property
+    def too_deep(self) -> bool:
+        return self.how == RAISES and self.value[0][0] == RecursionError.__name__
+
+    def notes(self, what: str) -> list[Any]:
+        return [data for (about, data), _ in self.aside if about == what]
+
+    def __str__(self) -> str:
+        return f"{self.how} {self.text}".strip()
 
 
 class TooLarge(Exception):

@@ -71,6 +71,20 @@ def _size(value: Value) -> float:
     return max([len(value.parts) * (value.shape.kind == "many"), *map(_size, value.parts)], key=abs)
 
 
+def atoms(value: Value) -> list[Any]:
+    """The numbers and strings in `value`."""
+    if value.shape.kind in ATOMS:
+        return [value.atom]
+    return [atom for part in value.parts for atom in atoms(part)]
+
+
+def refilled(value: Value, new: Iterator[Any]) -> Value:
+    """`value` with others in their places."""
+    if value.shape.kind in ATOMS:
+        return Value(value.shape, atom=next(new))
+    return Value(value.shape, tuple(refilled(part, new) for part in value.parts))
+
+
 def every(shape: Shape) -> list[Value] | None:
     """All values of the shape, or None if there are more than MAX_DOMAIN."""
     if shape.kind in (*ATOMS, "many"):

@@ -71,7 +71,7 @@ class Side:
         self.send(method, *args)
         answer = self.receive(MAX_LOAD_SECONDS)
         if isinstance(answer, Outcome):
-            raise Undecided(f"the {self.role} {answer.how} as it loads {answer.text}".strip())
+            raise Undecided(f"the {self.role} {answer} as it loads")
         return answer
 
 
