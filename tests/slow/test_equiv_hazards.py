@@ -94,6 +94,7 @@ VERIFIED = {
     "own Path": "class Path:\n def __init__(self, n: int): self.n = n\ndef f(p: Path): return p.n",
     "recursive alias": "T = int | list['T']\ndef f(t: T): return «repr¦str»(t)",
     "deep recursion": N + "return «max(n, 0)¦f(n - 1) + 1 if n > 0 else 0»",
+    "past a machine word": N + "return «'x' * min(n, 9)¦''.join('x' for _ in range(min(n, 9)))»",
     "misfits, no hints": "def f(s): return «s.upper()¦str.upper(s)»",
 }  # fmt: skip
 

@@ -118,7 +118,7 @@ def _thin(search: Search, tree: ast.Module) -> str:
     seen, name = search.agreed, search.pair.name
     returned = {each.behaviour for each in seen if each.how == RETURNS}
     if not seen:
-        return f"no call of {name} could be compared: the inputs did not fit, or it was slow"
+        return f"no call of {name} could be compared: no input fit, or it was too slow"
     if not returned:
         return f"none of {len(seen)} inputs got past the argument checks of {name}: it {seen[0]}"
     silent = not any(each.notes(PRINTS) for each in seen)

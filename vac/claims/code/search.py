@@ -67,7 +67,10 @@ class Search:
     def _attempt(self, value: Value, source: str) -> list[Outcome] | None:
         """Both outcomes, or None if this input says nothing."""
         both = self.pair.call(source)
-        size = max(map(abs, shapes.sizes(value).values()), default=0)
+        if all(each.how == outcomes.RETURNS and each.seconds <= GROWN_SECONDS for each in both):
+            size = 0.0  # it does not matter, and takes time to find
+        else:
+            size = max(map(abs, shapes.sizes(value).values()), default=0)
         slow = [at for at, each in enumerate(both) if each.how == SLOW]
         explained = size > HUGE or (size > SMALL and all(self._grows(at, value) for at in slow))
         if (slow and explained) or (size > SHALLOW and both[0].too_deep != both[1].too_deep):

@@ -57,18 +57,17 @@ def spell(value: Value) -> str:
 
 
 def sizes(value: Value) -> dict[str, float]:
-    """For each parameter, the number or length in it that is farthest from zero."""
-    if value.shape.parameter:
-        return {value.shape.parameter: _size(value)}
+    """For each parameter, the number in it that is farthest from zero, and the greatest length."""
+    if name := value.shape.parameter:
+        numbers = [float(n) for n in atoms(value) if n == n and not isinstance(n, str | bytes)]
+        return {name: max(numbers, key=abs, default=0), f"len({name})": _length(value)}
     return {name: size for part in value.parts for name, size in sizes(part).items()}
 
 
-def _size(value: Value) -> float:
+def _length(value: Value) -> int:
     if isinstance(value.atom, str | bytes):
         return len(value.atom)
-    if value.shape.kind in ATOMS:
-        return 0 if math.isnan(value.atom) else float(value.atom)
-    return max([len(value.parts) * (value.shape.kind == "many"), *map(_size, value.parts)], key=abs)
+    return max([len(value.parts) * (value.shape.kind == "many"), *map(_length, value.parts)])
 
 
 def atoms(value: Value) -> list[Any]:

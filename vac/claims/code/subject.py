@@ -31,6 +31,10 @@ OUTSIDE = re.compile(
     r"os\.(ch(mod|own|flags)|exec|fork|kill|link|mkdir|posix_spawn|remove|rename|rmdir|setxattr"
     r"|spawn|startfile|symlink|system|truncate|utime)|shutil\.|socket\.|sqlite3\.|subprocess\."
 )
+# A number too large for a machine word is a limit of the machine, as memory is.
+WORD_SIZE = re.compile(
+    r"index-sized|too large to convert to C|sys\.maxsize|repeated \w+ .* too long"
+)
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
 
@@ -185,9 +189,9 @@ class Subject:
                 result = _complete(
                     function(*args, **kwargs), bool(re.match(r"[\w.]*Iterable", hint)), self.loop
                 )
-        except MemoryError:
-            raise
         except BaseException as error:
+            if isinstance(error, MemoryError) or WORD_SIZE.search(_text(error)):
+                raise TooLarge from None
             how, result, misfit = outcomes.RAISES, error, _is_misfit(error)
             status = error.code if isinstance(error, SystemExit) else None
             value = outcomes.lineage(type(error)), status if isinstance(status, int) else None
