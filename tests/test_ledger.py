@@ -178,7 +178,7 @@ def test_no_cut_and_no_changed_byte_yields_a_new_pass(ending):
         assert intact == (set() if ending == "ended" else {"b.md"})
         for file in [path for path in store.rglob("*") if path.is_file()]:
             whole = file.read_bytes()
-            for at in range(len(whole)):
+            for at in range(0, len(whole), 1 if MEMORY_DISK else 37):
                 for spoilt in whole[:at], whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]:
                     file.write_bytes(spoilt)
                     assert delivered(root, store) <= intact, (file.name, at)

@@ -108,7 +108,8 @@ def test_a_disk_failure_is_an_answer_too(tool, root, monkeypatch):
 
 
 def test_a_long_contract_gives_short_messages(root):
-    tool = WriteTool(Workspace(root, [f"chapter-{number}.md" for number in range(1000)]))
+    options = {"min_bytes": 10, "min_lines": 2, "allow": ["notes/**"] * 99}
+    tool = WriteTool(Workspace(root, [f"chapter-{number}.md" for number in range(1000)], **options))
     reply = tool.call({"path": "chapter-0.md", "content": TEXT})
-    assert max(map(len, [tool.description, tool.unfinished(), reply.text])) < 2500
+    assert max(map(len, [tool.description, tool.unfinished(), reply.text])) <= 1024
     assert "989 more" in tool.unfinished()

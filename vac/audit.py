@@ -36,7 +36,8 @@ class State(Outcome):
 
 def find_problems(root: str, task: Task, fresh: str | None = None) -> dict[str, str]:
     """Each name that is not delivered, and why. `fresh` has just been read back, under the lock."""
-    names = [name for name in task.contract.names if name != fresh]
+    if not (names := [name for name in task.contract.names if name != fresh]):
+        return {}
 
     def examine(name: str) -> str | None:
         return _problem(root, task.contract, name, task.receipts.get(name))

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
-STRIDE = 2**16
+STEPS = (2**17, 2**12, 2**8)
 
 
 class Change:
@@ -34,26 +32,31 @@ class Change:
     def span(self) -> tuple[int, int, int]:
         """(start, old_end, new_end): the lines `old[start:old_end]` became `new[start:new_end]`."""
         if self._span is None:
-            old, new = memoryview(self.old or b""), self.new
+            old, new = self.old or b"", self.new
             most = min(len(old), len(new))
-            head = _agreeing(most, lambda a, b: new.startswith(old[a:b], a))
-            start = new.rfind(b"\n", 0, head) + 1
-            tail = _agreeing(
-                most - start,
-                lambda a, b: new.startswith(old[len(old) - b : len(old) - a], len(new) - b),
-            )
-            line_end = new.find(b"\n", len(new) - tail)
+            start = new.rfind(b"\n", 0, _agreeing(old, new, most, False)) + 1
+            line_end = new.find(b"\n", len(new) - _agreeing(old, new, most - start, True))
             tail = len(new) - line_end - 1 if line_end >= 0 else 0
             self._span = start, len(old) - tail, len(new) - tail
         return self._span
 
 
-def _agreeing(most: int, same: Callable[[int, int], bool]) -> int:
-    """The length of the run from 0 in which `same(a, b)` holds, found at the speed of memcmp."""
-    low, high = 0, min(most, STRIDE)
-    while low < most and same(low, high):
-        low, high = high, min(most, high + STRIDE)
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if same(low, middle) else (low, middle)
-    return low
+def _agreeing(old: bytes, new: bytes, most: int, at_end: bool) -> int:
+    """How many bytes the two share at their start or their end, up to `most`."""
+    view, low = memoryview(old), 0
+    for step in STEPS:
+        # startswith compares a view at the speed of memcmp, and copies nothing.
+        while (high := low + step) < most and (
+            new.startswith(view[-high : len(old) - low], len(new) - high)
+            if at_end
+            else new.startswith(view[low:high], low)
+        ):
+            low = high
+    high = min(high, most)
+    # Read as numbers, the first byte that differs holds the top bit of their XOR.
+    if at_end:
+        ours, theirs = old[len(old) - high : len(old) - low], new[len(new) - high : len(new) - low]
+        differ = int.from_bytes(ours, "little") ^ int.from_bytes(theirs, "little")
+    else:
+        differ = int.from_bytes(old[low:high], "big") ^ int.from_bytes(new[low:high], "big")
+    return high - (differ.bit_length() + 7) // 8

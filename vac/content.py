@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import codecs
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from threading import Thread
 
 HOLD = 16 * 2**20
 EDGE = 2**16
 CHUNK = 2**18
+WORTH_A_THREAD = 2**20
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 WIDE = {
@@ -23,12 +29,13 @@ WIDE_MARKS = tuple(WIDE)
 class Content:
     """`data` is all of it if `whole`, else its start and its end. Each figure is taken once."""
 
-    __slots__ = ("_sha256", "breaks", "data", "size")
+    __slots__ = ("_hashing", "_sha256", "breaks", "data", "size", "whole")
 
     def __init__(self, data: bytes) -> None:
-        self.data, self.size = data, len(data)
+        self.data, self.size, self.whole = data, len(data), True
         self.breaks: int | None = None
         self._sha256: str | None = None
+        self._hashing: Thread | None = None
 
     @classmethod
     def scan(cls, chunks: Iterable[bytes]) -> Content:
@@ -43,6 +50,7 @@ class Content:
             tail = (tail + chunk[max(room, len(chunk) - EDGE) :])[-EDGE:]
         content = cls(head + tail)
         content.size, content.breaks, content._sha256 = size, breaks, digest.hexdigest()
+        content.whole = len(content.data) == size
         return content
 
     def extended(self, part: bytes) -> Content:
@@ -54,7 +62,9 @@ class Content:
         longer.breaks = self.count_breaks() + part.count(b"\n")
         return longer
 
-    def pieces(self) -> list[memoryview]:
+    def pieces(self) -> Sequence[bytes | memoryview]:
+        if 0 < self.size <= CHUNK:
+            return (self.data,)
         view = memoryview(self.data)
         return [view[at : at + CHUNK] for at in range(0, len(view), CHUNK)]
 
@@ -63,15 +73,25 @@ class Content:
             self.breaks = self.data.count(b"\n")
         return self.breaks
 
-    @property
-    def whole(self) -> bool:
-        return len(self.data) == self.size
+    def hash_ahead(self) -> None:
+        """hashlib lets go of the GIL, so another core can hash while the gates run."""
+        if self.size >= WORTH_A_THREAD:
+            from threading import Thread
+
+            thread = Thread(target=self._hash)
+            with suppress(RuntimeError):  # No thread to be had, as in an exit handler.
+                thread.start()
+                self._hashing = thread
+
+    def _hash(self) -> str:
+        self._sha256 = hashlib.sha256(self.data).hexdigest()
+        return self._sha256
 
     @property
     def sha256(self) -> str:
-        if self._sha256 is None:
-            self._sha256 = hashlib.sha256(self.data).hexdigest()
-        return self._sha256
+        if self._hashing:
+            self._hashing.join()
+        return self._sha256 or self._hash()
 
     @property
     def lines(self) -> int:

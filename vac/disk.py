@@ -87,7 +87,7 @@ class Place:
     @property
     def read_only(self) -> bool:
         assert self.stat is not None
-        return not self.stat.st_mode & 0o222 or not os.access(self.full, os.W_OK)
+        return not (self.stat.st_mode & 0o222 and os.access(self.full, os.W_OK))
 
     def sync(self) -> None:
         """Make a file that somebody else wrote as durable as one of ours."""

@@ -10,6 +10,7 @@ import errno
 import os
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 LOCK_WAIT = 30.0
@@ -20,13 +21,17 @@ _open: set[Folder] = set()
 if sys.platform == "win32":
     import _winapi
     import hashlib
+    import stat
 
+    JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT
     PIPE_REJECT_REMOTE_CLIENTS = 0x8
     TAKEN = (5, 231)  # ERROR_ACCESS_DENIED, ERROR_PIPE_BUSY
 
     def _open_directory(name: str, parent: int | None) -> int | None:
-        if not os.path.isdir(name):
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
+        # lstat reports a junction as a directory, so its tag must be asked for as well.
+        info = os.lstat(name)
+        if not stat.S_ISDIR(info.st_mode) or info.st_reparse_tag == JUNCTION:
+            raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR))
         return None
 
     def _try_lock(folder: Folder) -> bool:
@@ -132,8 +137,7 @@ class Folder:
         self.handle = self.fd = None
         _open.discard(self)
         if handle is not None:
-            with suppress(OSError):
-                _unlock(handle)
+            close(handle, _unlock)
         if fd is not None:
             close(fd)
 
@@ -144,10 +148,12 @@ class Folder:
         self.close()
 
 
-def close(fd: int) -> None:
+def close(fd: int, how: Callable[[int], None] | None = None) -> None:
     """For a descriptor that was only read, or is already synced: an error here loses nothing."""
-    with suppress(OSError):
-        os.close(fd)
+    try:  # noqa: SIM105 (suppress would cost more than the system call)
+        (how or os.close)(fd)
+    except OSError:
+        pass
 
 
 def make_folder(path: str, mode: int = 0o777) -> None:

@@ -222,12 +222,13 @@ def overwrite(draft: Draft, earlier: Iterable[tuple[int, int] | None], may_shrin
         raise WriteRefused("overwrite", draft.path, finding.detail)
     if draft.append or may_shrink:
         return
+    now = draft.new.extent
     if draft.old:
         _count_by_difference(draft.old, draft.new, draft.change)
-        _not_halved(draft, draft.old.extent, "The file has")
+        _not_halved(draft, draft.old.extent, now, "The file has")
     for extent in earlier:
         if extent:
-            _not_halved(draft, extent, "Earlier in this task the file had")
+            _not_halved(draft, extent, now, "Earlier in this task the file had")
 
 
 def _count_by_difference(old: Content, new: Content, change: Change) -> None:
@@ -239,8 +240,8 @@ def _count_by_difference(old: Content, new: Content, change: Change) -> None:
             old.breaks = new.count_breaks() - added
 
 
-def _not_halved(draft: Draft, old: tuple[int, int], when: str) -> None:
-    (old_size, old_lines), (size, lines) = old, draft.new.extent
+def _not_halved(draft: Draft, old: tuple[int, int], new: tuple[int, int], when: str) -> None:
+    (old_size, old_lines), (size, lines) = old, new
     long = old_lines >= HALVING_LINES
     few_bytes = (long or old_size >= HALVING_BYTES) and 2 * size < old_size
     if few_bytes or (long and draft.text and 2 * lines < old_lines):

@@ -5,14 +5,17 @@ from __future__ import annotations
 import errno
 import os
 import stat
+import sys
 import unicodedata
 from fnmatch import fnmatchcase
 
 from .errors import WriteRefused
 
 WINDOWS = os.name == "nt"
+UTF8 = sys.getfilesystemencoding() == "utf-8"
 MAX_NAME = 255
 MAX_PATH = 4096
+SHORT_PATH = 255  # Characters of four bytes each, within the 1,024 bytes that macOS allows.
 TEMP_NAME = ".vac-partial.tmp"
 
 # Microsoft, "Naming Files, Paths, and Namespaces". ntpath.isreserved needs Python 3.13.
@@ -43,22 +46,30 @@ def locate(root: str, path: object, must_fit: bool = True) -> Target:
     text = given.replace("\\", "/")
     if text == "~" or text.startswith("~/"):
         text = os.path.expanduser(text).replace("\\", "/")
-    parts = [part for part in text.split("/") if part not in ("", ".")]
+    parts = text.split("/")
+    folder = parts[-1] in ("", ".", "..")
+    parts = [part for part in parts if part not in ("", ".")]
     absolute = is_absolute(text)
     if absolute and not _on_this_drive(root, text):
         raise WriteRefused("escape", given, OUTSIDE)
 
+    asked: str | None = "/".join(parts)
     if absolute or ".." in parts:
-        real = _follow(root, text, given)
         asked = None if ".." in parts else inside(root, os.path.normpath(text))
     else:
-        asked = "/".join(parts)
-        _check_names(asked, given)
-        real = _follow(root, asked, given) if WINDOWS or _has_link(root, parts) else asked
-    if text.endswith(("/", "/.", "/..")) or real in ("", "."):
+        _check_names(parts, given)
+        # The usual case, with no link to follow and no doubt about the length.
+        plain = (
+            not (WINDOWS or folder)
+            and (text.isascii() or UTF8)
+            and len(root) + len(text) < SHORT_PATH
+        )
+        if asked and plain and (exists := _plain_file(root, parts)) is not None:
+            return Target(asked, asked, exists)
+    real = _follow(root, text, given)
+    if folder or not real:
         raise WriteRefused("invalid", given, "This names a folder. Add the file's name to it.")
-    if real != asked:
-        _check_names(real, given)
+    _check_names(real.split("/"), given)
     return Target(asked or real, real, must_fit and _holds_file(os.path.join(root, real), given))
 
 
@@ -95,15 +106,20 @@ def _on_this_drive(root: str, text: str) -> bool:
     return text[0] == "/"
 
 
-def _has_link(root: str, parts: list[str]) -> bool:
+def _plain_file(root: str, parts: list[str]) -> bool | None:
+    """Whether plain folders lead to a regular file, or to nothing. None if neither."""
+    mode = stat.S_IFDIR
     for part in parts:
+        if not stat.S_ISDIR(mode):
+            return None
         root = f"{root}/{part}"
         try:
-            if stat.S_ISLNK(os.lstat(root).st_mode):
-                return True
+            mode = os.lstat(root).st_mode
+        except FileNotFoundError:
+            return False
         except (OSError, ValueError):
-            break
-    return False
+            return None
+    return stat.S_ISREG(mode) or None
 
 
 def _follow(root: str, text: str, given: str) -> str:
@@ -124,8 +140,8 @@ def inside(root: str, full: str) -> str | None:
     return None
 
 
-def _check_names(relative: str, given: str) -> None:
-    for name in relative.split("/"):
+def _check_names(names: list[str], given: str) -> None:
+    for name in names:
         if len(name if WINDOWS else name.encode(errors="replace")) > MAX_NAME:
             fault = f"is longer than the file system's {MAX_NAME} bytes"
         elif name.lower() == TEMP_NAME or (WINDOWS and reserved_on_windows(name)):

@@ -24,7 +24,7 @@ TAMPERED = f"{DELIVERY} has changed since the contract was sealed."
 
 
 class Session:
-    """Apart from `turn` and `reading`, each method is called during a turn."""
+    """Apart from `reading`, each method is called during a `Turn`."""
 
     def __init__(self, root: str, ledger: object) -> None:
         self.root = root
@@ -38,43 +38,19 @@ class Session:
         self._environment: str | None = None
         # A worker has no business here but its task, so it must not write on once that has ended.
         self._worker = False
-        self._holder: tuple[int, int] | None = None
-
-    @contextmanager
-    def turn(self, path: object = ".", *, record: bool = False) -> Iterator[Folder]:
-        """Hold the root's lock. What the disk raises meanwhile is about `path`."""
-        me = os.getpid(), get_ident()
-        if self._holder == me:
-            raise ContractViolation("a check must not call the workspace that is running it")
-        try:
-            with self._open_root() as root:
-                root.lock()
-                self._holder = me
-                try:
-                    self._catch_up()
-                    yield root
-                except WriteRefused as refusal:
-                    if record:
-                        self._record_refusal(refusal)
-                    raise
-                finally:
-                    self._holder = None
-        except OSError as error:
-            raise failure(str(path), error) from error
+        # The root as it was last locked, and by which thread.
+        self.holder: tuple[Folder, int] | None = None
 
     @contextmanager
     def reading(self) -> Iterator[None]:
         """A turn that needs no root: where there is none to lock, nobody else can be writing."""
-        if (
-            os.access(self.root, os.R_OK)
-            and os.path.isdir(self.root)
-            and not os.path.islink(self.root)
-        ):
-            with self.turn():
+        root = self.root
+        if os.path.isdir(root) and os.access(root, os.R_OK) and not os.path.islink(root):
+            with Turn(self):
                 yield
             return
         try:
-            self._catch_up()
+            self.catch_up()
             yield
         except OSError as error:
             raise failure(".", error) from error
@@ -138,7 +114,7 @@ class Session:
             task.apply(event)
         self.task, self._worker, self._environment = task, worker, os.environ.get(DELIVERY)
 
-    def _catch_up(self) -> None:
+    def catch_up(self) -> None:
         if self.ledger is None:
             return
         events = self.ledger.log.read()
@@ -149,15 +125,44 @@ class Session:
             self.task, self._worker = None, True
             self.ledger.let_go()
 
-    def _open_root(self) -> Folder:
-        try:
-            return Folder(self.root)
-        except FileNotFoundError:
-            make_folder(self.root)
-            return Folder(self.root)
 
-    def _record_refusal(self, refusal: WriteRefused) -> None:
-        # Not the detail, which may quote the content. The refusal stands even if the ledger fails.
-        path = shown(refusal.path, MAX_NAME)
-        with suppress(OSError):
-            self.record({"event": "refusal", "path": path, "reason": refusal.reason})
+class Turn:
+    """Holds the root's lock. What the disk raises meanwhile is told as a failure of `path`."""
+
+    __slots__ = ("_path", "_record", "_root", "_session")
+
+    def __init__(self, session: Session, path: object = ".", record: bool = False) -> None:
+        self._session, self._path, self._record = session, path, record
+        self._root: Folder | None = None
+
+    def __enter__(self) -> Folder:
+        session, me = self._session, get_ident()
+        folder, thread = session.holder or (None, None)
+        if thread == me and folder and folder.handle is not None:
+            raise ContractViolation("a check must not call the workspace that is running it")
+        try:
+            try:
+                self._root = Folder(session.root)
+            except FileNotFoundError:
+                make_folder(session.root)
+                self._root = Folder(session.root)
+            self._root.lock()
+            session.holder = self._root, me
+            session.catch_up()
+        except BaseException as error:
+            self.__exit__(None, error, None)
+            raise
+        return self._root
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        try:
+            if self._record and isinstance(error, WriteRefused):
+                # Not the detail, which may quote the content. If the ledger fails, so be it.
+                path = shown(error.path, MAX_NAME)
+                with suppress(OSError):
+                    self._session.record({"event": "refusal", "path": path, "reason": error.reason})
+        finally:
+            if self._root:
+                self._root.close()
+        if isinstance(error, OSError):
+            raise failure(str(self._path), error) from error

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 # How often an adapter sends a model back to work before it lets the run end, undelivered.
 SEND_BACKS = 3
 REMEMBERED_REFUSALS = 256
-DESCRIPTION_ROOM = 2000
+# Some frameworks reject a description of more than 1,024 characters.
+NAMES_ROOM, ALLOW_ROOM = 560, 140
 PROBLEMS_LISTED = 10
 
 ARGUMENTS = {
@@ -60,12 +61,12 @@ class WriteTool:
     def description(self) -> str:
         text = "Write a text file and verify it on disk. Send real content, no placeholder."
         if contract := self.workspace.contract:
-            names = listing(contract, contract.names, DESCRIPTION_ROOM)
+            names = listing(contract, contract.names, NAMES_ROOM)
             text += f" You must deliver these files, under exactly these names: {names}."
             floors = (contract.min_bytes, "byte"), (contract.min_lines, "line")
             if needs := " and ".join(plural(*floor) for floor in floors if floor[0]):
                 text += f" Each needs at least {needs}."
-            allow = shown(", ".join(contract.allow), DESCRIPTION_ROOM)
+            allow = shown(", ".join(contract.allow), ALLOW_ROOM)
             text += f" You may also write: {allow}." if allow else " Other names are refused."
         return f"{text} A long file can be sent in parts, with append set to true."
 

@@ -27,7 +27,7 @@ from .folder import make_folder
 from .originals import version
 from .paths import Target, locate, matches
 from .receipt import Receipt
-from .session import TAMPERED, Session
+from .session import TAMPERED, Session, Turn
 from .strays import find_strays
 from .task import EVENTS, Rules
 
@@ -100,7 +100,7 @@ class Workspace:
     ) -> Workspace:
         """Join the open task. Any number of processes may."""
         self = cls.idle(root, ledger=ledger)
-        with self._session.turn():
+        with Turn(self._session):
             self._session.join(checks)
         return self
 
@@ -150,7 +150,7 @@ class Workspace:
 
     def seal(self, contract: Contract, *, detach: bool = False) -> None:
         """`init_task` for a ready-made contract. `detach` keeps the task open past this process."""
-        with self._session.turn() as root:
+        with Turn(self._session) as root:
             self._session.begin(root, contract, self._own_rules, detach)
 
     def end_task(self) -> State:
@@ -177,7 +177,7 @@ class Workspace:
 
     def write_and_verify(self, path: StrPath, text: str | bytes, append: bool = False) -> Receipt:
         """Run the four gates. The result is a receipt or an exception, and nothing in between."""
-        with self._session.turn(path, record=True) as root:
+        with Turn(self._session, path, record=True) as root:
             target, name = self._admit(path)
             with Place(root, target.real) as place:
                 draft = self._judge(place, target, name, text, append)
@@ -187,7 +187,7 @@ class Workspace:
 
     def guard_overwrite(self, path: StrPath, text: str | bytes) -> None:
         """Gate 3 alone. Writes nothing."""
-        with self._session.turn(path) as root:
+        with Turn(self._session, path) as root:
             target, name = self._aim(path)
             data, is_text = gates.encode(target.asked, text)
             with Place(root, target.real) as place:
@@ -201,7 +201,7 @@ class Workspace:
 
         A file that is only allowed may be created empty, and may shrink.
         """
-        with self._session.turn(path, record=True) as root:
+        with Turn(self._session, path, record=True) as root:
             target, name = self._admit(path)
             if text is not None:
                 with Place(root, target.real) as place:
@@ -210,7 +210,7 @@ class Workspace:
     def adopt(self, path: StrPath) -> Receipt:
         """Deliver a required file that was made another way, if it passes gates 2 and 3."""
         session = self._session
-        with session.turn(path, record=True) as root:
+        with Turn(session, path, record=True) as root:
             target, name = self._admit(path, adopting=True)
             if session.task is None or name is None:
                 raise WriteRefused("delivery", target.asked, "Only a required file can be adopted.")
@@ -231,7 +231,7 @@ class Workspace:
         from .ledger import versions
 
         ledger = self._session.need_ledger()
-        with self._session.turn(path) as root:
+        with Turn(self._session, path) as root:
             target = self._aim(path)[0]
             with Place(root, target.real) as place:
                 old = place.read(HOLD) if place.open() else None
@@ -247,7 +247,7 @@ class Workspace:
         """Add an event of the caller's own to the ledger. It has no bearing on the task."""
         if event in EVENTS:
             raise ContractViolation(f"only vac itself records the event {event!r}")
-        with self._session.turn():
+        with Turn(self._session):
             self._session.need_ledger().record({"event": event, **fields})
 
     def history(self, *, earlier: bool = False) -> list[Event]:
@@ -320,7 +320,10 @@ class Workspace:
             gates.not_empty(path, new.pieces(), is_text, bool(append))
         gates.not_too_large(path, new.size + (old.size if old and append else 0), rules)
 
-        new = old.extended(data) if old and append else new
+        if old and append:
+            new = old.extended(data)
+        elif not foreign:
+            new.hash_ahead()
         draft = Draft(target, name, old, new, text=is_text, append=bool(append))
         if task and name and old:
             draft.follow(task.receipts.get(name))
@@ -376,7 +379,7 @@ class Workspace:
             self._session.record(draft.as_event(how))
         complete = False
         if task and not draft.finding and task.is_worth_auditing(name, was_owed):
-            complete = not audit.find_problems(self._root, task, fresh=name)
+            complete = not audit.find_problems(self._root, task, name)
         return Receipt(draft.path, new.size, new.lines, new.sha256, complete)
 
     def _audit(self, strays: bool = False) -> State:

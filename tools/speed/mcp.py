@@ -1,0 +1,89 @@
+"""One write through each MCP server, on standard input and output."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from .. import environments
+from .writers import Write, Writer
+from .writes import SIZES, WORK, Case, duration, measure, table
+
+FILESYSTEM = "@modelcontextprotocol/server-filesystem@2026.8"
+HELLO = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "clientInfo": {"name": "speed", "version": "1"},
+}
+CASES = list(zip(WORK, ("json", "md", "py", "csv"), ("ASCII", "Chinese") * 2, strict=True))
+Call = Callable[[str, dict[str, object]], None]
+
+
+@contextmanager
+def served(root: Path, *command: object) -> Iterator[Call]:
+    """A bare client, so that the time is the server's."""
+    pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
+    with subprocess.Popen(
+        list(map(str, command)), stdin=pipe, stdout=pipe, stderr=quiet, cwd=root
+    ) as server:
+
+        def send(**message: object) -> None:
+            assert server.stdin and server.stdout
+            line = json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False)
+            server.stdin.write(line.encode("utf-8", "backslashreplace") + b"\n")
+            server.stdin.flush()
+            if "id" in message and json.loads(server.stdout.readline())["result"].get("isError"):
+                raise RuntimeError("the tool reported a failure")
+
+        send(id=0, method="initialize", params=HELLO)
+        send(method="notifications/initialized")
+        yield lambda name, given: send(
+            id=1, method="tools/call", params={"name": name, "arguments": given}
+        )
+
+
+def servers(stack: ExitStack) -> dict[str, Writer]:
+    python = environments.installed("mcp", ["mcp>=2.3"]) / "python"
+    node = environments.CACHE / "node"
+    if not (filesystem := node / "node_modules/.bin/mcp-server-filesystem").exists():
+        subprocess.run(["npm", "install", "--silent", "--prefix", node, FILESYSTEM], check=True)
+
+    def ours(root: Path, name: str) -> Write:
+        options = "-C", root, "--ledger", root.with_name("ledger"), "--require", name
+        call = stack.enter_context(served(Path.cwd(), python, "-m", "vac", "mcp", *options))
+        return lambda text, append: call(
+            "write_file", {"path": name, "content": text, "append": append}
+        )
+
+    def resilient(root: Path, name: str) -> Write:
+        call = stack.enter_context(
+            served(root, Path(sys.prefix, "bin/resilient-write"), "-w", root)
+        )
+        return lambda text, append: call(
+            "rw.safe_write",
+            {"path": name, "content": text, "mode": "append" if append else "overwrite"},
+        )
+
+    def reference(root: Path, name: str) -> Write:
+        call = stack.enter_context(served(root, filesystem, root))
+        return lambda text, append: call("write_file", {"path": str(root / name), "content": text})
+
+    return {"vac mcp": ours, "resilient-write": resilient, "server-filesystem": reference}
+
+
+def main(tmpfs: Path) -> None:
+    rows = []
+    for size, (work, kind, script) in itertools.product(SIZES, CASES):
+        with ExitStack() as stack:
+            writers = servers(stack)
+            times = measure(Case("tmpfs", size, work, kind, script), tmpfs, writers)
+        rows.append(
+            [f"{size}, {work}, {kind}, {script}"]
+            + [duration(times[w]) if w in times else "" for w in writers]
+        )
+    table(["On tmpfs", *writers], rows)
