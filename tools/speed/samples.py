@@ -9,7 +9,8 @@ FORMATS = ("md", "py", "csv", "json")
 WORDS = {
     "ASCII": "the rest of a week's sales rose in each region while costs stayed the same as before "
     "and existing customers ordered more video than print so we continue with this plan",
-    "Chinese": "本周 销售 增长 各个 地区 成本 保持 稳定 其余 客户 订购 视频 多于 印刷 因此 继续 计划 代码",
+    "Chinese": "本周 销售 增长 各个 地区 成本 保持 稳定 其余 客户 "
+    "订购 视频 多于 印刷 因此 继续 计划 代码",
 }
 DISTINCT = 2000
 

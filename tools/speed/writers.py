@@ -1,4 +1,4 @@
-"""vac and its peers behind one signature. Each writes one file, and raises if it reports failure."""
+"""vac and its peers behind one signature. Each raises if its tool reports a failure."""
 
 from __future__ import annotations
 
