@@ -58,7 +58,7 @@ def mangled(change: Change, kind: str) -> str | None:
     ):
         return None
     if name := _wide(old):
-        if REPLACEMENT in narrowed(old):
+        if narrowed(old).count(REPLACEMENT) >= new.count(REPLACEMENT):
             return None
     elif not ((name := _legacy(old)) and _replaces_letters(old, new, first)):
         return None

@@ -23,7 +23,8 @@ JSON_START = rb'\s*(?:\{\s*"|\[\s*[\[{"])'
 
 def escaped_lines(change: Change, kind: str) -> str | None:
     data = change.new
-    if data.find(b"\n", 0, len(data) - 1) >= 0 or b"\\n" not in data:
+    line_end = data.find(b"\n")
+    if (line_end >= 0 and regex(rb"\S").search(data, line_end)) or b"\\n" not in data:
         return None
     line = data[:WINDOW].strip()
     if regex(JSON_START).match(line):

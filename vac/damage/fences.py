@@ -36,7 +36,8 @@ def wrapped(change: Change, kind: str) -> str | None:
     if not opener:
         return None
     mark, language = opener[1], opener[2].decode().lower()
-    if kind not in kinds.PROSE and language and kind in (language, EXTENSIONS.get(language)):
+    own = bool(language) and kind in (language, EXTENSIONS.get(language))
+    if own and kind not in kinds.PROSE:
         whole = True  # A fence of the file's own language, even with chat before or after it.
     elif not (first and last.endswith(mark)) or (mark.startswith(b"~~~~") and not language):
         whole = False
@@ -44,7 +45,7 @@ def wrapped(change: Change, kind: str) -> str | None:
         document = language in NO_LANGUAGE and regex(DOCUMENT).match(data, opener.end())
         whole = bool(document) and _closes_last(change, opener)
     else:
-        whole = _closes_last(change, opener)
+        whole = (own and kind not in kinds.MARKDOWN) or _closes_last(change, opener)
     if not whole:
         return None
     return (
@@ -60,7 +61,7 @@ def _closes_last(change: Change, opener: re.Match[bytes]) -> bool:
     for fence in () if change.excerpt else regex(FENCE).finditer(data, opener.end()):
         if closed:
             return False
-        if fence[2].startswith(opener[1]) and not fence[1] and b"`" not in fence[3]:
+        if fence[2] == opener[1] and not fence[1] and b"`" not in fence[3]:
             opens = fence[3].strip() or data.endswith(
                 (b"\n\n", b"\n\r\n", b":\n"), 0, fence.start()
             )
@@ -87,7 +88,9 @@ def cut(change: Change, kind: str) -> str | None:
                 opener = None
     if opener is None or (nested and not opener[3].strip()) or _ended_otherwise(data, opener):
         return None
-    return cut_off(change, f"inside the code fence opened at line {line_at(data, opener.start())}")
+    return cut_off(
+        change, f"without closing the code fence of line {line_at(data, opener.start())}"
+    )
 
 
 def _ended_otherwise(data: bytes, opener: re.Match[bytes]) -> bool:

@@ -12,6 +12,7 @@ import json
 from vac.damage.scan import WINDOW, regex, unescaped
 
 MAX_DEPTH = 500
+MAX_QUOTES = WINDOW  # A window with more has a fault, which the parser finds.
 PAIRING_ROUNDS = 3
 TOO_DEEP = f"Arrays and objects are nested more than {MAX_DEPTH} deep"
 ENDS_EARLY = "The text ends before the value does"
@@ -32,7 +33,7 @@ def _no_constant(name: str) -> None:
 _parse = json.JSONDecoder(parse_int=len, parse_float=len, parse_constant=_no_constant).decode
 
 
-def first_fault(data: bytes, start: int = 0) -> Fault | None:
+def first_fault(data: bytes | bytearray, start: int = 0) -> Fault | None:
     """The offset and the cause, unless `data[start:]` is exactly one JSON value."""
     lead = b""
     while True:
@@ -66,7 +67,7 @@ def _lead(text: bytes) -> bytes:
     """A short text that leaves a parser as `text` does, which ends at a comma or in a string."""
     text = unescaped(text)
     marks = text.translate(None, NOT_STRUCTURE).replace(b'""', b"")
-    parts = marks.split(b'"')
+    parts = marks.split(b'"', MAX_QUOTES)
     brackets = b"".join(parts[::2])
     for _ in range(PAIRING_ROUNDS):
         brackets = brackets.replace(b"[]", b"").replace(b"{}", b"")

@@ -12,10 +12,10 @@ CONTEXT = 24
 UNFINISHED = "before the JSON value is complete"
 TAKES_COMMENTS = (
     r"(?i)(?:^|/)(?:\.(?:vscode|devcontainer|zed|cursor|theia)/.+"
-    r"|(?:[^/]*\.)?(?:[tj]sconfig|tsdoc|typedoc|tslint|api-extractor|appsettings|launchsettings"
-    r"|devcontainer|devcontainer-feature|eslintrc|babelrc|babel\.config|jshintrc|jscsrc|swcrc"
-    r"|oxlintrc|markdownlint|cspell|deno|biome|turbo|nx|rush|wrangler|pyrightconfig|keybindings"
-    r"|language-configuration|code-snippets)(?:[.\-_][^/]*)?)\.json$"
+    r"|(?:[^/]*\.)?(?:[tj]sconfig|appsettings|api-extractor|devcontainer|eslintrc)(?:[._-][^/]*)?"
+    r"|\.?(?:babelrc|babel\.config|biome|cspell|deno|jscsrc|jshintrc|keybindings|launchsettings"
+    r"|language-configuration|markdownlint|nx|oxlintrc|pyrightconfig|renovate|rush|swcrc|tsdoc"
+    r"|tslint|turbo|typedoc))\.json$"
 )
 CODE_OR_COMMENTS = (
     rb'(?s)(?:[^"/]+|"[^"\n]*"?){1,1000}|((?:(?://[^\r\n]*|/\*.*?\*/)\s*){1,1000})|/.*'
@@ -86,4 +86,4 @@ def _fault_beside_comments(data: bytes) -> Fault | None:
             if found.lastindex:
                 start, end = found.span(1)
                 text[start:end] = b" " * (end - start)
-    return first_fault(bytes(text), start_of(data))
+    return first_fault(text, start_of(data))

@@ -19,7 +19,7 @@ _FILLER = (
     r"|remainder|further|additional|more|long|too|large|was|were|is|are|has|have|been)"
 )
 _LIMIT = rf"(?:\b{_UNITS}|length|limit|brevity|long|large|size|offset|continue|context|space|max)"
-_WHY = rf"(?:\W*$|\W*(?:here|\d+)\W*$|.*{_LIMIT}|.*\b(?:see|use|read|full|more)\b)"
+_WHY = rf"(?:\W*$|><|\W*(?:here|\d+)\W*$|.*{_LIMIT}|.*\b(?:see|use|read|full|more)\b)"
 _CUT = r"(?:truncated|clipped|cut off|cut short)"
 
 # What only a tool says, however the line is dressed.
@@ -27,7 +27,8 @@ TOOL_TALK = (
     rf"(?:(?:warning|note|error)\W+)?(?:output|content|response|file(?: content)?) {_CUT}{_WHY}"
     r"|showing (?:lines? \d+ ?(?:-|–|to) ?\d+|(?:the )?(?:first|last) \d+ (?:of \d+ )?lines)"
     r"(?:\W*$| (?:out )?of \d|.*(?:offset|continue|truncated))"
-    r"|(?:use|call|pass|re-?run)\b.*\b(?:offset|start_index|start_line)\b.*\bto (?:continue|read|see)"
+    r"|(?:use|call|pass|re-?run)\b.*\b(?:offset|start_index|start_line)\b"
+    r".*\bto (?:continue|read|see)"
     r"|file has more lines|(?:输出|内容|文件|响应)(?:过长|太长)?\W?[已被]{1,2}截断\W*$"
 )
 # What a tool says when it is set off by brackets, dots, dashes or a comment mark.
@@ -43,11 +44,13 @@ BRACKETED = (
     rf"|(?:and )?(?:{_COUNT}(?:more|additional|further) |\+\d+ ){_UNITS}(?:\W*$|\W+(?:use|ctrl))"
     rf"|(?:omitted|elided) {_COUNT}{_UNITS}|lines \d+ ?(?:-|–|to) ?\d+ of \d+|more\W+\d+%"
     r"|end of file\W+total \d+ lines|continue[ds] in (?:the )?next (?:message|response|reply)"
-    r"|(?:(?:max(?:imum)?|output|token|length|response) ){1,3}(?:limit |tokens )?(?:reached|exceeded)"
-    r"|(?:还有|剩余|已?省略了?) ?\d+ ?(?:行|个?字符)(?:未显示)?\W*$|(?:当前)?显示第? ?\d+ ?[-~至到] ?\d+ ?行"
+    r"|(?:(?:max(?:imum)?|output|token|length|response) ){1,3}"
+    r"(?:limit |tokens )?(?:reached|exceeded)"
+    r"|(?:还有|剩余|已?省略了?) ?\d+ ?(?:行|个?字符)(?:未显示)?\W*$"
+    r"|(?:当前)?显示第? ?\d+ ?[-~至到] ?\d+ ?行"
 )
 DRESS = r"(?:<(?:note|error|warning|system[\w-]*)>|[\W_])*?(?=[^\W_]|\+\d)"
-TRAILER = r"(?:\.\.\.|…) ?[\[(<（【][^\[(<]*[\])>）】.…]$|\[(?:\.\.\.|…|\w+ )[^\[]*\]$"
+TRAILER = r"(?:\.\.\.|…) ?[\[(<（【][^\[(<\])>]*[\])>）】][.…]*$|\[(?:\.\.\.|…|\w+ )[^\[]*\]$"
 PAGER = r"-{2,} ?more ?-{2,}(?: ?\(\d+%\))?"
 
 TAGS = r"(?:\s*(?:</[^<>\s]+>|<[|｜][^<>\s]+>|<end_of_turn>|<end_function_call>|\[/TOOL_\w+\]))+\Z"

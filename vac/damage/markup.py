@@ -43,7 +43,8 @@ def cut(change: Change, kind: str) -> str | None:
     stop = _skip(WHOLE_HTML if html else WHOLE_XML, data, start)
     if stop < len(data):
         opened = quoted(data[stop : stop + EDGE].split()[0])
-        return cut_off(change, f"before the end of {opened}, opened at line {line_at(data, stop)}")
+        since = f", opened at line {line_at(data, stop)}"
+        return cut_off(change, f"before the end of {opened}{'' if change.excerpt else since}")
     if html:
         name = _element_left_open(data, tail)
     elif root and not root[0].endswith(b"/>") and b"</" + root[1] not in data:

@@ -34,6 +34,8 @@ def written_back(change: Change, kind: str) -> str | None:
     rows = [row for line in lines if (row := regex(NUMBERED).match(line))]
     old = narrowed(change.old or b"")[start : start + SAMPLE].removeprefix(BOM)
     old_lines = [line.strip() for line in old.split(b"\n", 2 * MAX_LINES)]
+    if top[1] and old_lines[0] and top[1].rstrip().endswith(b"\t" + old_lines[0]):
+        return None
     known = set(old_lines)
     filled = [row for row in rows if row[4].strip()]
     copied = [row for row in filled if row[4].strip() in known and row[0].strip() not in known]

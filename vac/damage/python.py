@@ -1,7 +1,7 @@
 """Python that stops mid-construct.
 
 A small lexer of its own gives the same answer on every interpreter: `ast` would refuse syntax newer
-than itself, print warnings, and run out of stack. A mistake in mid-file is not this rule's business.
+than itself, print warnings, and run out of stack. It lets a mistake in mid-file pass.
 """
 
 from __future__ import annotations
@@ -37,7 +37,12 @@ UNFINISHED_STATEMENT = (
 HALF_A_KEYWORD = rb"""([\w)\]}"]+) +(?:i|an?|o|no?|e|els?|f|fro?)\Z"""
 PAIRED = rb"\b(?:if|else|lambda)\b|:"
 BRACKET = rb"([][(){}])"
+NOT_ASCII = rb"[\x80-\xff]+"
 TRY = rb"try *:"
+STATEMENTS = frozenset(
+    b"assert async await break class continue def elif else except finally for from import pass "
+    b"print raise return self try while with yield".split()
+)
 TAKE_AN_OPERAND = frozenset(
     b"and as assert await del else exec from global if import in is nonlocal not or print raise "
     b"return yield".split()
@@ -75,7 +80,8 @@ def _open_construct(data: bytes) -> str | None:
             code += b'""'
     if depth > 0:
         return f"with {depth} bracket{'s' * (depth > 1)} still open"
-    return _open_statement(bytes(code[-WINDOW:]).replace(b"\\\r", b" ").rstrip().splitlines())
+    tail = regex(NOT_ASCII).sub(b"_", bytes(code[-WINDOW:]))
+    return _open_statement(tail.replace(b"\\\r", b" ").rstrip().splitlines())
 
 
 def _emptied(found: re.Match[bytes]) -> bytes:
@@ -122,13 +128,16 @@ def _expression_end(text: bytes, position: int, steps: Iterator[int], nesting: i
 
 def _open_statement(lines: list[bytes]) -> str | None:
     """Judges the last lines of code, whose brackets pair up and whose strings are emptied."""
-    statement = _last_statement(lines)
+    statements = _statements_from_the_end(lines)
+    statement, previous = next(statements, b""), next(statements, b"")
     half = regex(HALF_A_KEYWORD).search(statement[-EDGE:])
     if (
         regex(OPEN_ENDED).search(statement[-EDGE:])
         or regex(UNFINISHED_STATEMENT).match(statement)
         or (half and half[1] not in TAKE_AN_OPERAND)
         or _lacks_second_half(statement)
+        or (previous.startswith(b"@") and b":" not in statement)
+        or (previous and _is_half_a_word(statement, lines))
     ):
         return "in the middle of a statement"
     indent = WINDOW
@@ -143,8 +152,8 @@ def _open_statement(lines: list[bytes]) -> str | None:
     return None
 
 
-def _last_statement(lines: list[bytes]) -> bytes:
-    """The last logical line, without what its brackets hold."""
+def _statements_from_the_end(lines: list[bytes]) -> Iterator[bytes]:
+    """Logical lines, without what their brackets hold."""
     depth, kept = 0, []
     for line in reversed(lines):
         for part in reversed(regex(BRACKET).split(line)):
@@ -152,9 +161,16 @@ def _last_statement(lines: list[bytes]) -> bytes:
             depth -= _depth(part)
             if outside or depth == 0:
                 kept.append(part)
-        if depth <= 0:
-            return b" ".join(b"".join(reversed(kept)).split())
-    return b""
+        if depth <= 0 and line.strip():
+            yield b" ".join(b"".join(reversed(kept)).split())
+            depth, kept = 0, []
+
+
+def _is_half_a_word(statement: bytes, lines: list[bytes]) -> bool:
+    """`ret` on a line of its own parses, but no such name is in use."""
+    if len(statement) < 2 or not any(word[:-1].startswith(statement) for word in STATEMENTS):
+        return False
+    return len(re.findall(rb"\b%b\b" % statement, b" ".join(lines))) == 1
 
 
 def _lacks_second_half(statement: bytes) -> bool:

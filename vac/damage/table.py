@@ -16,7 +16,8 @@ ROWS_THAT_OUTVOTE_A_TITLE = 3
 QUOTED = rb'(?<=[%b\r\n]) *(?:"[^"]*"){1,1000}'
 OPEN_QUOTE = rb'[%b\r\n] *"'
 FOOTER = (
-    r"(?i)\s*(?:#|//|\(\d+ rows?\)|(?:(?:grand |sub)?totals?|sum|sources?|notes?|generated|end of)\b"
+    r"(?i)\s*(?:#|//|\(\d+ rows?\)"
+    r"|(?:(?:grand |sub)?totals?|sum|sources?|notes?|generated|end of)\b"
     r"|合计|总计|(?:数据)?来源|备?注[:：])"
 ).encode()
 
@@ -66,7 +67,7 @@ def _measure(text: bytes, separator: bytes) -> tuple[tuple[int, int], str]:
     top = widths.index(width)
     titles, body = widths[:top], widths[top:]
     ragged = min(body) < width or 2 * rows <= len(body)
-    unsure = fields in titles and rows < ROWS_THAT_OUTVOTE_A_TITLE
+    unsure = fields in titles and width == fields + 1 and rows < ROWS_THAT_OUTVOTE_A_TITLE
     footer = regex(FOOTER).match(last) or (fields == 1 and not lines[-1].strip())
     if ragged or unsure or footer:
         return (rows, width), ""

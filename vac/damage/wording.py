@@ -21,8 +21,9 @@ def send_the_rest(change: Change) -> str:
 
 def cut_off(change: Change, where: str, *, may_be_meant: bool = False) -> str:
     data = change.new
+    line = "its last line" if change.excerpt else f"line {line_at(data, len(data))}"
     return (
-        f"The text looks cut off: it stops at line {line_at(data, len(data))} "
+        f"The text looks cut off: it stops at {line} "
         f"({quoted(last_line(data))}) {where}. {send_the_rest(change)}"
         + (" If it is complete as it is, end it with a newline." if may_be_meant else "")
     )

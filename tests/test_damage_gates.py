@@ -1,0 +1,59 @@
+"""The damage rules as a caller meets them, and as the manual lists them."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from vac import Workspace, WriteRefused
+from vac.damage.rules import RULES
+
+CODE = "".join(f"x{n} = {n}\n" for n in range(8))
+NUMBERED = "".join(f"{n + 1}|x{n} = {n}\n" for n in range(8))
+# For each rule: a name, the old bytes, a damaged write, and the write that its detail asks for.
+EXAMPLES = {
+    "wrapped": ("a.py", CODE, f"```python\n{CODE}```\n", CODE),
+    "notice": ("a.txt", CODE, f"{CODE}[truncated]\n", CODE),
+    "tool_tag": ("a.txt", CODE, f"{CODE}</content>", CODE),
+    "escaped_lines": ("a.md", "# A\n", "# B\\n\\nText", "# B\n\nText"),
+    "json": ("a.json", "[1]", "[1, 2,]", "[1, 2]"),
+    "cut_python": ("a.py", CODE, f"{CODE}f(", f"{CODE}f()"),
+    "cut_row": ("a.csv", "a,b\n", "a,b\n1", "a,b\n1\n"),
+    "cut_fence": ("a.md", "# A\n", "# A\n```\nb", "# A\n```\nb\n```"),
+    "cut_tag": ("a.svg", "<svg/>", "<svg><g x", "<svg><g/></svg>"),
+    "binary": ("a.png", b"\x89PNG\0", "a chart", b"\x89PNG\0\1"),
+    "encoding": ("a.txt", b"caf\xe9\n", "caf\ufffd\n", "café\n"),
+    "line_numbers": ("a.py", CODE, NUMBERED, CODE),
+    "placeholder": ("a.py", CODE, f"{CODE[:35]}# rest unchanged\n", CODE[:35]),
+}
+
+
+def as_bytes(content):
+    return content.encode() if isinstance(content, str) else content
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+def test_each_rule_refuses_and_leaves_a_way_out(rule, tmp_path):
+    name, old, damaged, corrected = EXAMPLES[rule.name]
+    (tmp_path / name).write_bytes(as_bytes(old))
+    ws = Workspace(tmp_path, [name])
+    with pytest.raises(WriteRefused) as refusal:
+        ws.write_and_verify(name, damaged)
+    assert refusal.value.reason == rule.reason
+    assert (tmp_path / name).read_bytes() == as_bytes(old)
+    assert ws.write_and_verify(name, corrected).delivery_complete
+
+
+def test_a_file_that_arrives_in_parts_is_withheld_until_it_is_whole(tmp_path):
+    ws = Workspace(tmp_path, ["a.json"])
+    ws.write_and_verify("a.json", "[1,", append=True)
+    assert "Send the rest with append=true" in ws.delivery_state()["problems"]["a.json"]
+    assert ws.write_and_verify("a.json", "2]", append=True).delivery_complete
+
+
+def test_the_manual_lists_the_same_table():
+    page = (Path(__file__).parents[1] / "docs" / "damage.md").read_text(encoding="utf-8")
+    listed = re.findall(r"(?m)^\| `(\w+)` \| `(\w+)`(, appends too)? \| ([^|]+) \|", page)
+    assert [(name, reason, bool(appends), files) for name, reason, appends, files in listed] == [
+        (r.name, r.reason, r.appends, " ".join(sorted(r.only or ["any"]))) for r in RULES
+    ]

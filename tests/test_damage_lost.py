@@ -1,0 +1,232 @@
+"""Writes that would destroy what a file holds, and honest edits that look like them."""
+
+import pytest
+
+from vac import damage
+from vac.change import Change
+
+
+def found(path, old, new, *, append=False, **flags):
+    old, new = (x.encode() if isinstance(x, str) else x for x in (old, new))
+    finding = damage.lost(Change(path, old, old + new if append else new, append=append, **flags))
+    assert finding is None or len(finding.detail) < 600
+    return finding and finding.rule
+
+
+def steps(*numbers):
+    return "".join(f"def step_{n}(x):\n    return x + {n}\n\n" for n in numbers)
+
+
+OLD = steps(*range(10))
+PLACEHOLDERS = """\
+# ... rest of the code unchanged ...
+// ...existing code...
+/* Rest of file remains the same */
+ * (remaining methods omitted for brevity)
+<!-- other sections as before -->
+{/* ... existing JSX ... */}
+{# the rest of the template is unchanged #}
+-- remaining queries unchanged
+; everything else stays the same
+% ... previous chapters ...
+REM rest of script unchanged
+' Rest of the module is not shown
+# REST OF THE CODE HERE
+# rest of the code
+# existing code
+# imports unchanged
+# step_3 through step_6 are unchanged
+# validation logic remains the same
+// ... keep existing code (handlers for login and logout)
+// ... rest of the reducer
+// ... other endpoints ...
+# (no changes below)
+# same as before
+# ...
+pass  # rest unchanged
+... (rest of the file) ...
+...existing code...
+[Previous content continues here]
+<rest of file unchanged>
+<p>... remaining content ...</p>
+The rest of the document remains unchanged.
+# ……其余代码保持不变……
+// 其他方法不变
+/* 此处省略原有代码 */
+# 其餘程式碼不變
+（以下内容同上）
+// ... 原有逻辑 ...
+# 省略其他字段
+# === EXISTING CODE ===
+# The rest of the code hasn't changed
+Other sections remain unchanged.
+[//]: # (rest unchanged)
+"""
+REMARKS = """\
+# Existing callers rely on the rest of the tuple being unchanged after a retry.
+# Return the remaining items unchanged
+# Existing rows are left unchanged by the migration
+# Process the rest of the file
+# Keep existing behaviour
+# Other methods
+# REST handlers
+# The rest of the arguments are passed through unchanged.
+# Remaining work
+# The order is unchanged.
+# Loading other files...
+# TODO: implement the rest
+# ... and then we sort them
+print("rest of the code unchanged")
+x = 1  # rest unchanged
+"rest of the code unchanged",
+rest = unchanged
+...
+...rest,
+...existing
+[first, ...rest]
+(rest, other)
+*rest,
+[Previous page](a.md)
+**（5）其他方法**
+# 其余情况返回空值
+# 如果文件不变则跳过
+"""
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_placeholder_where_lines_vanished(end):
+    def verdict(line):
+        new = f"{steps(0, 1, 2)}    {line}\n{steps(7, 8, 9)}"
+        return found("steps.py", OLD, new.replace("\n", end))
+
+    assert [line for line in PLACEHOLDERS.splitlines() if verdict(line) != "placeholder"] == []
+    assert [line for line in REMARKS.splitlines() if verdict(line)] == []
+
+
+def test_the_words_alone_are_no_damage():
+    for line in PLACEHOLDERS.splitlines():
+        assert not found("a.py", OLD, f"{steps(0, 1, 2)}{line}\n{steps(*range(3, 10))}")
+        assert not found("a.py", OLD, f"{line}\n{steps(*range(7))}"), "the loss is elsewhere"
+        assert not found("a.py", f"{OLD}{line}\n", f"{steps(*range(7))}  {line}\n"), "it was there"
+        assert not found("a.py", OLD, f"{steps(5, 6, 7, 8, 9, 0, 1, 2)}{line}\n{steps(3, 4)}")
+        assert not found("a.py", OLD, OLD.replace("    return x + 3", f"{line}\n    return x - 3"))
+    assert not found("a.py", f"# others stay\n{OLD}", f"# rest unchanged\n{OLD}")
+    assert not found("a.py", OLD, "# rest of the code unchanged\n", append=True)
+
+
+def test_a_placeholder_is_seen_wherever_it_stands():
+    line = "# ... existing code ...\n"
+    for new in (
+        "\ufeff" + line + steps(*range(3, 10)),
+        steps(*range(7)) + line.strip(),
+        steps(0, 1) + line + steps(*range(20, 40)),
+        OLD.replace("return x + 3\n", line),
+    ):
+        assert found("a.py", OLD, new) == "placeholder"
+    assert found("a.py", line + OLD, line + steps(*range(7)) + line) == "placeholder"
+    assert found("a.py", OLD.encode("utf-16"), steps(*range(7)) + line) == "placeholder"
+    assert found("a.py", "x += 1\n" * 9, "x += 1\n" * 6 + line) == "placeholder"
+
+
+def test_prose_has_headings_and_code_samples():
+    old = "".join(f"Region {n} grew.\n\n" for n in range(9))
+    kept = old[: old.index("Region 6")]
+    for line in "[...]", "*(Remaining sections unchanged)*", "| ... | other rows unchanged |":
+        assert found("a.md", old, f"{kept}{line}\n") == "placeholder"
+    for line in "## Unchanged", "## Existing code", "- Other settings unchanged", "// ...snip...":
+        assert not found("a.md", old, f"{kept}{line}\n")
+
+
+def numbered(style, text, first=1):
+    return "".join(style.format(n) + x for n, x in enumerate(text.splitlines(True), first))
+
+
+@pytest.mark.parametrize(
+    "style",
+    ["{:>6}\t", "{:>6}→", "{}:", "{}: ", "{}|", "{:>4} | ", "{:05}| ", "L{}: ", "{}│", "{:>4} "],
+)
+def test_line_numbers_written_back(style):
+    edited = OLD.replace("x + 1", "x - 1")
+    for path in "a.py", "a.md":
+        for new in (
+            numbered(style, edited),
+            numbered(style, "import os\n" + OLD).replace("\n", "\r\n"),
+            numbered(style, OLD, 0),
+            "File: a.py\n" + numbered(style, OLD),
+            steps(0, 1) + numbered(style, steps(*range(2, 10)), 7),
+        ):
+            assert found(path, OLD, new) == "line_numbers"
+    assert found("a.csv", "a,b\n1,2\n", numbered(style, "a,b\n1,2\n")) == "line_numbers"
+    assert not found("a.txt", numbered(style, OLD), numbered(style, edited))
+
+
+def test_numbers_that_are_content():
+    names = "ann\nbo\ncy\ndee\n"
+    for style in "{}. ", "{}) ", "{} ":
+        assert not found("a.md", names, numbered(style, names))
+    for path, style in ("a.tsv", "{}\t"), ("a.psv", "{}|"), ("a.csv", "{},"), ("a.txt", "{}\t"):
+        assert not found(
+            path, "name\n" + names, style.format("id") + "name\n" + numbered(style, names)
+        )
+    assert not found("a.txt", names, numbered("{}: ", names, 2020))
+    assert not found("a.txt", names, numbered("{}|", "ed\nfay\ngus\nhal\n"))
+    assert not found("a.txt", names, "10:15 ann\n10:20 bo\n11:00 cy\n")
+
+
+PDF = b"%PDF-1.4\n1 0 obj\n<<>>\nendobj\n%%EOF\n"
+
+
+@pytest.mark.parametrize(
+    "old",
+    [
+        b"PK\x03\x04abc",
+        b"\x89PNG\r\n\x1a\n",
+        PDF,
+        b"SQLite format 3\0",
+        bytes(range(256)),
+        b"\0" * 9,
+    ],
+)
+def test_text_over_a_binary_file(old):
+    assert found("a.dat", old, "# Plan\n") == "binary"
+    assert found("a.dat", old, "# Plan\n", append=True) == "binary"
+    assert not found("a.dat", old, b"\xff\0", text=False)
+
+
+def test_text_over_files_that_only_seem_binary():
+    assert not found("a.pdf", PDF, PDF.replace(b"1.4", b"1.7"))
+    assert found("a.pdf", PDF + b"\xe2", PDF.decode() + "\ufffd") == "binary"
+    for old in (
+        b"plain text\n",
+        b"\x1b[1mbold\x1b[0m\n",
+        b"a\x01b\x01c\n",
+        b"log line\n" * 50 + b"\0",
+    ):
+        assert not found("a.docx", old, "# Plan\n")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "René;crêpe\n"),
+        ("cp1252", "a\n" * 20000 + "café"),
+        ("gbk", "名称,数量\n苹果,3\n"),
+        ("shift_jis", "名前,数\n"),
+        ("utf-16", "名称,数量\n"),
+        ("utf-16-be", "René;crêpe\n"),
+        ("utf-32", "René;crêpe\n"),
+    ],
+    ids=lambda value: value[:9].encode("ascii", "ignore").decode().strip(),
+)
+def test_a_file_in_another_encoding(encoding, text):
+    old = text.encode(encoding)
+    assert found("a.csv", old, old.decode(errors="replace").replace("\0", "")) == "encoding"
+    assert found("a.csv", old, "piña\n", append=True) == "encoding"
+    assert found("a.csv", old, "soup\n", append=True) == ("encoding" if "utf" in encoding else None)
+    assert not found("a.csv", old, text + "piña\n")
+
+
+def test_a_replacement_character_that_is_meant():
+    assert not found("a.md", "René\n", "René\nA bad byte shows as \ufffd\n")
+    assert not found("a.md", "René\n".encode("cp1252"), "René\nA bad byte shows as \ufffd\n")
+    assert not found("a.md", "中" * 20000, "文\n", append=True)

@@ -1,0 +1,72 @@
+"""Finds the lines that stand alone and read like a placeholder, without grading every line."""
+
+from __future__ import annotations
+
+import sys
+
+from vac.damage import kinds, phrases
+from vac.damage.scan import BOM, regex, windows
+
+MAX_GRADED = 20_000
+
+_ASIDE = r"\(|\[|\.\.|…|⋯|（|【|。。"
+_COMMENT = r"#|//|/\*|\*|<!--|--|%|;|! |' |_|<#|<%|\{/\*|\{#|\{-|\{\{[!/]|\"\"\"|\" |::|@?REM "
+_HOLDER = r"- |\+ |> |\| |\"|<[a-z]{1,4}>|<"
+_BARE = (
+    r"Rest |rest of |Remain|The re[sm]|All other|Other |Previous |Existing |Everything else"
+    r"|Sections \d|其余|其餘|其他|其它|以下|此处|剩"
+)
+# Where it can be had, the possessive form is several times as fast on indented code.
+_INDENT = r"[ \t]*+" if sys.version_info >= (3, 11) else r"[ \t]*"
+# The first bytes of all the above. Most lines fail here, at the cost of one comparison.
+_FIRST = r"""(?=[-#/*<%;!'_{":+>|(\[.@AEOPRSTpr\xe2-\xef])(?!"\w)"""
+# A comment, an aside or a bare sentence.
+STANDS_ALONE = (
+    rf"\n{_INDENT}{_FIRST}((?:{_COMMENT}|(?:{_HOLDER})?(?:{_ASIDE}|{_BARE})|pass +#|rem "
+    r"|<(?:rest|remaining|existing) )[^\n]{0,200})(?![^\n])"
+).encode()
+DRESSING = r"(?i)^(?:@?rem |\[//\]:|pass +(?=#)|<[a-z]{1,4}>)|</[a-z]{1,4}>$"
+# Spread and rest syntax, tuples, lists, doctests, and Python's and YAML's own three dots.
+SYNTAX = r"""[\[(*_"]*(?:\.\.\.)?[\w.]*[\])",;]*$|[\[(][^.]*,|\.\.\. +\w\S*[(=:]"""
+ASIDE_IN_PROSE = rf"<!--|[*_> ]*(?:{_ASIDE})(?!\.?,?$)"
+END_OF_A_SENTENCE = r"[^\w.…(\[]*[a-z].*[^.]\.$"
+
+CUES = frozenset(
+    [word.encode() for letter in "RWSK" for word in phrases.WORDS[letter].split()]
+    + b"before previously change changes changed modified shown repeated included".split()
+)
+PHRASE_CUES = rb"\.\.\.|s[ -](?:is|it was|they were)\b"
+CHINESE_CUES = b"|".join([*(cue for cue in sorted(CUES) if not cue.isascii()), "…|⋯|。。".encode()])
+LOWER_CASE_WORDS = b"".join(c.lower() if (c := bytes([n])).isalpha() else b" " for n in range(256))
+
+
+def placeholders(data: bytes, start: int, end: int, kind: str) -> dict[bytes, int]:
+    """The grade of each such line in `data[start:end]`, by its stripped text."""
+    grades: dict[bytes, int] = {}
+    for window in windows(data, start, end):
+        lines = regex(STANDS_ALONE).findall(b"\n" + window.removeprefix(BOM))
+        if lines and _has_cue(b"\n".join(lines)):
+            for line in dict.fromkeys(lines):
+                if _has_cue(line) and line not in grades and len(grades) < MAX_GRADED:
+                    grades[line] = _grade(line.decode(errors="replace").strip(), kind)
+    return {line.strip(): grade for line, grade in grades.items() if grade}
+
+
+def _has_cue(text: bytes) -> bool:
+    return bool(
+        not CUES.isdisjoint(text.translate(LOWER_CASE_WORDS).split())
+        or regex(PHRASE_CUES).search(text)
+        or (not text.isascii() and regex(CHINESE_CUES).search(text))
+    )
+
+
+def _grade(line: str, kind: str) -> int:
+    grade = phrases.grade(regex(DRESSING).sub("", line))
+    if grade and regex(END_OF_A_SENTENCE).match(line):
+        grade = phrases.LIKELY
+    if kind in kinds.PROSE:
+        # Headings, lists and the comments in code samples say such things in earnest.
+        earnest = grade == phrases.LIKELY and not regex(ASIDE_IN_PROSE).match(line)
+        return phrases.NO if earnest else grade
+    is_syntax = grade and kind not in kinds.TABLE and line.isascii() and regex(SYNTAX).match(line)
+    return phrases.NO if is_syntax else grade
