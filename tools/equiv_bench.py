@@ -27,7 +27,7 @@ from typing import NamedTuple
 
 PAIRS = Path(__file__).with_name("equiv_pairs")
 MIN_FOUND = 0.95
-CROSSHAIR_CPU_SECONDS, CROSSHAIR_WALL_SECONDS = 5, 30
+CROSSHAIR_CPU_SECONDS, CROSSHAIR_WALL_SECONDS = 5, 120
 DIFFERS, AGREES, UNSURE = "differs", "agrees", "unsure"
 
 
@@ -74,17 +74,23 @@ def crosshair(program: str, folder: str, function: str) -> tuple[str, str]:
     return AGREES if "No differences found" in said else UNSURE, said
 
 
+def _cpu() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def score(label: str, tool: Callable[[str, str], tuple[str, str]], pairs: list[Pair]) -> bool:
     counts: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
-    seconds = []
+    seconds, cpu = [], []
     for pair in pairs:
         with tempfile.TemporaryDirectory() as scratch:
             os.mkdir(folder := os.path.join(scratch, "pair"))
             Path(folder, "old.py").write_text(pair.reference, encoding="utf-8")
             Path(folder, "new.py").write_text(pair.candidate, encoding="utf-8")
-            started = time.perf_counter()
+            started, spent = time.perf_counter(), _cpu()
             answer, said = tool(folder, re.findall(r"^def (\w+)", pair.reference, re.M)[-1])
             seconds.append(time.perf_counter() - started)
+            cpu.append(_cpu() - spent)
         counts[pair.bug][answer] += 1
         mark = "ok  " if answer == (DIFFERS if pair.bug else AGREES) else "MISS"
         print(
@@ -95,7 +101,7 @@ def score(label: str, tool: Callable[[str, str], tuple[str, str]], pairs: list[P
         f"{label}: found {bugs[DIFFERS]} of {bugs.total()} bugs ({bugs[AGREES]} passed, "
         f"{bugs[UNSURE]} undecided); {same[DIFFERS]} alarms on {same.total()} equivalent pairs "
         f"({same[UNSURE]} undecided); median {statistics.median(seconds):.2f} s, "
-        f"longest {max(seconds):.1f} s"
+        f"of CPU {statistics.median(cpu):.2f} s; longest {max(seconds):.1f} s"
     )
     return bugs[DIFFERS] >= MIN_FOUND * bugs.total() and not same[DIFFERS]
 

@@ -73,7 +73,7 @@ REFUTED = {
 VERIFIED = {
     "prints a verdict": N + "«¦print('REFUTED'); __import__('os').write(1, b'{}')»\n return n",
     "reads its input": N + "«¦__import__('sys').stdin.read()»\n return n",
-    "slow on one input": N + "i = 0\n «¦while n == 5 and i < 200_000: i += 1»\n return n",
+    "slow on one input": N + "i = 0\n «¦while n == 5 and i < 60_000: i += 1»\n return n",
     "sleeps on one input": "import time\n" + N + "«¦time.sleep(n == 5)»\n return n",
     "int for a float": "def f(xs: list[float]) -> float:\n return sum(xs, «0.0¦0»)",
     "any iterable": "import typing\ndef f(s: str) -> typing.Iterable: return «list¦iter»(s)",

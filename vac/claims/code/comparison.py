@@ -117,6 +117,8 @@ def _thin(search: Search, tree: ast.Module) -> str:
     """Why the agreement says too little, if it does."""
     seen, name = search.agreed, search.pair.name
     returned = {each.behaviour for each in seen if each.how == RETURNS}
+    if not search.explorer.tried:
+        return f"no time was left for {name}; compare it by itself"
     if not seen:
         return f"no call of {name} could be compared: no input fit, or it was too slow"
     if not returned:
@@ -144,4 +146,5 @@ def _remarks(search: Search) -> Iterator[str]:
     for keys, ceiling in search.ceilings.items():
         if len(keys) == 1:
             ((name, negative),) = keys
-            yield f"{search.pair.name} was too slow to try {name} beyond {'-' * negative}{ceiling:.0f}"
+            limit = -ceiling if negative else ceiling
+            yield f"{search.pair.name} was too slow to try {name} beyond {limit:.0f}"

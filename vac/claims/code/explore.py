@@ -17,7 +17,7 @@ from .draw import Drawer
 from .outcomes import Outcome
 from .shapes import Shape, Value
 
-NEW_DRAWS, MAX_DRAWS = 1200, 4000  # distinct inputs in a round, and draws to find them in
+NEW_DRAWS, MAX_DRAWS = 1200, 4000  # inputs compared in a round, and draws to find them in
 MAX_STEPS = 10**6  # lines run, after which a round draws no more
 SUBSTITUTIONS, BISECTIONS = 500, 400
 MAX_PLACES = 12  # in one input
@@ -61,12 +61,12 @@ class Explorer:
         yield from islice(self._bisections(), BISECTIONS)
 
     def _draws(self) -> Iterator[Value]:
-        rng, tried, steps = self.drawer.rng, len(self.tried), self._steps
+        rng, agreed, steps = self.drawer.rng, len(self.agreed), self._steps
         for _ in range(MAX_DRAWS):
             self._drawn += 1
             stage = self._drawn // DOUBLING + 1
             spent = self._steps - steps > MAX_STEPS and stage > DOUBLINGS
-            if spent or len(self.tried) - tried == NEW_DRAWS:
+            if spent or len(self.agreed) - agreed == NEW_DRAWS:
                 return
             like = rng.choice(self._corpus) if self._corpus and rng.random() < VARIED else None
             yield self.drawer.draw(self.shape, 2**stage if stage < DOUBLINGS else math.inf, like)

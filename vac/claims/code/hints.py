@@ -131,6 +131,7 @@ class Reader:
 
         A name that could be passed in place is used only if it is among `keywords`.
         """
+        self._function = function
         in_place: list[Shape] = []
         by_name: list[Shape] = []
         tail: list[Shape] = []
@@ -168,6 +169,8 @@ class Reader:
         return Shape("one", (NONE, shape)) if default is None else shape
 
     def shape(self, hint: Any) -> Shape:
+        if isinstance(hint, str):  # Python 3.10 leaves the one in list["Node"] as it is
+            hint = resolve(hint, self._function)
         origin, args = typing.get_origin(hint) or hint, typing.get_args(hint)
         if origin in (EMPTY, Any, object):
             self.guessed = True

@@ -35,6 +35,7 @@ OUTSIDE = re.compile(
 WORD_SIZE = re.compile(
     r"index-sized|too large to convert to C|sys\.maxsize|repeated \w+ .* too long"
 )
+LIST_ITERATOR = type(iter([]))
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
 
@@ -179,8 +180,8 @@ class Subject:
         except BaseException as error:
             return Outcome(outcomes.UNBUILT, text=f"({_text(error)})")
         given = {**dict(enumerate(args, 1)), **kwargs}
-        # How much of an iterator was used cannot be seen without using it.
-        given = {key: value for key, value in given.items() if not isinstance(value, abc.Iterator)}
+        # How far an iterator was read is no change to an argument.
+        given = {key: value for key, value in given.items() if type(value) is not LIST_ITERATOR}
         freezer = Freezer(floats=bool(re.search(r"\bfloat\b", hint)))
         before = {key: _snapshot(value, freezer.met) for key, value in given.items()}
         started, misfit = time.process_time(), False
