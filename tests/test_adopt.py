@@ -97,6 +97,15 @@ def test_files_too_large_to_hold(root, ledger, monkeypatch):
     assert ws.adopt("a.txt").lines == 200_000 and ws.verify_all_delivered()
 
 
+def test_a_huge_original_does_not_excuse_a_broken_successor(root, monkeypatch):
+    monkeypatch.setattr("vac.originals.HOLD", 1000)
+    put(root / "a.json", "[" + "1, " * 10**5 + "1]")
+    ws = Workspace(root, ["a.json"], allow_shrink=True)
+    put(root / "a.json", "[1, oops]")
+    with refused("malformed", root):
+        ws.adopt("a.json")
+
+
 def test_preview_judges_another_tools_write_and_makes_none(root):
     put(root / "a.md", rows(20))
     put(root / "b.py", rows(20))

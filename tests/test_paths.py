@@ -92,6 +92,10 @@ def test_ordinary_paths(root, path, lands):
     ws = Workspace(root)
     assert ws.resolve(path) == ws.root / lands and listing(root) == {}
     assert ws.write_and_verify(path, TEXT).path == lands
+    try:
+        os.path.realpath(ws.root / lands)
+    except OSError:
+        pytest.skip("Wine cannot resolve a path this long")
     assert ws.write_and_verify(ws.root / lands, TEXT).path == lands
     assert {path for path, data in listing(root).items() if data} == {lands}
 

@@ -184,11 +184,16 @@ def _floors(draft: Draft, contract: Contract) -> None:
 
 
 def _well_formed(draft: Draft) -> None:
-    change = draft.change
-    if draft.old and draft.sound < draft.old.size:
-        # Half a file must not pass for the dialect that the finished file may have.
-        sound = draft.old.data[: draft.sound] or None
-        change = Change(draft.path, sound, change.new, append=draft.append, text=draft.text)
+    # Not the whole old file: unfinished parts must not set the dialect of the finished one.
+    sound = draft.old.data[: draft.sound] if draft.old else None
+    change = Change(
+        draft.path,
+        sound,
+        draft.new.data,
+        append=draft.append,
+        text=draft.text,
+        excerpt=not draft.new.whole,
+    )
     if finding := damage.malformed(change, required=draft.name is not None):
         raise WriteRefused("malformed", draft.path, finding.detail)
 
