@@ -11,9 +11,11 @@ example:
 from __future__ import annotations
 
 import argparse
+import os
 
 from ..contract import Contract
 from ..errors import ContractViolation, NoOpenTask
+from ..ledger import Ledger
 from ..workspace import Workspace
 from . import EXIT_PASSED, UsageError, sealing
 
@@ -48,6 +50,8 @@ class Follower:
         self._asked = sealing.contract(args, **{SERVER: True}) if sealing.wanted(args) else None
         self._sealed: Workspace | None = None  # Holding it tells others that its owner lives.
         self._had_task = False
+        self._log = Ledger(os.path.realpath(args.root), args.ledger).log.path
+        self._joined: tuple[bytes, Workspace] | None = None
         if self._asked:
             self._seal()
         else:
@@ -55,12 +59,23 @@ class Follower:
 
     def workspace(self) -> Workspace:
         """The workspace to use now. `ContractViolation` says why there is none."""
+        # Joining reads the whole log. Its first line changes whenever a task begins or ends.
+        try:
+            with open(self._log, "rb") as log:
+                head = log.readline()
+        except FileNotFoundError:
+            head = b""
+        if self._joined is None or self._joined[0] != head:
+            self._joined = head, self._join()
+        return self._joined[1]
+
+    def _join(self) -> Workspace:
         if self._asked and not self._had_task:
             self._seal()
         try:
             ws = sealing.join(self._args)
         except NoOpenTask:
-            if self._had_task:
+            if self._asked or self._had_task:
                 raise ContractViolation("the task has ended") from None
             return sealing.idle(self._args)
         if not self._accepts(ws.contract):

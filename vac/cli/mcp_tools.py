@@ -21,6 +21,7 @@ from . import UsageError, output
 from .judging import judge
 
 Json = dict[str, Any]
+OBSTACLES = VacError, UsageError, OSError
 
 INSTRUCTIONS = (
     "Deliver files with write_file. Before you say that you are done, call delivery_state:"
@@ -73,7 +74,7 @@ class Tools:
 
     async def _list(self, context: object, params: object) -> types.ListToolsResult:
         write = self._write
-        with suppress(VacError, UsageError):  # A client that gets no list does not ask again.
+        with suppress(*OBSTACLES):  # A client that gets no list does not ask again.
             write.workspace = self._workspace()
         kinds = "; ".join(
             f"{name}({', '.join([*kind.required, *(f'{each}?' for each in kind.optional)])})"
@@ -96,7 +97,7 @@ class Tools:
         try:
             # Nothing is awaited, so calls that were sent together run in that order.
             return self._handlers[params.name](params.arguments or {})
-        except (VacError, UsageError) as error:
+        except OBSTACLES as error:
             output.complain(str(error))  # It may name paths of the host, so not to the model.
             return _text(UNAVAILABLE, is_error=True)
 
