@@ -108,6 +108,16 @@ def test_a_signal_reaches_the_agent_exactly_once(send):
         assert process.communicate(timeout=60)[0].startswith(b"total 1\n")
 
 
+def test_ctrl_c_reaches_an_agent_in_a_process_group_of_its_own():
+    code, shown = on_a_terminal(run(f"os.setpgid(0, 0); {RUINS_AND_WAITS}"), b"\x03")
+    assert code == 2 and "interrupted" in shown
+
+
+def test_closed_output_does_not_keep_a_run_from_its_verdict():
+    argv = ["sh", "-c", '"$@" >&- 2>&-', "sh", *run("open('r.md', 'a').write('more')")]
+    assert call(argv).returncode == 0
+
+
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_a_stopped_run_still_audits_and_ends_its_task(name):
     with started(run(RUINS_AND_WAITS)) as process:

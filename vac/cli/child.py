@@ -40,8 +40,16 @@ class _Relay:
         seen = _dismiss(witness)
         if self.command is None:
             self.early.append(number)
-        elif not seen:
+        elif not seen or _has_left_the_group(self.command):
             self.command.send_signal(number)
+
+
+def _has_left_the_group(command: subprocess.Popen[bytes]) -> bool:
+    """`timeout` and `setsid` do so, and are then out of reach of Ctrl-C."""
+    try:
+        return os.getpgid(command.pid) != os.getpgrp()
+    except ProcessLookupError:
+        return False
 
 
 def run(argv: list[str], cwd: Path, env: dict[str, str], stdout: int | None) -> int:

@@ -26,8 +26,10 @@ Cell = str | tuple[str, str]  # text, or (text, colour)
 
 def prepare() -> None:
     """Make a console that cannot encode a character show its escape."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+    for name in "stdout", "stderr":
+        if (stream := getattr(sys, name)) is None:  # closed by whoever started vac
+            setattr(sys, name, io.StringIO())
+        elif isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
 
 
