@@ -178,6 +178,35 @@ def test_a_resumed_conversation_keeps_its_task_and_a_closed_one_gives_way(vac):
     assert vac("seal --require a.md")[0] == 0
 
 
+@pytest.mark.parametrize(
+    "first",
+    [
+        {"hook_event_name": "UserPromptSubmit"},
+        {"tool_name": "Bash", "tool_input": {"command": "make report"}},
+        {"tool_name": "Write", "tool_input": {"file_path": "../notes.md", "content": "x"}},
+        {"tool_name": "Write", "tool_input": {"file_path": "report.md", "content": NEW}},
+    ],
+    ids=["prompt", "shell", "outside", "write"],
+)
+def test_any_first_event_seals_even_without_a_session_id(vac, first):
+    stop = {"hook_event_name": "Stop", "stop_hook_active": False}
+    assert vac(f"hook {OWN}", {"hook_event_name": "PreToolUse", **first}) == SILENT
+    Path("report.md").write_bytes(NEW.encode())
+    assert vac(f"hook {OWN}", stop) == SILENT
+    assert vac(f"hook {OWN}", {"hook_event_name": "SessionStart"})[0] == 0
+    assert "[stale]" in vac(f"hook {OWN}", stop)[2], "the last conversation's file"
+
+
+@pytest.mark.parametrize(("names", "expected"), [("./report.md", 0), ("report.md,b.md", 2)])
+def test_the_task_of_a_run_is_shared_however_its_contract_was_spelt(
+    vac, monkeypatch, names, expected
+):
+    monkeypatch.setenv("VAC_DELIVERY", names)
+    monkeypatch.setenv("VAC_MIN_LINES", "1")
+    monkeypatch.setenv("VAC_TASK", json.loads(vac("seal --json")[1])["task"])
+    assert Agent(vac, options=f"{OWN} --min-lines 1").write("report.md", NEW)[0] == expected
+
+
 def test_without_require_it_joins_the_open_task(vac):
     agent = Agent(vac, options="")
     assert agent.start() == agent.write("any.md", "") == SILENT
@@ -258,7 +287,7 @@ def test_what_a_patch_leaves(body, expected):
         b"\xff{",
         b"[" * 100_000,
         [],
-        {"hook_event_name": "Stop"},
+        {"session_id": "s"},
         {"hook_event_name": "PreToolUse", "session_id": "s"},
         {"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "Write"},
         {"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "Edit", "tool_input": {}},

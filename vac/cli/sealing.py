@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..contract import DELIVERY, Contract, from_environment, relative, split_names
@@ -75,10 +76,7 @@ def required(args: argparse.Namespace) -> bool:
 
 def contract(args: argparse.Namespace, **terms: object) -> Contract:
     """What the options ask for. The claims are read now, so a later edit of their file is idle."""
-    asked = (args.require, {}) if args.require else from_environment()
-    if asked is None:
-        raise UsageError(f"name the files that are owed, with --require or {DELIVERY}")
-    names, floors = asked
+    names, min_bytes, min_lines = _owed(args)
     terms["demands"] = demands(args)
     if args.claims:
         from ..claims import load
@@ -89,8 +87,8 @@ def contract(args: argparse.Namespace, **terms: object) -> Contract:
             raise UsageError(f"{args.claims}: {error}") from error
     return Contract(
         relative(os.path.realpath(args.root), names, "--require"),
-        min_bytes=floors.get("min_bytes", 0) if args.min_bytes is None else args.min_bytes,
-        min_lines=floors.get("min_lines", 0) if args.min_lines is None else args.min_lines,
+        min_bytes=min_bytes,
+        min_lines=min_lines,
         allow=args.allow,
         pinned=True,
         terms=terms,
@@ -99,9 +97,23 @@ def contract(args: argparse.Namespace, **terms: object) -> Contract:
 
 def demands(args: argparse.Namespace) -> list[object]:
     """The options that decide an audit, as JSON data to compare."""
-    floors = args.min_bytes or 0, args.min_lines or 0
+    names, *floors = _owed(args)
+    paths = {os.path.normpath(os.path.join(os.path.realpath(args.root), name)) for name in names}
     claims = args.claims and os.path.realpath(args.claims)
-    return [sorted(args.require), *floors, sorted(args.allow_shrink), claims]
+    return [sorted(paths), *floors, sorted(args.allow_shrink), claims]
+
+
+def _owed(args: argparse.Namespace) -> tuple[Sequence[str], int, int]:
+    """The names, and the floors on bytes and lines."""
+    asked = (args.require, {}) if args.require else from_environment()
+    if asked is None:
+        raise UsageError(f"name the files that are owed, with --require or {DELIVERY}")
+    names, floors = asked
+    return (
+        names,
+        floors.get("min_bytes", 0) if args.min_bytes is None else args.min_bytes,
+        floors.get("min_lines", 0) if args.min_lines is None else args.min_lines,
+    )
 
 
 def seal(

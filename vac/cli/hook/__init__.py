@@ -15,6 +15,7 @@ import io
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from ...errors import WriteRefused, shown
@@ -59,13 +60,8 @@ def run(args: argparse.Namespace) -> int:
     try:
         args.root = args.root or _project()
         event = _read_event()
-        handler = HANDLERS.get(event["hook_event_name"])
-        if handler is None:
-            return EXIT_PASSED
-        identity = event.get("session_id")
-        if args.require and not (identity and isinstance(identity, str)):
-            raise UsageError("the event has no session_id")
-        return handler(args, event, Conversation(args, str(identity)))
+        handler = HANDLERS.get(event["hook_event_name"], _other)
+        return handler(args, event, Conversation(args, event.get("session_id")))
     except (Exception, KeyboardInterrupt) as error:
         # Exit code 1 is the only one that all three agents show to the person as a fault. Gemini
         # CLI takes 3 for a block, and a block that is not counted would never end.
@@ -102,7 +98,7 @@ def _start(args: argparse.Namespace, event: Event, conversation: Conversation) -
     # Compaction is the one start that no person asked for.
     starting = event.get("source") != "compact"
     if starting:
-        conversation.mark(sealing.RETURNED)
+        conversation.enter(resumed=event.get("source") == "resume")
     try:
         ws = conversation.task(starting=starting)
     except TaskLost as lost:
@@ -114,7 +110,15 @@ def _start(args: argparse.Namespace, event: Event, conversation: Conversation) -
 
 
 def _end(args: argparse.Namespace, event: Event, conversation: Conversation) -> int:
-    conversation.mark(sealing.LEFT)
+    conversation.leave()
+    return EXIT_PASSED
+
+
+def _other(args: argparse.Namespace, event: Event, conversation: Conversation) -> int:
+    """Nothing to judge. But what a shell writes before the seal would be stale, so seal now."""
+    if args.require:
+        with suppress(TaskLost):
+            conversation.task(shared=True)
     return EXIT_PASSED
 
 
@@ -124,7 +128,7 @@ def _before_write(args: argparse.Namespace, event: Event, conversation: Conversa
         raise UsageError("the event has no tool_name")
     tool = next((tools[name] for tools in TOOLS.values() if name in tools), None)
     if tool is None:
-        return EXIT_PASSED
+        return _other(args, event, conversation)
     if not isinstance(arguments, dict):
         raise UsageError("the event has no tool_input")
     root, cwd = Workspace.idle(args.root), os.path.abspath(event.get("cwd") or os.curdir)
@@ -134,7 +138,9 @@ def _before_write(args: argparse.Namespace, event: Event, conversation: Conversa
             for path, text in tool(arguments, lambda path: _text(root, os.path.join(cwd, path)))
         ]
         writes = [(path, text) for path, text in writes if _is_inside(root, path)]
-        if writes and (ws := conversation.task(shared=True)):
+        if not writes:
+            return _other(args, event, conversation)
+        if ws := conversation.task(shared=True):
             for path, text in writes:
                 ws.preview(path, text)
     except WriteRefused as refusal:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ...task import Event
 
 SENT_BACK, GAVE_UP, PASSED = "sent_back", "gave_up", "made_good"
+UNNAMED = "unnamed"  # all events that carry no session_id
 
 
 class TaskLost(Exception):
@@ -26,8 +27,8 @@ class TaskLost(Exception):
 
 
 class Conversation:
-    def __init__(self, args: argparse.Namespace, identity: str) -> None:
-        self._args, self._id = args, identity
+    def __init__(self, args: argparse.Namespace, identity: object) -> None:
+        self._args, self._id = args, str(identity or UNNAMED)
 
     def task(self, *, starting: bool = False, shared: bool = False) -> Workspace | None:
         """`starting`: a person began or resumed it. `shared`: the same contract is enough."""
@@ -45,11 +46,16 @@ class Conversation:
             return ws
         raise TaskLost(fault)
 
-    def mark(self, event: str) -> None:
-        """Note that the conversation has left its task, or is back at it."""
-        ws = self._open()
-        if ws and ws.contract and ws.contract.terms.get("conversation") == self._id:
-            ws.note(event)
+    def enter(self, *, resumed: bool) -> None:
+        if ws := self._own():
+            if self._id == UNNAMED and not resumed:
+                ws.end_task()  # Only its start tells this conversation from the last.
+            else:
+                ws.note(sealing.RETURNED)
+
+    def leave(self) -> None:
+        if ws := self._own():
+            ws.note(sealing.LEFT)
 
     def note(self, ws: Workspace, event: str, detail: str = "") -> None:
         ws.note(event, conversation=self._id, detail=detail)
@@ -69,6 +75,11 @@ class Conversation:
             return Workspace.resume(self._args.root, self._args.ledger)
         except NoOpenTask:
             return None
+
+    def _own(self) -> Workspace | None:
+        ws = self._open()
+        owner = ws and ws.contract and ws.contract.terms.get("conversation")
+        return ws if owner == self._id else None
 
     def _accepts(self, ws: Workspace, shared: bool) -> bool:
         assert ws.contract is not None
