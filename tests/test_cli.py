@@ -63,6 +63,45 @@ def test_a_bad_agent_fails_and_the_printed_command_undoes_it(vac, code, state, r
     assert Path("t.csv").read_bytes() == OLD.encode()
 
 
+@pytest.mark.parametrize(
+    ("swap", "aside"),
+    [
+        ("os.mkdir(f); open(f + '/x', 'w').write('x')", "out/t.csv.aside/x"),
+        ("os.mkfifo(f)", "out/t.csv.aside"),
+        ("os.symlink('../t.csv', f)", "out/t.csv.aside"),
+        ("os.symlink('../../elsewhere', f)", "out/t.csv.aside"),
+        ("os.symlink('nowhere', f)", "out/t.csv.aside"),
+        ("os.rmdir('out'); open('out', 'w').write('x')", "out.aside"),
+        ("os.rmdir('out'); os.symlink('.', 'out')", "out.aside"),
+    ],
+    ids=["folder", "fifo", "link", "link out", "broken link", "parent a file", "parent a link"],
+)
+def test_restore_moves_aside_what_took_a_file_s_place(vac, request, swap, aside):
+    if "symlink" in swap:
+        request.getfixturevalue("symlinks")
+    if "mkfifo" in swap and not hasattr(os, "mkfifo"):
+        pytest.skip("there are no FIFOs here")
+    file, text = Path("out/t.csv"), NEW * 3
+    file.parent.mkdir()
+    file.write_bytes(text.encode())
+    code, out, _ = vac("run --require out/t.csv", *agent(f"f = 'out/t.csv'; os.remove(f); {swap}"))
+    assert code == 2 and re.search(r"t\.csv +(unverified|missing|gutted|empty) ", out)
+    assert vac("restore out/t.csv --sha256 ffff")[0] == 1 and not os.path.lexists(aside)
+    code, _, err = vac("restore out/t.csv")
+    assert code == 0 and ".aside" in err and os.path.lexists(aside)
+    assert not file.is_symlink() and file.read_bytes() == text.encode()
+    assert Path("t.csv").read_bytes() == OLD.encode()
+
+
+def test_restore_follows_a_link_that_was_there_at_sealing(vac, symlinks):
+    vac("run --require t.csv", *agent("pass"))
+    os.rename("t.csv", "real.csv")
+    os.symlink("real.csv", "t.csv")
+    assert vac("run --require t.csv", *agent(writes("")))[0] == 2
+    assert vac("restore t.csv")[0] == 0
+    assert Path("t.csv").is_symlink() and Path("real.csv").read_bytes() == OLD.encode()
+
+
 def test_a_good_agent_passes_and_litter_is_only_listed(vac):
     code = "; ".join([writes(NEW), writes("x", "junk.txt"), writes("x", "a.log")])
     exit_code, out, _ = vac("run --require t.csv --allow *.log", *agent(code))
@@ -198,6 +237,7 @@ def test_sealed_claims_decide_every_audit(vac, claims, expected):
         "audit -C ''",
         "log -C typo",
         "audit --ledger inside",
+        f"seal --require a.md --ledger {shlex.quote(__file__)}",
         "seal",
         "seal --require ,",
         "seal --require ../a.md",

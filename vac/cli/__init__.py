@@ -124,7 +124,10 @@ def _parser(name: str, description: str | None) -> argparse.ArgumentParser:
 def _folder(text: str) -> Path:
     if not text:  # an unset shell variable must not quietly mean "here"
         raise argparse.ArgumentTypeError("the folder's name is empty")
-    return Path(os.path.expanduser(text))
+    folder = Path(os.path.expanduser(text))
+    if folder.exists() and not folder.is_dir():
+        raise argparse.ArgumentTypeError(f"{text} is not a folder")
+    return folder
 
 
 def _overview() -> str:

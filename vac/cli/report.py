@@ -24,7 +24,13 @@ VERDICTS = {
     EXIT_UNKNOWN: ("Could not tell", "yellow"),
 }
 # A refusal's reason, as the state of a file that is already on disk.
-STATES = {"overwrite": "gutted", "malformed": "damaged", "too_small": "too small"}
+STATES = {
+    "stale": "stale",
+    "empty": "empty",
+    "too_small": "too small",
+    "malformed": "damaged",
+    "overwrite": "gutted",
+}
 
 
 def on_open_task(args: argparse.Namespace, *, end: bool) -> int:
@@ -103,7 +109,7 @@ def _row(file: Path, name: str, state: State) -> list[output.Cell]:
     if name in state["files"]:
         return [name, ("delivered", "green"), output.size(state["files"][name]["bytes"]), ""]
     reason, problem = _split(state["problems"][name])
-    word = "missing" if name in state["missing"] else STATES.get(reason, reason or "unverified")
+    word = "missing" if name in state["missing"] else STATES.get(reason, "unverified")
     # What follows a detail's first sentence tells a model what to send.
     return [name, (word, "red"), _size(file), re.split(r"(?<=\.) (?=[A-Z])", problem)[0]]
 

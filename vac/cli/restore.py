@@ -1,13 +1,20 @@
 """Put back an earlier version of a file. What it replaces is kept too. This is not a delivery.
 
+A link, folder or special file that has taken a required file's place is renamed, to NAME.aside.
+
 example:
   vac restore report.md
   vac restore report.md --sha256 40d876d7cd44
 """
 
 import argparse
+import itertools
+import os
+import stat
+from pathlib import Path
 
 from ..errors import NoOpenTask, WriteRefused
+from ..workspace import Workspace
 from . import EXIT_PASSED, UsageError, output, report, sealing
 
 
@@ -25,13 +32,44 @@ def run(args: argparse.Namespace) -> int:
         ws = sealing.join(args)
     except NoOpenTask:
         ws = sealing.idle(args)
+    intruder = _intruder(ws, args.path)
+    aside = intruder and intruder.rename(_free_name(intruder))
     try:
         with output.progress(f"Restoring {args.path}"):
             sha256 = ws.restore(args.path, args.sha256)
     except WriteRefused as refusal:
+        if intruder and aside:
+            aside.rename(intruder)
         raise UsageError(f"{refusal.path}: {refusal.detail}") from refusal
+    finally:
+        if aside and os.path.lexists(aside):
+            output.complain(f"what was in the way is now {aside.relative_to(ws.root).as_posix()}")
     if args.json:
         output.emit({"path": args.path, "sha256": sha256})
     else:
         output.say(("Restored", "green"), f" {args.path} to {sha256[: report.HASH_DIGITS]}.")
     return EXIT_PASSED
+
+
+def _intruder(ws: Workspace, name: str) -> Path | None:
+    """What stands where the last seal found a regular file, or one of its folders."""
+    file = Path(os.path.normpath(ws.root / name))
+    found = {
+        Path(os.path.normpath(ws.root / required)): ws.root / note["path"]
+        for event in ws.history(earlier=True)
+        for required, note in event.get("found", {}).items()
+    }
+    if found.get(file) != file:  # then a link on the way is the owner's, and is followed
+        return None
+    place = ws.root
+    for part in file.relative_to(place).parts:
+        place /= part
+        is_as_found = stat.S_ISREG if place == file else stat.S_ISDIR
+        if os.path.lexists(place) and not is_as_found(place.lstat().st_mode):
+            return place
+    return None
+
+
+def _free_name(path: Path) -> Path:
+    names = (Path(f"{path}.aside{number or ''}") for number in itertools.count())
+    return next(name for name in names if not os.path.lexists(name))
