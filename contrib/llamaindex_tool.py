@@ -8,6 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 from llama_index.core.base.llms.types import ToolCallBlock
+from llama_index.core.instrumentation import get_dispatcher
+from llama_index.core.instrumentation.event_handlers import BaseEventHandler
+from llama_index.core.instrumentation.events.llm import LLMChatEndEvent
 from llama_index.core.llms.utils import parse_partial_json
 from llama_index.core.tools import FunctionTool, ToolMetadata
 from llama_index.core.workflow import Context
@@ -16,6 +19,18 @@ from vac import Workspace, WriteTool
 from vac.tool import SEND_BACKS
 
 CUT_OFF = ("max_tokens", "model_context_window_exceeded", "refusal")
+
+
+class KeepStopReason(BaseEventHandler):
+    """A tool sees only the message, on which Anthropic's client puts this only when streaming."""
+
+    def handle(self, event: Any, **_: Any) -> None:
+        reply = event.response if isinstance(event, LLMChatEndEvent) else None
+        if reply and isinstance(reply.raw, dict) and reply.raw.get("stop_reason") in CUT_OFF:
+            reply.message.additional_kwargs["stop_reason"] = reply.raw["stop_reason"]
+
+
+get_dispatcher().add_event_handler(KeepStopReason())
 
 
 def write_tool(ws: Workspace) -> FunctionTool:

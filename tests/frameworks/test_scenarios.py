@@ -91,11 +91,6 @@ def test_3_calls_land_in_order_and_repeats_run(name, run, ws, monkeypatch):
 
 @pytest.mark.parametrize("before", [" fell", ', "append"'], ids=["mid_content", "after_content"])
 def test_4_a_cut_off_call_delivers_nothing(name, run, ws, before):
-    if name == "llamaindex-claude" and "append" in before:
-        # A stated limit: the stop reason is dropped here, and the content is whole.
-        assert run(cut(GOOD, before))
-        assert disk(ws) == {"report.md": REPORT}
-        return
     assert not run_cut_off(name, run, cut(GOOD, before))
     assert disk(ws) == {}
 
