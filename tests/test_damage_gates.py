@@ -40,6 +40,7 @@ def test_each_rule_refuses_and_leaves_a_way_out(rule, tmp_path):
     with pytest.raises(WriteRefused) as refusal:
         ws.write_and_verify(name, damaged)
     assert refusal.value.reason == rule.reason
+    assert "append=true" not in refusal.value.detail, "that would keep the old content"
     assert (tmp_path / name).read_bytes() == as_bytes(old)
     assert ws.write_and_verify(name, corrected).delivery_complete
 

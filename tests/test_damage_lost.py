@@ -69,6 +69,7 @@ REMARKS = """\
 # Process the rest of the file
 # Keep existing behaviour
 # Other methods
+# same file
 # REST handlers
 # The rest of the arguments are passed through unchanged.
 # Remaining work
@@ -133,6 +134,7 @@ def test_prose_has_headings_and_code_samples():
     kept = old[: old.index("Region 6")]
     for line in "[...]", "*(Remaining sections unchanged)*", "| ... | other rows unchanged |":
         assert found("a.md", old, f"{kept}{line}\n") == "placeholder"
+    assert not found("a.md", old, "".join(f"## same this {n}\n## Code omitted\n" for n in range(9)))
     for line in "## Unchanged", "## Existing code", "- Other settings unchanged", "// ...snip...":
         assert not found("a.md", old, f"{kept}{line}\n")
 

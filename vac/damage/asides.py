@@ -29,6 +29,7 @@ DRESSING = r"(?i)^(?:@?rem |\[//\]:|pass +(?=#)|<[a-z]{1,4}>)|</[a-z]{1,4}>$"
 # Spread and rest syntax, tuples, lists, doctests, and Python's and YAML's own three dots.
 SYNTAX = r"""[\[(*_"]*(?:\.\.\.)?[\w.]*[\])",;]*$|[\[(][^.]*,|\.\.\. +\w\S*[(=:]"""
 ASIDE_IN_PROSE = rf"<!--|[*_> ]*(?:{_ASIDE})(?!\.?,?$)"
+HEADING = r"(?i)##+ (?!.*(?:\.\.\.|…|[(\[（]|\brest\b|remain|其余))"
 END_OF_A_SENTENCE = r"[^\w.…(\[]*[a-z].*[^.]\.$"
 
 CUES = frozenset(
@@ -67,6 +68,6 @@ def _grade(line: str, kind: str) -> int:
     if kind in kinds.PROSE:
         # Headings, lists and the comments in code samples say such things in earnest.
         earnest = grade == phrases.LIKELY and not regex(ASIDE_IN_PROSE).match(line)
-        return phrases.NO if earnest else grade
+        return phrases.NO if earnest or regex(HEADING).match(line) else grade
     is_syntax = grade and kind not in kinds.TABLE and line.isascii() and regex(SYNTAX).match(line)
     return phrases.NO if is_syntax else grade

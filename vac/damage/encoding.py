@@ -7,7 +7,7 @@ import re
 from itertools import islice
 
 from vac.change import Change
-from vac.damage.scan import line_at, regex
+from vac.damage.scan import EDGE, line_at, regex
 
 HEAD = 2**13
 BYTES_PER_CONTROL = 100  # Binary data has a control character at least this often.
@@ -76,8 +76,10 @@ def narrowed(data: bytes) -> bytes:
 
 
 def _is_binary(head: bytes) -> bool:
-    if b"\0" not in head and head.isascii():
-        return False
+    if b"\0" not in head:
+        head = head[:EDGE]  # Enough to tell, since this is what every edit of a text pays.
+        if head.isascii():
+            return False
     controls = len(head) - len(head.translate(None, CONTROLS))
     if controls * BYTES_PER_CONTROL <= len(head) or _wide(head):
         return False

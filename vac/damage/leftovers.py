@@ -5,7 +5,7 @@ from __future__ import annotations
 from vac.change import Change
 from vac.damage import kinds
 from vac.damage.scan import last_line, regex
-from vac.damage.wording import SEND_IN_PARTS, quoted
+from vac.damage.wording import quoted
 
 CUE = (
     "truncat|clipped|cut |omitted|elided|more|line|offset|start_|reached|exceeded|continu|hidden"
@@ -73,7 +73,7 @@ def notice(change: Change, kind: str) -> str | None:
         return None
     return (
         f"The last line ({quoted(last)}) is a tool's notice, so the text is only part of the file. "
-        f"Read the rest if you need to, and send all of it without that line. {SEND_IN_PARTS}"
+        "Read the rest if you need to, and send the whole file without that line, append=false."
     )
 
 

@@ -27,6 +27,8 @@ NEAR_THE_TOP = rb"(?:\xef\xbb\xbf)?((?:[^\n]*\n){0,%d}?)%b[^\d,;][^\n]*\n\s*%b" 
 def written_back(change: Change, kind: str) -> str | None:
     new = change.new
     start, _, end = change.span
+    if new.find(b"\n", start, end - 1) < 0:
+        return None
     top = regex(NEAR_THE_TOP).match(new, start, min(end, start + SAMPLE))
     if not top or (top[1] and kind in kinds.TABLE):  # A header above numbers: a new id column.
         return None

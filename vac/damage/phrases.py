@@ -29,12 +29,12 @@ WORDS = {
     "chapters part parts paragraph paragraphs report page config configuration lines rows "
     "部分 函数 函數 方法 章节 章節 逻辑 邏輯 配置 样式 文件 文档 正文 段落 类 导入 测试 组件 文",
     # What became of it.
-    "S": "unchanged same untouched unmodified unaltered intact omitted elided brevity truncated "
+    "S": "unchanged untouched unmodified unaltered intact omitted elided brevity truncated "
     "abbreviated 不变 不變 省略 从略 略去 略 同上 同前 如前 未变 未改动 未修改 未更改 不动 无变化 "
     "无改动 未作修改 未做修改 没有变化 没有改动 下略 无需修改 不做修改 原样 照旧 相同 一样 一致",
     # The same, in words that ordinary comments use too.
     "K": "keep kept retain retained preserve preserved here continue continues continued follows "
-    "identical snip snipped similar similarly etc 保留",
+    "same identical snip snipped similar similarly etc 保留",
     # What starts a remark on the program's behaviour.
     "v": "return returns pass copy forward yield emit assert check ensure verify if when unless "
     "passed returned copied forwarded because not must only we see 返回 如果 确保 检查",
@@ -47,6 +47,7 @@ WORDS = {
 LETTERS = {word: letter for letter, words in WORDS.items() for word in words.split()}
 UNCHANGED = (
     r"(?i)\b(?:as[ -](?:is|before|above|previously|it was|they were)"
+    r"|(?:remains?|stays?|is|are) (?:the )?same|same(?=\W*$| as\b)(?: as (?:before|above))?"
     r"|no(?:thing| other)? change[sd]?"
     r"|(?:(?:do|does|did|has|have)(?:n't| not)|not)(?: been)?"
     r" (?:shown|repeated|included|changed?|modified))\b"
@@ -56,7 +57,7 @@ UNCHANGED = (
 # "(" if the line is in brackets, and has "." at an end where the line has an ellipsis.
 SHAPES = {
     SURE: (
-        r"(?=.*S)(?=.*[RWCTN])[^xv]*",  # imports unchanged
+        r"(?=.*S)(?=.*[RWCT]|\W*N+S)[^xv]*",  # imports unchanged
         r"\(?\.S[SK]*\.?",  # ... same as before
         r"(?=.*\.)(?=.*(?:R|W.*[CTN]))[^xv]*",  # ... other functions ...
         r"(?=.*[(K])(?=.*(?:R|W.*C))[^xv]*",  # [existing content], rest goes here

@@ -9,7 +9,7 @@ from vac.change import Change
 from vac.damage import asides, phrases
 from vac.damage.encoding import narrowed
 from vac.damage.scan import BOM, line_at
-from vac.damage.wording import SEND_IN_PARTS, quoted
+from vac.damage.wording import quoted
 
 MAX_ALIGNED_LINES = 50_000
 MAX_COUNTED = 16
@@ -30,7 +30,7 @@ def in_place_of_lines(change: Change, kind: str) -> str | None:
             return (
                 f"Line {line_at(new, new.find(line, start))} ({quoted(line)}) stands in place of "
                 f"{gone} of the file's lines. Nothing fills them back in, so they would be lost. "
-                f"Send the whole file with those lines written out. {SEND_IN_PARTS} If you mean "
+                "Send the whole file with those lines written out. If you mean "
                 "to delete them, leave that line out too."
             )
     return None

@@ -6,8 +6,6 @@ from vac.change import Change
 from vac.damage.scan import last_line, line_at
 from vac.errors import shown
 
-SEND_IN_PARTS = "If it is too long for one call, send it in parts with append=true."
-
 
 def quoted(data: bytes) -> str:
     return f'"{shown(data.decode(errors="replace"))}"'
@@ -16,7 +14,9 @@ def quoted(data: bytes) -> str:
 def send_the_rest(change: Change) -> str:
     if change.append:
         return "Send the rest with append=true, starting exactly where it stops."
-    return f"Send the whole file. {SEND_IN_PARTS}"
+    if change.old:  # Parts would land behind the old content.
+        return "Send the whole file."
+    return "Send the whole file. If it is too long for one call, send it in parts with append=true."
 
 
 def cut_off(change: Change, where: str, *, may_be_meant: bool = False) -> str:
