@@ -129,6 +129,18 @@ def test_a_placeholder_is_seen_wherever_it_stands():
     assert found("a.py", "x += 1\n" * 9, "x += 1\n" * 6 + line) == "placeholder"
 
 
+def test_in_a_full_rewrite_vanished_lines_say_little():
+    def version(name, middle, count=99):
+        parts = [f"# step {n}\n{name}_{n} = {name}({n})\n" for n in range(count)]
+        return "".join([*parts[:50], middle, *parts[50:]])
+
+    old = version("first", "").replace("step", "part")
+    assert not found("a.py", old, version("second", "# rest unchanged\n"))
+    assert found("a.py", old, version("second", "# ... rest unchanged\n")) == "placeholder"
+    assert found("a.py", old, version("second", "# rest unchanged\n", 60)) == "placeholder"
+    assert found("a.py", old, "# rest unchanged\n" + version("second", "")) == "placeholder"
+
+
 def test_prose_has_headings_and_code_samples():
     old = "".join(f"Region {n} grew.\n\n" for n in range(9))
     kept = old[: old.index("Region 6")]

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import sys
+from itertools import islice
 
 from vac.damage import kinds, phrases
 from vac.damage.scan import BOM, regex, windows
 
+MAX_LINES = 100_000
 MAX_GRADED = 20_000
 
 _ASIDE = r"\(|\[|\.\.|…|⋯|（|【|。。"
@@ -41,16 +43,20 @@ CHINESE_CUES = b"|".join([*(cue for cue in sorted(CUES) if not cue.isascii()), "
 LOWER_CASE_WORDS = b"".join(c.lower() if (c := bytes([n])).isalpha() else b" " for n in range(256))
 
 
-def placeholders(data: bytes, start: int, end: int, kind: str) -> dict[bytes, int]:
-    """The grade of each such line in `data[start:end]`, by its stripped text."""
-    grades: dict[bytes, int] = {}
+def find(data: bytes, start: int, end: int) -> list[bytes]:
+    """The distinct lines of `data[start:end]` that stand alone and may be placeholders."""
+    found: dict[bytes, None] = {}
     for window in windows(data, start, end):
         lines = regex(STANDS_ALONE).findall(b"\n" + window.removeprefix(BOM))
-        if lines and _has_cue(b"\n".join(lines)):
-            for line in dict.fromkeys(lines):
-                if _has_cue(line) and line not in grades and len(grades) < MAX_GRADED:
-                    grades[line] = _grade(line.decode(errors="replace").strip(), kind)
-    return {line.strip(): grade for line, grade in grades.items() if grade}
+        if lines and len(found) < MAX_LINES and _has_cue(b"\n".join(lines)):
+            found.update(dict.fromkeys(lines))
+    return list(found)
+
+
+def graded(lines: list[bytes], kind: str) -> dict[bytes, int]:
+    """The grade of each line that reads like a placeholder, by its stripped text."""
+    cued = map(bytes.strip, islice(filter(_has_cue, lines), MAX_GRADED))
+    return {line: grade for line in cued if (grade := _grade(line.decode(errors="replace"), kind))}
 
 
 def _has_cue(text: bytes) -> bool:

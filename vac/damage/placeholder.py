@@ -8,11 +8,15 @@ from collections.abc import Iterator
 from vac.change import Change
 from vac.damage import asides, phrases
 from vac.damage.encoding import narrowed
-from vac.damage.scan import BOM, line_at
+from vac.damage.scan import BOM, EDGE, line_at, regex
 from vac.damage.wording import quoted
 
 MAX_ALIGNED_LINES = 50_000
 MAX_COUNTED = 16
+MANY_ASIDES = 32
+PROBES = 8
+MAX_OLD_PROBES = 2
+SAME_SIZE = 0.95
 MIN_LOSS = 2
 MAX_EDITED_IN_PLACE = 4
 
@@ -20,8 +24,13 @@ MAX_EDITED_IN_PLACE = 4
 def in_place_of_lines(change: Change, kind: str) -> str | None:
     start, old_end, new_end = change.span
     old, new = change.old or b"", change.new
-    grades = asides.placeholders(new, start, new_end, kind) if old_end > start else None
-    if not grades or change.excerpt:
+    lines = asides.find(new, start, new_end) if old_end > start and not change.excerpt else None
+    if not lines:
+        return None
+    if len(lines) > MANY_ASIDES and _is_rewritten(change):
+        # Old lines vanished everywhere, so that sign says little: ask for dots, or an end.
+        lines = [lines[0], *filter(regex(phrases.DOTS.encode()).search, lines), lines[-1]]
+    if not (grades := asides.graded(lines, kind)):
         return None
     if (narrow := narrowed(old)) is not old:
         return in_place_of_lines(Change(change.path, narrow, new), kind)
@@ -34,6 +43,17 @@ def in_place_of_lines(change: Change, kind: str) -> str | None:
                 "to delete them, leave that line out too."
             )
     return None
+
+
+def _is_rewritten(change: Change) -> bool:
+    """The changed part has about its old size or more, and few of its lines are old."""
+    start, old_end, new_end = change.span
+    if new_end - start < SAME_SIZE * (old_end - start):
+        return False
+    step = (new_end - start) // PROBES
+    pieces = (change.new[at : at + EDGE].split(b"\n") for at in range(start, new_end, step))
+    longest = (max(lines[1:-1] or lines, key=len).strip() for lines in pieces)
+    return sum(line in (change.old or b"") for line in longest) <= MAX_OLD_PROBES
 
 
 def _is_loss(grade: int, gone: int, added: int) -> bool:
