@@ -91,9 +91,15 @@ def record(args: argparse.Namespace) -> Iterator[Json]:
 
 def save(lines: Iterator[Json], path: Path) -> None:
     """Line by line, so that an interrupted run keeps its pairs. Never over an existing file."""
-    with path.open("x", encoding="utf-8", newline="") as file:
-        for line in lines:
-            print(json.dumps(line, separators=(",", ":")), file=file, flush=True)
+    file, written = path.open("x", encoding="utf-8", newline=""), 0
+    try:
+        with file:
+            for line in lines:
+                print(json.dumps(line, separators=(",", ":")), file=file, flush=True)
+                written += 1
+    finally:
+        if written <= 1:  # The settings alone would only block the next try.
+            path.unlink()
 
 
 def replay(pair: Json, arm: str) -> Episode:
@@ -179,6 +185,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(score(path))
     except (Failure, OSError, VacError) as error:
         print(printable(f"error: {error}"), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Stopped. Score the finished pairs with --archive FILE.", file=sys.stderr)
         return 1
     return 0
 
