@@ -108,6 +108,7 @@ INCONCLUSIVE = {
     "hash order": ("def f(xs: set[str]): return «list¦sorted»(xs)", "not deterministic"),
     "counter": ("c = []\n" + N + "c.append(n)\n return len(c)", "not deterministic"),
     "gate raises": (GATE + "raise ValueError\n return «1¦2»", "argument checks"),
+    "gate lets one in": (GATE[:-2] + " and s: raise KeyError\n return «s¦s * 2»", "only one"),
     "gate returns": (GATE + "return None\n return 1", "only ever returned None"),
     "gate returns false": (GATE + "return False\n return 1", "argument checks"),
     "change out of reach": (GATE + "return s\n return «1¦2»", "line 4"),

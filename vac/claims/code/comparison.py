@@ -130,6 +130,8 @@ def _thin(search: Search, tree: ast.Module) -> str:
         return ""
     if len(seen) < min(MIN_INPUTS, search.size):
         return f"only {len(seen)} inputs of {name} could be compared"
+    if sum(each.how == RETURNS for each in seen) == 1 and not search.domain:
+        return f"only one of {len(seen)} inputs got past the argument checks of {name}"
     missed = [node for node, _ in unreached.missed(tree, _lines([search])[0])]
     if missed and len(returned) == 1 and not isinstance(missed[-1], ast.Raise):
         return f"no input got past the argument checks of {name} to line {missed[-1].lineno}"

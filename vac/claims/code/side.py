@@ -71,7 +71,7 @@ class Side:
         self.send(method, *args)
         answer = self.receive(MAX_LOAD_SECONDS)
         if isinstance(answer, Outcome):
-            raise Undecided(f"the {self.role} {answer} as it loads")
+            raise Undecided(f"as it loads, the {self.role} {answer}")
         return answer
 
 
@@ -93,4 +93,4 @@ def _serve(pipe: Any, twin: bool) -> None:
         try:
             pipe.send(getattr(subject, method)(*args))
         except BaseException as error:
-            pipe.send(Outcome(FAILS, text=f"({shown(repr(error), 200)})"))
+            pipe.send(Outcome(FAILS, text=f"with {type(error).__name__}: {shown(str(error), 200)}"))

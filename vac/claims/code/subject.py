@@ -35,7 +35,7 @@ OUTSIDE = re.compile(
 WORD_SIZE = re.compile(
     r"index-sized|too large to convert to C|sys\.maxsize|repeated \w+ .* too long"
 )
-LIST_ITERATOR = type(iter([]))
+LIST_ITERATOR = type(iter([0]))
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
 
