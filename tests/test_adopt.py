@@ -75,14 +75,28 @@ def test_only_a_required_file(root):
 
 
 @pytest.mark.parametrize("watch", [False, True])
-def test_a_namesake_in_a_subfolder_must_be_known_to_be_new(root, watch):
+def test_a_namesake_in_a_subfolder_must_be_known_to_be_new(root, ledger, watch):
     put(root / "old/a.md", TEXT)
-    ws = Workspace(root, ["a.md"], watch=watch)
-    put(root / "new/a.md", TEXT)
-    for path in ["old/a.md"] if watch else ["old/a.md", "new/a.md"]:
+    ws = Workspace(root, ["a.md"], allow=["old/**"], min_bytes=9, watch=watch, ledger=ledger)
+    for path in "new/a.md", "old/sub/a.md":
+        put(root / path, TEXT)
+    ws.write_and_verify("old/a.md", ".", append=True)
+    for path in ["old/a.md"] if watch else ["old/a.md", "old/sub/a.md"]:
         with refused("stale", root):
             ws.adopt(path)
-    assert not watch or ws.adopt("new/a.md").delivery_complete
+    assert ws.adopt("new/a.md").delivery_complete
+    assert not watch or ws.adopt("old/sub/a.md").delivery_complete
+    ws.write_and_verify("old/mine/a.md", TEXT * 2)
+    put(root / "old/mine/a.md", TEXT * 3)
+    assert ws.adopt("old/mine/a.md").delivery_complete
+
+
+def test_adopting_does_not_open_the_way_to_eating_a_file(root, ledger):
+    ws = Workspace(put(root / "a.txt", rows(100)).parent, ["a.txt"], ledger=ledger)
+    put(root / "a.txt", rows(60))
+    ws.adopt("a.txt")
+    with refused("overwrite", root):
+        ws.write_and_verify("a.txt", rows(35))
 
 
 def test_files_too_large_to_hold(root, ledger, monkeypatch):

@@ -6,7 +6,7 @@ import os
 import shutil
 
 import pytest
-from kit import TEXT, listing, needs_fifo, put
+from kit import TEXT, listing, needs_fifo, put, python
 
 from vac import Receipt, Verdict, Workspace, judge_3state
 
@@ -56,6 +56,18 @@ def test_no_timestamp_and_no_earlier_audit_is_trusted(root, monkeypatch, threads
     assert ws.verify_all_delivered() is True
     (root / "b.md").unlink()
     assert not ws.end_task()
+
+
+def test_a_thread_that_outlives_the_main_one_can_audit(root):
+    code = """if True:
+        import sys, threading, vac
+        vac.audit.PARALLEL_FROM = vac.content.WORTH_A_THREAD = 0
+        def work(ws=vac.Workspace(sys.argv[1], ["a", "b"])):
+            threading.main_thread().join()
+            print([ws.write_and_verify(name, "x") for name in "ab"] and ws.verify_all_delivered())
+        threading.Thread(target=work).start()
+    """
+    assert python(code, root).communicate()[0].strip() == b"True"
 
 
 @pytest.mark.parametrize("size", [2, 40])

@@ -136,6 +136,20 @@ def test_bytes_that_are_text_are_judged_as_text(root):
     assert ws.write_and_verify("a.json", "{}".encode("utf-16")).delivery_complete
 
 
+def test_parts_that_split_a_character_add_up_to_text(root):
+    ws, data = Workspace(root, ["a.json"]), '{"a": "é", "b": [1,'.encode()
+    for part in data[:8], data[8:]:
+        ws.write_and_verify("a.json", part, append=True)
+    assert not ws.verify_all_delivered()
+
+
+def test_a_binary_file_has_no_floor_on_lines(root):
+    ws = Workspace(root, ["a"], min_lines=5)
+    with refused("too_small", root):
+        ws.write_and_verify("a", TEXT.encode("utf-16"))
+    assert ws.write_and_verify("a", b"\x89PNG\0\1").delivery_complete
+
+
 def test_the_first_gate_to_object_speaks(root):
     put(root / "a.json", "[\n" + "1,\n" * 50 + "1]")
     checks = {"a.json": lambda data: b"7" in data}

@@ -48,6 +48,8 @@ def test_a_contract_is_frozen(root):
     pytest.raises(dataclasses.FrozenInstanceError, setattr, ws.contract, "names", ())
     for member in "contract", "contract_names", "root":
         pytest.raises(AttributeError, setattr, ws, member, None)
+    copy = pickle.loads(pickle.dumps(ws.contract))
+    assert copy == ws.contract and copy.checks == {"a.md": bool}
     with pytest.raises(TypeError):
         ws.contract.checks["a.md"] = None
 

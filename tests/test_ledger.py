@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from kit import MEMORY_DISK, PROJECT, TEXT, listing, needs_modes, put, python, refused, rows
 
-from vac import Contract, ContractViolation, Workspace, WriteRefused
+from vac import Contract, ContractViolation, Workspace, WriteNotVerified, WriteRefused, WriteTool
 from vac.errors import NoOpenTask
 from vac.ledger.log import encode
 
@@ -106,13 +106,14 @@ def test_roots_that_share_a_ledger_do_not_share_a_task(tmp_path):
 
 
 def test_a_ledger_is_outside_the_root(root):
-    for place in root, root / "state", "", 5:
+    for place in root, root / "state", "", 5, "a\0", put(root.with_name("file"), "x"):
         pytest.raises(ContractViolation, Workspace, root, ["a.md"], ledger=place)
     assert listing(root) == {}
 
 
 @needs_modes
 def test_a_ledger_is_private(root, store):
+    store.mkdir(0o755)
     Workspace(put(root / "a.md", "secret\n").parent, ["a.md"], ledger=store).write_and_verify(
         "a.md", TEXT
     )
@@ -196,6 +197,50 @@ def test_damage_before_the_last_record_is_an_error_every_time(root, store):
             worker.verify_all_delivered()
 
 
+def test_a_spoilt_copy_or_a_lost_restore_lets_nothing_be_adopted(root, store):
+    ws = Workspace(put(root / "a.md", rows(9)).parent, ["a.md"], min_bytes=9, ledger=store)
+    put(root / "a.md", rows(9) + ".")
+    copy = put(next(store.rglob(sha(rows(9)))), rows(9, "Row"))
+    pytest.raises(ContractViolation, ws.adopt, "a.md")
+    put(copy, rows(9))
+    for text in rows(8), rows(7):
+        ws.write_and_verify("a.md", text)
+    ws.restore("a.md")
+    put(log_of(store), log_of(store).read_bytes()[:-5])
+    pytest.raises(ContractViolation, Workspace.resume, root, store)
+
+
+def test_a_record_that_could_be_neither_synced_nor_taken_back_is_no_receipt(root, store):
+    def fail(*arguments):
+        raise OSError(5, "Input/output error")
+
+    ws = Workspace(root, ["a.md"], ledger=store)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("vac.ledger.log.sync", fail)
+        patch.setattr(os, "ftruncate", fail)
+        pytest.raises(WriteNotVerified, ws.write_and_verify, "a.md", TEXT)
+    assert not ws.verify_all_delivered() and not ws.verify_all_delivered()
+    ws.note("remark")
+    assert not Workspace.resume(root, store).verify_all_delivered()
+
+
+def test_a_workspace_without_a_contract_has_no_part_in_the_open_task(root, store):
+    put(root / "sub/a.md", TEXT)
+    ws = Workspace(root, ["a.md"], ledger=store, watch=True)
+    Workspace(root, ledger=store).write_and_verify("sub/a.md", ".", append=True)
+    assert ws.delivery_state()["strays"] == ["sub/a.md"]
+    with refused("delivery", root):
+        ws.write_and_verify("sub/a.md", TEXT)
+
+
+def test_a_task_that_vanished_is_not_finished(root, store):
+    ws = Workspace(root, ["a.md"], ledger=store)
+    Workspace.resume(root, store).end_task()
+    pytest.raises(ContractViolation, WriteTool(ws).unfinished)
+    pytest.raises(ContractViolation, ws.write_and_verify, "b.md", TEXT)
+    assert not ws.end_task() and ws.write_and_verify("b.md", TEXT).verified
+
+
 def test_a_ledger_of_version_1_opens_whole(root, store):
     Workspace(root, ledger=store).note("make the folder")
     folder = log_of(store).parent
@@ -255,8 +300,10 @@ def test_restore_refuses_what_it_does_not_hold_whole(root, store):
     with refused("invalid", root):
         ws.restore("a.md")
     ws.write_and_verify("a.md", "two\n")
-    put(next(store.rglob(sha("one\n"))), "0ne\n")
-    for wanted in None, sha("one\n"), "../x", "":
+    ws.write_and_verify("a.md", "three\n")
+    put(next(store.rglob(sha("two\n"))), "tw0\n")
+    pytest.raises(ContractViolation, ws.restore, "a.md")
+    for wanted in sha("other"), "../x", "":
         with refused("invalid", root):
             ws.restore("a.md", wanted)
     pytest.raises(ContractViolation, Workspace(root).restore, "a.md")

@@ -106,7 +106,7 @@ def test_links_that_lead_out(root, tmp_path, symlinks):
         (root / name).symlink_to(to)
     (root / "loop").symlink_to("loop")
     ws = Workspace(root)
-    for path in "dir/a.md", "file", "dangling", "dir/../a.md":
+    for path in "dir/a.md", "file", "dangling", "dir/../a.md", "loop/../dir/a.md":
         with refused("escape", tmp_path):
             ws.write_and_verify(path, TEXT)
     for path in "loop", "loop/a.md":
@@ -135,4 +135,6 @@ def test_a_link_is_no_way_around_a_required_files_floors(root, symlinks):
 def test_a_root_reached_through_a_link(root, tmp_path, symlinks):
     (tmp_path / "alias").symlink_to(root)
     ws = Workspace(tmp_path / "alias", ["a.md"])
-    assert ws.write_and_verify(tmp_path / "alias/a.md", TEXT).path == "a.md"
+    (root / "a.md").symlink_to("v/1.md")
+    for path in tmp_path / "alias/a.md", "v/../a.md":
+        assert ws.write_and_verify(path, TEXT).path == "a.md"

@@ -52,6 +52,8 @@ def test_a_job_from_start_to_end(tool, root):
         ('{"path": "a.md", "content": "x", "content": "y"}', "twice"),
         ("[" * 10**5, "nested"),
         ("[1]", "an array"),
+        ("hello", "not valid JSON"),
+        ('{"path": "b.json", "content": [12345678901234567890.12]}', "rounded"),
         (None, "null"),
         ({"path": "a.md"}, "'content' is missing"),
         ({"path": "a.md", "content": None}, "'content' is missing or null"),
@@ -82,6 +84,12 @@ def test_a_different_mistake_and_a_repeated_append_are_not_repeats(tool, root):
         assert "repeat" not in tool.call({"path": "c.md", "content": content}).text
         assert not tool.call({"path": "a.md", "content": "x\n", "append": True}).is_error
     assert listing(root) == {"a.md": b"x\nx\n"}
+
+
+def test_a_repeat_is_noticed_after_other_work(tool):
+    tool.call({"path": "c.md", "content": TEXT})
+    tool.call({"path": "a.md", "content": TEXT})
+    assert "repeat" in tool.call({"path": "c.md", "content": TEXT}).text
 
 
 def test_what_is_taken_as_meant(tool, root):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 from collections import OrderedDict
+from contextlib import suppress
 
 from .contract import Contract
 from .disk import Stream
@@ -42,13 +43,14 @@ def find_problems(root: str, task: Task, fresh: str | None = None) -> dict[str, 
     def examine(name: str) -> str | None:
         return _problem(root, task.contract, name, task.receipts.get(name))
 
+    problems = None
     if len(names) > 1 and sum(r["bytes"] for r in task.receipts.values()) > PARALLEL_FROM:
-        from concurrent.futures import ThreadPoolExecutor
+        with suppress(RuntimeError):  # No pool can be had once the main thread has ended.
+            from concurrent.futures import ThreadPoolExecutor
 
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
-            problems = list(pool.map(examine, names))
-    else:
-        problems = list(map(examine, names))
+            with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
+                problems = list(pool.map(examine, names))
+    problems = problems or list(map(examine, names))
     found = {name: problem for name, problem in zip(names, problems, strict=True) if problem}
     task.owed = OrderedDict(found)
     return found

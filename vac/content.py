@@ -94,6 +94,11 @@ class Content:
         return self._sha256 or self._hash()
 
     @property
+    def binary(self) -> bool:
+        """Not text in any encoding, so that its count of lines is chance."""
+        return b"\0" in self.data and not self.data.startswith(WIDE_MARKS)
+
+    @property
     def lines(self) -> int:
         """A line ends at \\n, and an unfinished last line counts."""
         return self.count_breaks() + (self.data[-1:] not in b"\n")

@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from types import MappingProxyType
 
 from .errors import ContractViolation, WriteRefused, shown
@@ -84,6 +85,9 @@ class Contract:
             _spelt=spelt,
             _named=named,
         )
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return partial(Contract, **self.as_data(), checks=dict(self.checks)), ()
 
     def match(self, path: str) -> str | None:
         """The required name that a file at `path` would deliver."""

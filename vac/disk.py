@@ -234,9 +234,6 @@ class Stream:
             digest.update(chunk)
         return digest.hexdigest()
 
-    def read(self, hold: int) -> Content:
-        return Content(b"".join(self)) if self.size <= hold else Content.scan(self)
-
 
 def failure(path: str, error: OSError, replaced: bool = False) -> WriteNotVerified:
     # Not str(error), which would put the host's paths in front of a model.

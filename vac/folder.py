@@ -14,9 +14,10 @@ from collections.abc import Callable
 from contextlib import suppress
 
 LOCK_WAIT = 30.0
-FIRST_PAUSE, LONGEST_PAUSE = 0.0002, 0.005
+PAUSE, PATIENCE = 0.002, 1.0
 
 _open: set[Folder] = set()
+_contested = "", 0.0
 
 if sys.platform == "win32":
     import _winapi
@@ -113,14 +114,17 @@ class Folder:
         return _try_lock(self)
 
     def lock(self) -> None:
-        if _try_lock(self):
+        """Polls, since a blocking flock has no time limit."""
+        global _contested
+        start = time.monotonic()
+        # Where others wait, asking again at once would win every time and starve them.
+        if (self.path != _contested[0] or start > _contested[1]) and _try_lock(self):
             return
-        deadline, pause = time.monotonic() + LOCK_WAIT, FIRST_PAUSE
-        while time.monotonic() < deadline:
-            time.sleep(pause)
+        while (waited := time.monotonic() - start) < LOCK_WAIT:
+            time.sleep(PAUSE if waited < PATIENCE else PAUSE / 8)
             if _try_lock(self):
                 return
-            pause = min(2 * pause, LONGEST_PAUSE)
+            _contested = self.path, time.monotonic() + PATIENCE
         raise TimeoutError(errno.ETIMEDOUT, f"another writer has held the lock for {LOCK_WAIT:g} s")
 
     def sync(self) -> None:

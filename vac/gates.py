@@ -174,7 +174,7 @@ def content(draft: Draft, task: Task | None) -> None:
 def _floors(draft: Draft, contract: Contract) -> None:
     size, lines = draft.new.size - draft.inherited[0], draft.new.lines - draft.inherited[1]
     for has, needs, unit in (size, contract.min_bytes, "byte"), (lines, contract.min_lines, "line"):
-        if has < needs:
+        if has < needs and (unit == "byte" or not draft.new.binary):
             whose = "What this task wrote of the file" if draft.inherited[0] else "The file"
             detail = (
                 f"{whose} comes to {plural(has, unit)}, and it needs at least {needs}. "
@@ -186,12 +186,14 @@ def _floors(draft: Draft, contract: Contract) -> None:
 def _well_formed(draft: Draft) -> None:
     # Not the whole old file: unfinished parts must not set the dialect of the finished one.
     sound = draft.old.data[: draft.sound] if draft.old else None
+    # Parts that are sent as bytes may split a character, and add up to text all the same.
+    text = draft.text or (draft.append and is_text(draft.new))
     change = Change(
         draft.path,
         sound,
         draft.new.data,
         append=draft.append,
-        text=draft.text,
+        text=text,
         excerpt=not draft.new.whole,
     )
     if finding := damage.malformed(change, required=draft.name is not None):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import stat
 import sys
 from contextlib import closing, suppress
@@ -15,7 +16,7 @@ from .errors import WriteRefused
 from .folder import Folder
 from .paths import Target, locate
 from .strays import Tree, survey
-from .task import Task
+from .task import ABSENT, Task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,8 +39,8 @@ class Originals:
         self._room = MEMORY
         self._tree: Tree = {}
 
-    def note(self, root: Folder, task_id: str, contract: Contract, watch: bool) -> dict[str, Event]:
-        """The figures of each required file that is there already."""
+    def note(self, root: Folder, task_id: str, contract: Contract, watch: bool) -> Event:
+        """The seal's part on what is there already."""
         self.forget()
         found = {}
         for name in contract.names:
@@ -53,7 +54,11 @@ class Originals:
             self._ledger.keep_tree(task_id, survey(self._root))
         elif watch:
             self._tree = survey(self._root)
-        return found
+        folders = []
+        if any(map(contract.floats, contract.names)):
+            with os.scandir(self._root) as entries:
+                folders = [entry.name for entry in entries if entry.is_dir()]
+        return {"found": found, "folders": folders}
 
     def _note(self, place: Place, task_id: str) -> Event | None:
         try:
@@ -101,8 +106,10 @@ class Originals:
             fault = f"The file has the same {draft.new.size} bytes as when the task began"
         elif (target.real, draft.new.sha256) in task.restored:
             fault = "The file is an earlier version that was put back"
-        elif gates.is_namesake(task, target, draft.name) and (
-            not task.rules.watch or target.real in self.tree(task)
+        elif (
+            "/" in draft.path
+            and task.contract.floats(draft.name)
+            and not self._is_new(task, target)
         ):
             detail = "A file in a subfolder may be older than this task. Make it at the top level."
             raise WriteRefused("stale", draft.path, detail)
@@ -112,6 +119,13 @@ class Originals:
                 part = _added(draft.new, draft.old).pieces()
             return gates.not_empty(draft.path, part, draft.text, draft.append)
         raise WriteRefused("stale", draft.path, f"{fault}. {AGAIN}")
+
+    def _is_new(self, task: Task, target: Target) -> bool:
+        """Sealing searched no subfolder, so a file in one needs other evidence."""
+        if task.rules.watch:
+            return target.real not in self.tree(task)
+        top, slash, _ = target.real.partition("/")
+        return task.before.get(target.real) == ABSENT or (bool(slash) and top not in task.folders)
 
 
 def version(place: Place, content: Content) -> Event:

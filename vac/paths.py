@@ -70,6 +70,9 @@ def locate(root: str, path: object, must_fit: bool = True) -> Target:
     if folder or not real:
         raise WriteRefused("invalid", given, "This names a folder. Add the file's name to it.")
     _check_names(real.split("/"), given)
+    if asked is None:  # Follow the folders only, so that a link keeps the name it was called by.
+        parent = os.path.realpath(os.path.join(root, os.path.dirname(text)))
+        asked = inside(root, os.path.join(parent, parts[-1]))
     return Target(asked or real, real, must_fit and _holds_file(os.path.join(root, real), given))
 
 
@@ -124,7 +127,8 @@ def _plain_file(root: str, parts: list[str]) -> bool | None:
 
 def _follow(root: str, text: str, given: str) -> str:
     try:
-        real = inside(root, os.path.realpath(os.path.join(root, text)))
+        # After a loop of links, one pass leaves the rest of the path unresolved.
+        real = inside(root, os.path.realpath(os.path.realpath(os.path.join(root, text))))
     except (OSError, ValueError, RecursionError) as error:
         raise WriteRefused("invalid", given, "This path leads nowhere. Use another.") from error
     if real is None:
@@ -189,7 +193,7 @@ def nfc(name: str) -> str:
 
 
 def matches(path: str, patterns: tuple[str, ...]) -> bool:
-    """Globs as git reads them: `*` stays in one folder, `**` does not, no slash means any depth."""
+    """`*` stays in one folder, a part `**` is any number of them, and no slash means any depth."""
     for pattern in patterns:
         glob = nfc(pattern).replace("\\", "/")
         glob = glob + "**" if glob.endswith("/") else glob if "/" in glob else "**/" + glob

@@ -1,6 +1,6 @@
 """The proof of one write."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -11,5 +11,5 @@ class Receipt:
     bytes: int
     lines: int
     sha256: str
-    verified: bool = field(default=True, init=False)
+    verified: bool = True
     delivery_complete: bool = False

@@ -36,8 +36,9 @@ class Session:
         self.task: Task | None = None
         self.originals = Originals(root, self.ledger)
         self._environment: str | None = None
-        # A worker has no business here but its task, so it must not write on once that has ended.
-        self._worker = False
+        # A task that ended elsewhere does not free this workspace to write any name. Its own
+        # end_task() does, unless it is a worker, which has no business here but that task.
+        self._worker = self._lapsed = False
         # The root as it was last locked, and by which thread.
         self.holder: tuple[Folder, int] | None = None
 
@@ -60,7 +61,9 @@ class Session:
             raise ContractViolation("a contract is sealed already, and only end_task() lifts it")
         ledger = self.ledger
         if ledger and (other := ledger.open_task()[0]) and not ledger.is_abandoned(other):
-            raise ContractViolation(f"a task is still open in {self.root}: resume it, or end it")
+            raise ContractViolation(
+                f"a task is still open in {self.root}: Workspace.resume() joins it, or can end it"
+            )
         task_id = ledger.new_folder() if ledger else os.urandom(8).hex()
         seal = {
             "event": "seal",
@@ -69,7 +72,7 @@ class Session:
             "checked": list(contract.checks),
             "rules": vars(rules),
             "detached": detach,
-            "found": self.originals.note(root, task_id, contract, rules.watch),
+            **self.originals.note(root, task_id, contract, rules.watch),
         }
         if ledger:
             ledger.begin(task_id, seal)
@@ -85,7 +88,7 @@ class Session:
         if self.task and self.ledger:
             self.ledger.record({"event": "end", **outcome})
             self.ledger.put_away()
-        self.task = None
+        self.task, self._lapsed = None, self._worker
         self.originals.forget()
 
     def record(self, event: Event) -> None:
@@ -106,13 +109,14 @@ class Session:
     def require_standing(self, writing: bool) -> None:
         if self.tampered:
             raise ContractViolation(TAMPERED)
-        if writing and self._worker and self.task is None:
+        if writing and self._lapsed:
             raise ContractViolation("the task that this workspace was working on has ended")
 
     def _start(self, task: Task, events: Iterable[Event], worker: bool) -> None:
         for event in events:
             task.apply(event)
-        self.task, self._worker, self._environment = task, worker, os.environ.get(DELIVERY)
+        self.task, self._worker, self._lapsed = task, worker, False
+        self._environment = os.environ.get(DELIVERY)
 
     def catch_up(self) -> None:
         if self.ledger is None:
@@ -122,7 +126,7 @@ class Session:
             for event in events:
                 self.task.apply(event)
         elif self.task:
-            self.task, self._worker = None, True
+            self.task, self._lapsed = None, True
             self.ledger.let_go()
 
 

@@ -17,6 +17,8 @@ EVENTS = ("begin", "seal", "replace", "receipt", "refusal", "restore", "void", "
 # The write that completes a task audits it. Later ones do so only where that costs little.
 REAUDIT_FILES, REAUDIT_BYTES = 32, 8 * 2**20
 
+ABSENT = (0, 0)
+
 
 class Rules:
     """The options that bind every write. They are sealed too, so that all workers agree."""
@@ -41,6 +43,7 @@ class Task:
         # By name: the file that was there at sealing, and the latest receipt.
         self.found: dict[str, Event] = seal["found"]
         self.receipts: dict[str, Event] = {}
+        self.folders = frozenset(seal["folders"])
         # By real path: bytes and lines before this task's first write, and versions put back.
         self.before: dict[str, tuple[int, int]] = {}
         self.restored: set[tuple[str, str]] = set()
@@ -51,14 +54,16 @@ class Task:
 
     def apply(self, event: Event) -> None:
         kind = event["event"]
-        if kind == "receipt":
-            path, name = event["path"], event.get("name")
-            self.wrote.add(event.get("real") or path)
+        if kind == "receipt" and "idle" not in event:
+            path, name = event.get("real") or event["path"], event.get("name")
+            self.wrote.add(path)
             if name is not None:
                 self.receipts[name] = event
                 self.expect(name, event.get("finding"))
+                if event["how"] == "adopt" and (at_sealing := self.extents(name)[0]):
+                    self.before.setdefault(path, at_sealing)
         elif kind == "replace" and "before" in event:
-            self.before[event["path"]] = event["before"]
+            self.before[event["path"]] = tuple(event["before"])
         elif kind == "restore":
             self.restored.add((event["path"], event["sha256"]))
         elif kind == "void":

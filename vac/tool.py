@@ -104,6 +104,7 @@ class WriteTool:
         """Audit the disk. None if nothing is owed, else what sends the model back to work."""
         contract = self.workspace.contract
         problems = self.workspace.delivery_state()["problems"]
+        self.workspace.require_standing()
         if not (contract and problems):
             return None
         lines = [
@@ -127,14 +128,14 @@ class WriteTool:
         if receipt.delivery_complete:
             return f"{text} All required files are delivered."
         if not (contract and owed):
-            return text
+            return f"{text} Nothing else was owed at the last audit." if contract else text
         if finding := owed.get(contract.match(receipt.path) or ""):
             text += f" It does not count yet, so append the rest or replace it. {finding}"
         return f"{text} Still owed: {listing(contract, owed)}."
 
     def _is_repeat(self, call: object, refusal: Exception) -> bool:
         try:
-            key = hash((repr(call), str(refusal)))
+            key = hash((repr(call), getattr(refusal, "reason", refusal.args)))
         except (RecursionError, ValueError):
             return False
         if key in self._refused:
@@ -172,11 +173,13 @@ def _parse(text: str) -> object:
     try:
         return _decode(text)
     except json.JSONDecodeError as error:
-        never_closed = text.find("}", error.pos) < 0 and error.msg != "Extra data"
+        never_closed = (
+            text.find("}", error.pos) < 0 and error.msg != "Extra data" and text.lstrip()[:1] in "{"
+        )
         if never_closed or error.msg.startswith("Unterminated"):
             raise _Mistake(f"The arguments' JSON is cut off before its end. {IN_PARTS}") from None
         fault = f"{error.msg}, at character {error.pos + 1}"
-    except (RecursionError, ValueError):
+    except (RecursionError, ValueError, ArithmeticError):
         fault = "it is nested too deeply, or a number is too long"
     raise _Mistake(f"The arguments are not valid JSON: {fault}. Escape quotes and backslashes.")
 
@@ -187,8 +190,16 @@ def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return members
 
 
+def _exact(number: str) -> float:
+    from decimal import Decimal
+
+    if Decimal(repr(value := float(number))) != Decimal(number):
+        raise _Mistake(f"The number {shown(number)} would be rounded. Send 'content' as a string.")
+    return value
+
+
 # Not strict: a raw line end inside a string can only mean a line end.
-_decode = json.JSONDecoder(strict=False, object_pairs_hook=_unique).decode
+_decode = json.JSONDecoder(strict=False, object_pairs_hook=_unique, parse_float=_exact).decode
 
 
 def _serialise(value: object) -> str:

@@ -41,7 +41,7 @@ def judge_3state(outcome: object) -> Verdict:
     """Judge what a check or a tool returned. Being truthy is not enough to pass."""
     if isinstance(outcome, Verdict):
         return outcome
-    if isinstance(outcome, Receipt):
+    if isinstance(outcome, Receipt) and outcome.verified is True:
         return Verdict(PASSED, f"{outcome.path} has a receipt")
     if isinstance(outcome, bool):
         return Verdict(PASSED if outcome else FAILED, f"the result is {outcome}")

@@ -29,7 +29,7 @@ from .paths import Target, locate, matches
 from .receipt import Receipt
 from .session import TAMPERED, Session, Turn
 from .strays import find_strays
-from .task import EVENTS, Rules
+from .task import ABSENT, EVENTS, Rules
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -171,6 +171,10 @@ class Workspace:
             self._session.require_standing(writing=False)
             return bool(self._audit())
 
+    def require_standing(self) -> None:
+        """Raise as a write would if the contract was tampered with, or its task ended elsewhere."""
+        self._session.require_standing(writing=True)
+
     def resolve(self, path: StrPath) -> Path:
         """Where a write to `path` would land."""
         return Path(self._root, self._aim(path)[0].real)
@@ -276,7 +280,7 @@ class Workspace:
 
     def _admit(self, path: object, adopting: bool = False) -> tuple[Target, str | None]:
         """Resolve, then gate 1."""
-        self._session.require_standing(writing=True)
+        self.require_standing()
         target, name = self._aim(path)
         task = self._session.task
         if task is None:
@@ -367,7 +371,7 @@ class Workspace:
         if task and draft and old and not task.touched(place.path):
             event["before"] = old.extent
         elif task and draft and draft.name and gates.is_namesake(task, draft.target, draft.name):
-            event["before"] = 0, 0
+            event["before"] = ABSENT
         if event:
             self._session.record({"event": "replace", "path": place.path, **event})
 
@@ -376,11 +380,12 @@ class Workspace:
         task, name, new = self._session.task, draft.name, draft.new
         was_owed = task is not None and name in task.owed
         if how:
-            self._session.record(draft.as_event(how))
+            event = draft.as_event(how)
+            self._session.record(event if task else event | {"idle": True})
         complete = False
         if task and not draft.finding and task.is_worth_auditing(name, was_owed):
             complete = not audit.find_problems(self._root, task, name)
-        return Receipt(draft.path, new.size, new.lines, new.sha256, complete)
+        return Receipt(draft.path, new.size, new.lines, new.sha256, True, complete)
 
     def _audit(self, strays: bool = False) -> State:
         session = self._session

@@ -35,11 +35,11 @@ class Ledger:
     def __init__(self, root: str, location: object) -> None:
         if location is True:
             location = _state_directory()
-        if not (location and isinstance(location, str | os.PathLike)):
+        if not (location and isinstance(location, str | os.PathLike)) or "\0" in str(location):
             raise ContractViolation(f"ledger must be True or a path, not {location!r}")
         home = os.path.realpath(os.path.expanduser(location))
-        if inside(root, home) is not None:
-            raise ContractViolation(f"the ledger {home} is inside the root: choose another place")
+        if inside(root, home) is not None or os.path.isfile(home):
+            raise ContractViolation(f"the ledger must be a folder outside the root, not {home}")
         key = hashlib.sha256(os.fsencode(os.path.normcase(root))).hexdigest()[:KEY_DIGITS]
         self.root, self.path = root, os.path.join(home, key)
         self.log = Log(os.path.join(self.path, CURRENT))
@@ -56,6 +56,11 @@ class Ledger:
         """Make the folder of the next log, and return its id. Ids sort by age."""
         number = max((int(name.partition("-")[0]) for name in self._ids()), default=0) + 1
         log_id = f"{number:08}-{os.urandom(4).hex()}"
+        home = os.path.dirname(self.path)
+        make_folder(home, PRIVATE_FOLDER)
+        if not os.listdir(home):  # A folder that has other uses keeps its mode.
+            with suppress(PermissionError):
+                os.chmod(home, PRIVATE_FOLDER)
         make_folder(self._at(log_id), PRIVATE_FOLDER)
         return log_id
 
@@ -120,7 +125,11 @@ class Ledger:
         return {name: os.path.join(at, name) for at in folders for name in os.listdir(at)}
 
     def original(self, log_id: str, found: Event) -> Content:
-        return Stream(self._at(log_id, found["sha256"]), found["bytes"]).read(HOLD)
+        copy = Stream(self._at(log_id, found["sha256"]), found["bytes"])
+        content = Content(b"".join(copy)) if copy.size <= HOLD else Content.scan(copy)
+        if content.sha256 != found["sha256"]:
+            raise self.log.damaged(f"its copy of {found['path']!r} has changed")
+        return content
 
     def keep_tree(self, log_id: str, tree: Tree) -> None:
         text = Content(json.dumps(tree).encode())
@@ -132,7 +141,7 @@ class Ledger:
             with open(path, "rb") as file:
                 return dict(json.load(file))
         except (FileNotFoundError, ValueError, TypeError) as error:
-            raise ContractViolation(f"the ledger's {path} is missing or damaged") from error
+            raise self.log.damaged(f"its {TREE} is missing or spoilt") from error
 
     def _ready(self) -> str:
         """Between tasks, versions and events go to a log without a seal."""

@@ -28,6 +28,8 @@ CRC_KEY, CRC_DIGITS, CLOSING = b',"crc":"', 8, b'"}\n'
 TRAILER = CRC_DIGITS + len(CLOSING)
 MAX_HEAD = 2**15
 BATCH = 2**16
+# A task that forgot one of these could pass more than it should.
+VITAL = ("replace", "restore", "void")
 
 _dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -43,6 +45,8 @@ class Log:
         self._size, self._crc = len(head), zlib.crc32(head)
         self._torn = False
         self._void: Event | None = None
+        # A record whose sync failed, and its name, in case it could not be taken back either.
+        self._failed: dict[bytes, str | None] = {}
 
     def read(self) -> Iterator[Event]:
         """Check what was added since the last call, or all of it if `id` has changed meanwhile."""
@@ -75,14 +79,16 @@ class Log:
             end = data.rfind(b"\n", 0, end - 1) + 1
         size, mark = self._size + end, self._read_mark()
         if shrunk or (end < len(data) and not _sound(data, end, self._crc)):
-            raise self._damaged("a record does not match its checksum")
-        if mark and size < mark["from"]:
-            raise self._damaged("records are missing from its end")
+            raise self.damaged("a record does not match its checksum")
+        if mark and size < mark["from" if mark["event"] not in VITAL else "to"]:
+            raise self.damaged("records are missing from its end")
         if end:
             self._crc = zlib.crc32(data[end - TRAILER : end], int(_digits(data, end), 16))
         self._size, self._torn = size, end < len(data)
         # The lost record was a receipt, and the one before it must not count in its place.
-        lost = mark and size < mark["to"] and mark["name"]
+        lost = mark["name"] if mark and size < mark["to"] else None
+        if self._failed:
+            lost, self._failed = self._failed.get(data, lost), {}
         self._void = {"event": "void", "name": lost} if lost else None
         return _events(data, end, self._void)
 
@@ -103,13 +109,15 @@ class Log:
             write(fd, line)
             sync(fd)
         except BaseException:
+            self._failed = {line: event.get("name")}
             with suppress(OSError):
                 os.ftruncate(fd, start)
+                self._failed = {}
             raise
         finally:
             close(fd)
         self._size, self._crc, self._torn = start + len(line), zlib.crc32(line, self._crc), False
-        mark = {"from": start, "to": self._size, "name": event.get("name")}
+        mark = {"from": start, "to": self._size, "event": event["event"], "name": event.get("name")}
         with suppress(OSError):
             fd = os.open(self._mark_path, os.O_WRONLY | os.O_CREAT | BINARY, 0o600)
             try:
@@ -131,14 +139,14 @@ class Log:
         try:
             head = json.loads(line)
             if head["format"] != FORMAT:
-                raise self._damaged(f"it has format {head['format']!r}; this vac reads {FORMAT}")
+                raise self.damaged(f"it has format {head['format']!r}; this vac reads {FORMAT}")
             if _sound(line, len(line), 0):
                 return str(head["id"])
         except (ValueError, TypeError, KeyError, RecursionError):
             pass
-        raise self._damaged("its first line is not a ledger's")
+        raise self.damaged("its first line is not a ledger's")
 
-    def _damaged(self, why: str) -> ContractViolation:
+    def damaged(self, why: str) -> ContractViolation:
         return ContractViolation(
             f"the ledger {self.path} cannot be trusted: {why}. Move that file away to start afresh."
         )

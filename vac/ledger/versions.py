@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 
 from ..disk import Stream
-from ..errors import WriteRefused, shown
+from ..errors import ContractViolation, WriteRefused, shown
 from . import Ledger
 
 TYPE_CHECKING = False
@@ -30,13 +30,19 @@ def find(ledger: Ledger, path: str, now: str | None, sha256: object) -> tuple[Ev
     copies = ledger.copies()
     if now:
         copies[now] = os.path.join(ledger.root, path)
-    holders = {version["sha256"]: None for version in known if version["sha256"] in copies}
+    holders = [now, *dict.fromkeys(v["sha256"] for v in known if v["sha256"] in copies)]
     for version in wanted:
-        for holder in filter(copies.get, {version["sha256"]: None, now: None, **holders}):
-            if Stream(copies[holder], version["bytes"]).sha256() == version["sha256"]:
+        for holder in version["sha256"], *holders:
+            if holder in copies and _starts_with(copies[holder], version):
                 return {key: version[key] for key in ("path", "bytes", "sha256", "mode")}, holder
+        if version["sha256"] in copies:
+            raise ContractViolation(f"the ledger's copy {copies[version['sha256']]} has changed")
     which = "earlier version of this file" if sha256 is None else f"version {shown(str(sha256))}"
     raise WriteRefused("invalid", path, f"The ledger holds no {which}.")
+
+
+def _starts_with(file: str, version: Event) -> bool:
+    return bool(Stream(file, version["bytes"]).sha256() == version["sha256"])
 
 
 def _versions(events: list[Event], path: str) -> Iterator[Event]:
