@@ -5,8 +5,7 @@ import json
 import os
 import pickle
 import random
-import subprocess
-import sys
+import runpy
 from pathlib import Path
 
 import pytest
@@ -214,10 +213,8 @@ def test_handoff_holds_only_what_was_checked_and_still_stands(source, tmp_path, 
     assert "brown" not in brief(ws) and 'report.md says "Foxes"' in brief(ws)
 
 
-def test_the_example():
+def test_the_example(capsys):
     script = Path(__file__).parents[1] / "examples" / "claims_report.py"
-    run = subprocess.run(
-        [sys.executable, script], capture_output=True, encoding="utf-8", check=True
-    )
-    refuted, verified = (line for line in run.stdout.splitlines() if "sum of" in line)
+    assert runpy.run_path(str(script))["main"]() == 0
+    refuted, verified = (line for line in capsys.readouterr().out.splitlines() if "sum of" in line)
     assert "REFUTED" in refuted and "is 25, not 31" in refuted and "VERIFIED" in verified
