@@ -9,6 +9,7 @@ import argparse
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from .. import environments
@@ -49,7 +50,7 @@ def main() -> int:
 
     from . import bars, commands, guards, mcp, writes
 
-    parts = {
+    parts: dict[str, Callable[[], object]] = {
         "writes": lambda: writes.main(args.disk, args.tmpfs, args.out),
         "bars": lambda: bars.main(args.disk, args.tmpfs),
         "mcp": lambda: mcp.main(args.tmpfs),
@@ -58,7 +59,7 @@ def main() -> int:
     }
     for name in args.parts or PARTS:
         print(f"\n## {name}\n")
-        parts[name]()  # type: ignore[no-untyped-call]
+        parts[name]()
     return 0
 
 
