@@ -41,6 +41,8 @@ async def run(ws: Workspace, client: ChatCompletionClient, task: str, **options:
     write, messages = WriteFile(ws), list[Any]()
     # By default the run ends after one round of calls, before the model has read a refusal.
     options = {"name": "writer", "max_tool_iterations": MAX_TURNS, **options}
+    # Unless it streams, Anthropic's client hands over half a call as if it were whole.
+    options.setdefault("model_client_stream", "anthropic" in type(client).__module__)
     agent = AssistantAgent(model_client=client, tools=[*options.pop("tools", ()), write], **options)
     for _ in range(1 + SEND_BACKS):
         messages += (await agent.run(task=task)).messages

@@ -19,13 +19,18 @@ from pydantic import BaseModel
 from vac import Workspace, WriteTool
 from vac.tool import SEND_BACKS
 
+NO_APPEND = "Error: nothing was delivered. The call may be cut off. Resend it with 'append' set."
+
 
 class WriteFile(BaseTool):
     tool: Any
     sent: Any = None
+    repaired: bool = False  # Anthropic completes half a call, and CrewAI hides the stop reason.
     max_usage_count: int | None = sys.maxsize  # With any limit, one turn's calls run in order.
 
     def _run(self, /, **arguments: Any) -> str | ToolFailure:
+        if self.repaired and arguments.keys() == {"path", "content"}:
+            return ToolFailure(message=NO_APPEND)
         reply = self.tool.call(arguments if self.sent is None else self.sent)
         return ToolFailure(message=reply.text) if reply.is_error else str(reply.text)
 
@@ -36,6 +41,7 @@ def keep_as_sent(context: Any) -> None:
     for write in getattr(context.executor, "original_tools", None) or ():
         if isinstance(write, WriteFile):
             write.sent = action[2] if action else None
+            write.repaired = not action and "claude" in str(getattr(context.llm, "model", ""))
             if action and write.name in action[1]:
                 context.executor.tools_handler.last_used_tool = None
                 with suppress(ValueError):  # Words or a fence around the object do no harm.

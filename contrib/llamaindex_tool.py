@@ -8,12 +8,12 @@ from contextlib import suppress
 from typing import Any
 
 from llama_index.core.base.llms.types import ToolCallBlock
-from llama_index.core.instrumentation import get_dispatcher
 from llama_index.core.instrumentation.event_handlers import BaseEventHandler
 from llama_index.core.instrumentation.events.llm import LLMChatEndEvent
 from llama_index.core.llms.utils import parse_partial_json
 from llama_index.core.tools import FunctionTool, ToolMetadata
 from llama_index.core.workflow import Context
+from llama_index_instrumentation import get_dispatcher
 
 from vac import Workspace, WriteTool
 from vac.tool import SEND_BACKS

@@ -78,6 +78,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         model = self.server
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if "count_tokens" in self.path:
+            return self.answer('{"input_tokens": 1}', "application/json")
         model.requests.append(request)
         # Real APIs reject a history in which a call lacks its answer.
         ids = [text for text in strings(history(request)) if text.startswith("call_")]
@@ -90,9 +92,11 @@ class Handler(BaseHTTPRequestHandler):
             text, calls = react(text, calls), {}
         wire = WIRES[self.path.partition("?")[0].rpartition("/")[2]]
         whole, events = wire(text, calls, was_cut)
-        body, kind = json.dumps(whole), "application/json"
         if request.get("stream"):
-            body, kind = "".join(map(server_event, events)), "text/event-stream"
+            return self.answer("".join(map(server_event, events)), "text/event-stream")
+        return self.answer(json.dumps(whole), "application/json")
+
+    def answer(self, body, kind):
         self.send_response(200)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body)))

@@ -137,15 +137,22 @@ async def llamaindex(ws, mode):
     await run(ws, AgentWorkflow([agent]) if "workflow" in mode else agent, PROMPT)
 
 
-@driver("async", "stream", gives_up="gave up")
+@driver("async", "stream", "claude-stream", gives_up="gave up")
 async def autogen(ws, mode):
-    from autogen_ext.models.openai import OpenAIChatCompletionClient
-
     from contrib.autogen_tool import run
 
-    client = OpenAIChatCompletionClient(model=GPT)
+    if "claude" in mode:
+        from autogen_ext.models.anthropic import AnthropicChatCompletionClient
+
+        # No option: here the adapter must choose streaming by itself.
+        client, options = AnthropicChatCompletionClient(model="claude-3-haiku-20240307"), {}
+    else:
+        from autogen_ext.models.openai import OpenAIChatCompletionClient
+
+        client = OpenAIChatCompletionClient(model=GPT)
+        options = {"model_client_stream": "stream" in mode}
     try:
-        await run(ws, client, PROMPT, model_client_stream="stream" in mode)
+        await run(ws, client, PROMPT, **options)
     finally:
         await client.close()
 
@@ -165,9 +172,12 @@ def pydantic_ai(ws, mode):
     return agent.run(PROMPT, event_stream_handler=listen if "stream" in mode else None)
 
 
-@driver("sync", "async", "stream", "react", "react-async-stream", gives_up="failed guardrail")
+@driver(
+    *("sync", "async", "stream", "react", "react-async-stream", "claude", "claude-stream"),
+    gives_up="failed guardrail",
+)
 def crewai(ws, mode):
-    from crewai import Agent, Crew
+    from crewai import LLM, Agent, Crew
     from crewai.llms.providers.openai.completion import OpenAICompletion
 
     from contrib.crewai_tool import delivering_task
@@ -176,7 +186,10 @@ def crewai(ws, mode):
         def supports_function_calling(self):
             return "react" not in mode
 
-    llm = Model(model=GPT, base_url=os.environ["OPENAI_BASE_URL"], stream="stream" in mode)
+    if "claude" in mode:
+        llm = LLM(model=f"anthropic/{CLAUDE}", stream="stream" in mode)
+    else:
+        llm = Model(model=GPT, base_url=os.environ["OPENAI_BASE_URL"], stream="stream" in mode)
     agent = Agent(role="Writer", goal="Deliver", backstory="Careful", llm=llm, cache=True)
     task = delivering_task(ws, agent, description=PROMPT, expected_output="One word")
     crew = Crew(agents=[agent], tasks=[task], cache=True)

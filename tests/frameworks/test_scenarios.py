@@ -113,9 +113,9 @@ def test_4_whole_calls_before_the_cut_still_count(name, run, ws):
 def test_5_bad_arguments_are_explained_and_lose_nothing(run, ws, model):
     mistakes = [
         raw(path="report.md"),
-        raw(path="report.md", content=None),
+        raw(path="report.md", content=None, append=False),
         raw(content="Replaced.\n" * 9),
-        raw(path="report.md", content=7),
+        raw(path="report.md", content=7, append=False),
         raw(path="report.md", content="Replaced.\n" * 9, append="maybe"),
         raw(path="report.md", content="Replaced.\n" * 9, mode="a"),
     ]
@@ -127,13 +127,15 @@ def test_5_bad_arguments_are_explained_and_lose_nothing(run, ws, model):
         assert reply.text in model.heard(request)
 
 
-def test_5_loose_but_clear_arguments_are_taken(run, ws):
+def test_5_loose_but_clear_arguments_are_taken(name, run, ws, model):
     assert run(
         raw(path="report.md", content=REPORT.upper()),
         raw(path="report.md", content=REPORT, append="false"),
         raw(path="report.md", content="End.\n", append="true"),
     )
     assert disk(ws) == {"report.md": REPORT + "End.\n"}
+    # A stated limit: there, a call without `append` cannot be told from one that was cut.
+    assert ("'append' set" if name.startswith("crewai-claude") else "Wrote") in model.heard(1)
 
 
 def test_6_write_file_is_the_one_tool_and_is_described_by_vac(name, run, ws, model):
