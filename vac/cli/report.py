@@ -109,9 +109,11 @@ def _row(file: Path, name: str, state: State) -> list[output.Cell]:
     if name in state["files"]:
         return [name, ("delivered", "green"), output.size(state["files"][name]["bytes"]), ""]
     reason, problem = _split(state["problems"][name])
-    word = "missing" if name in state["missing"] else STATES.get(reason, "unverified")
+    size = _size(file)
+    word = STATES.get(reason, "unverified") if size else "unverified"
+    word = "missing" if name in state["missing"] else word
     # What follows a detail's first sentence tells a model what to send.
-    return [name, (word, "red"), _size(file), re.split(r"(?<=\.) (?=[A-Z])", problem)[0]]
+    return [name, (word, "red"), size or "-", re.split(r"(?<=\.) (?=[A-Z])", problem)[0]]
 
 
 def _split(problem: str) -> tuple[str, str]:
@@ -119,12 +121,12 @@ def _split(problem: str) -> tuple[str, str]:
     return (refusal[1], refusal[2]) if refusal else ("", problem)
 
 
-def _size(file: Path) -> str:
+def _size(file: Path) -> str | None:
     try:
         info = file.stat()
     except OSError:
-        return "-"
-    return output.size(info.st_size) if stat.S_ISREG(info.st_mode) else "-"
+        return None
+    return output.size(info.st_size) if stat.S_ISREG(info.st_mode) else None
 
 
 def _is_ruined(name: str, state: State) -> bool:
