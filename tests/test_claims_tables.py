@@ -19,6 +19,7 @@ SAVED = {
     "title that is a column's name": "Price\n" + CLEAN,
     "title with a comma": "Sales, first quarter, 2026\n" + CLEAN,
     "title with commas over semicolons": "Sales, Q1\n\n" + GERMAN,
+    "title in brackets": "[2026] Sales\n" + CLEAN,
     "padded title": "Sales;;;\nYear;2026;;\n;;;\n" + GERMAN,
     "empty rows": "\n" + CLEAN.replace("\n", "\n,,,\n \n"),
     "header case": CLEAN.replace("region,qty,price", "Region, QTY , PRICE"),
@@ -70,6 +71,7 @@ def test_arithmetic_is_exact_and_evidence_verifies(tmp_path):
         (stat("sum", "a", 0, where={"b": 9}), U, "no row"),
         (stat("count", None, 0, where={"b": 9}), V),
         (stat("count", None, 0, where={"b": {"gt": 9}}), U),
+        (stat("count", None, 0, where={"b": float("nan")}), U),
     ]
     expect(path, "csv_stat", cases)
     for column in "abc":
@@ -122,6 +124,16 @@ def test_rows_are_counted_only_where_it_is_plain_which_are_data(tmp_path):
         ("a,1\nb,2\n", 2, U),
         ("k,n,\na,1,x\nb,2,y\n", 2, U),
         ("k,n\na,1\nb,2\nTotal,3\n", 2, U),
+        ("k,n\na,1\nb,2\nAll regions,3\n", 2, U),
+        ("k;n\na;1,5\nb;2\nc;1\n;4,5\n", 3, U),
+        ("field,is\nname,Ann\nage,30\n", 2, U),
+        ("k,n\na,1\nb,2\nTotal Recall,4\n", 3, V),
+        ("k,n\na,1\nb,2\n,4\n", 3, V),
+        ("k,n\n---,---\na,1\n-,-\n", 2, V),
+        ("Sales\namount\n1\n2\n", 2, V),
+        ("Made:,2026-01-02\n\nk,n\na,1\n", 1, V),
+        ("k,n\n\na,pending\nb,2\nc,3\n", 3, U),
+        ("k,n\na,pending\n\nb,tbd\nc,3\n", 3, U),
         ("k,n\na,1\nb,2\nSource: the shop\n", 2, U),
         ("k,n\na,1\nb,2\n,\nSource: the shop,\n", 2, U),
         ("k,n\na,1\nk,n\nb,2\n", 2, U),
@@ -132,6 +144,39 @@ def test_rows_are_counted_only_where_it_is_plain_which_are_data(tmp_path):
     ]:
         result = check(saved(tmp_path, content), "csv_stat", stat="count", expected=count)
         assert result.verdict == verdict, (content, result.detail)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Ann,Oslo\nBob,Rome\nCy,Oslo\n",
+        "ann@example.org\nbob@example.org\n",
+        "A-1,bolt\nA-2,nut\n",
+        "Ann\nBob\nCy\nDee\nEve\nFay\n",
+        "Guests\nName\nBob\nAnn\n",
+        "Guests\nSpring\nFull name\nBob\nAnn\n",
+        "Guests\nwho\nBob\nAnn\n",
+        "Guests\nGuest\nBob\nAnn\n",
+        "What we sell\nfruit\npear\napple\n",
+        "Guests,Spring\nName,City\nBob,Rome\n",
+    ],
+)
+def test_words_that_may_lack_a_header_or_have_a_title_are_not_counted(tmp_path, content):
+    cases = [(stat("count", None, count), U, "header") for count in range(1, 7)]
+    expect(saved(tmp_path, content), "csv_stat", cases)
+
+
+def test_words_under_a_plain_header_are_counted(tmp_path):
+    for content in (
+        "fruit,colour\npear,green\napple,red\n",
+        "guest\nBob\nAnn\n",
+        "Name of guest,Town\nBob,Rome\nAnn,Oslo\n",
+        "Product name\nbolt\nnut\n",
+        "Guests, by town\nName,City,Role\nBob,Rome,cook\nAnn,Oslo,host\n",
+    ):
+        expect(saved(tmp_path, content), "csv_stat", [(stat("count", None, 2), V)])
+    titled = saved(tmp_path, "Guests\nName\nBob\nAnn\n")
+    expect(titled, "csv_stat", [(stat("count", "name", 2), V)])
 
 
 def test_values_that_may_or_may_not_be_the_same(tmp_path):

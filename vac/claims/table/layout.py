@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -12,35 +11,19 @@ from typing import NamedTuple
 from ..claim import quoted
 from ..finding import Undecided
 from ..target import File
-from .cells import dates, folded, number
+from .cells import folded, number
+from .header import MAX_PREAMBLE, Row, commonest_width, has_value, headers
 
 SAMPLE_CHARACTERS = 2**18
 SAMPLE_ROWS = 200
-MAX_PREAMBLE = 20
 # Where two fit, the earlier wins: commas also stand in numbers and in prose.
 SEPARATORS = "\t;|,"
 SEPARATED = re.compile(f"[{SEPARATORS}]")
 NO_SEPARATOR = "\x1f"
 DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-NOT_A_TABLE = re.compile(r'\s*(\{\s*["}]|\[\s*[]["{\d]|<[?!a-z]|%PDF-)')
+NOT_A_TABLE = re.compile(r'\s*(\{\s*["}]|\[\s*([]["{]|\d+,)|<[?!a-z]|%PDF-)')
 TABLE_SUFFIXES = (".csv", ".tsv")
 RULE = re.compile(r"[-=:+ ]*-[-=:+ ]*|```[a-z]*")
-YEAR = re.compile(r"(19|20)\d\d")
-MISSING = {"", "-", "?", "na", "n/a", "nan", "null", "none"}
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-    after_gap: bool
-
-    @property
-    def filled(self) -> int:
-        return sum(map(bool, self.cells))
-
-    @property
-    def extent(self) -> int:
-        return max(at for at, cell in enumerate(self.cells, 1) if cell)
 
 
 class Layout(NamedTuple):
@@ -61,7 +44,7 @@ class Table:
             lines = " or ".join(str(row.line) for row in layout.headers)
             raise Undecided(
                 f"it is not certain that the header of {file.label} is on line {lines}; "
-                "name a column that every row fills"
+                "name a column that every row fills, or add a header if it has none"
             )
         self.header = (fitting or layout.headers)[0 if fitting else -1]
 
@@ -98,14 +81,16 @@ class Table:
 
 
 def _rows(lines: Iterable[str], separator: str, label: str) -> Iterator[Row]:
-    """The rows that hold something. Dashes alone, or a code fence, do not."""
+    """The rows that hold something. A rule of dashes, or a code fence, does not."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     gap = False
     try:
         for raw in reader:
             cells = list(map(str.strip, raw))
             joined = "".join(cells)
-            if joined and not (joined[0] in "-=:+`" and RULE.fullmatch(joined)):
+            ruled = joined[:1] in "-=:+`" and RULE.fullmatch(joined)
+            # Outside Markdown, a lone dash is a cell without a value.
+            if joined and not (ruled and (separator == "|" or max(map(len, cells)) > 1)):
                 yield Row(reader.line_num, cells, gap)
                 gap = False
             else:
@@ -136,19 +121,14 @@ def _layout(file: File) -> Layout:
     rows = _sample(lines, separator)
     if not rows:
         raise Undecided(f"{file.label} has no row that can be read as a header")
-    # Prose has a space after its commas.
-    prose = {at for at, line in enumerate(lines, 1) if separator == "," and ", " in line}
-    headers, certain = _headers(rows, prose)
+    prose = {
+        at for at, line in enumerate(lines, 1) if separator in ",;" and f"{separator} " in line
+    }
+    candidates, certain = headers(rows, prose)
     if separator == NO_SEPARATOR:
-        uncut = any(SEPARATED.search(row.cells[0]) and not _has_value(row) for row in rows)
+        uncut = any(SEPARATED.search(row.cells[0]) and not has_value(row) for row in rows)
         certain &= file.name.lower().endswith(TABLE_SUFFIXES) and not uncut
-    return Layout(separator, headers, certain)
-
-
-def _width(rows: list[Row]) -> tuple[int, int]:
-    """How many rows have the commonest number of cells above one, and that number."""
-    counts = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
-    return max(((count, width) for width, count in counts.items()), default=(0, 1))
+    return Layout(separator, candidates, certain)
 
 
 def _separator(lines: list[str]) -> str:
@@ -160,7 +140,7 @@ def _separator(lines: list[str]) -> str:
     best, most = NO_SEPARATOR, 0
     for separator in SEPARATORS:
         rows = _sample(lines, separator)
-        count, _ = _width(rows)
+        count, _ = commonest_width(rows)
         first = next((at for at, row in enumerate(rows) if len(row.cells) > 1), 0)
         if first and count <= max(1, (len(rows) - first) / 2):
             continue
@@ -170,61 +150,3 @@ def _separator(lines: list[str]) -> str:
         if count > most:
             best, most = separator, count
     return best
-
-
-def _is_value(cell: str) -> bool:
-    return bool(number(cell.removesuffix("%").strip()) or dates(cell))
-
-
-def _headers(rows: list[Row], prose: set[int]) -> tuple[list[Row], bool]:
-    """The first row that is as wide as the table, unless the rows around it cast doubt on it."""
-    _, width = _width(rows)
-    full = min(width, max(row.extent for row in rows))
-    start = next(at for at, row in enumerate(rows) if row.extent >= full)
-    first, below = rows[start], rows[start + 1 :]
-    spaced = all(row.after_gap for row in below[1:]) and len(below) > 1
-    # A header may leave its last columns unnamed, and so pass for a title.
-    above = [row for row in rows[:start][-1:] if row.filled > 1 and (spaced or not first.after_gap)]
-    like_a_title = bool(below) and first.line in prose and below[0].line not in prose
-    if later := _heading_values(rows[start:], full):
-        # What stands apart above a header is a title, unless it is a table of its own.
-        apart = (later.after_gap and not spaced) or (like_a_title and later is below[0])
-        titles = [row for row in rows[start:] if row.line < later.line]
-        if apart and not any(number(cell) for row in titles[1:] for cell in row.cells):
-            return [later], True
-        return [first, later], False
-    like_a_title |= bool(below) and full <= 2 and below[0].after_gap and not spaced
-    if like_a_title and not any(map(_has_value, below)):
-        return [first, below[0]], False
-    if above and _has_value(first):
-        return above, False
-    if above and not any(map(_has_value, below)):
-        return [*above, first], False
-    return [first], not _may_be_data(first, below)
-
-
-def _has_value(row: Row) -> bool:
-    return any(map(_is_value, row.cells))
-
-
-def _heading_values(rows: list[Row], full: int) -> Row | None:
-    """A row after the first that is all words, right above a column of numbers or dates."""
-    for at, row in enumerate(rows[1:MAX_PREAMBLE], 1):
-        if row.extent < full or _has_value(row):
-            continue
-        for column, cell in enumerate(row.cells):
-            under = [each.cells[column] for each in rows[at + 1 :] if column < len(each.cells)]
-            under = [each for each in under if each.lower() not in MISSING]
-            if cell.lower() not in MISSING and under and all(map(_is_value, under)):
-                return row if at == 1 or row.after_gap or not _has_value(rows[at - 1]) else None
-    return None
-
-
-def _may_be_data(row: Row, below: list[Row]) -> bool:
-    """A header holds no values, but for years above other numbers."""
-    under = below[0].cells if below else []
-    return any(
-        _is_value(cell)
-        and not (YEAR.fullmatch(cell) and not YEAR.fullmatch("".join(under[at : at + 1])))
-        for at, cell in enumerate(row.cells)
-    )

@@ -14,18 +14,21 @@ from ..claim import INTEGER, Claim, quoted
 from ..finding import Finding, Undecided
 from ..weight import figures
 from .cells import MAX_EXPONENT, MAX_NUMBER, dates, folded, number
-from .layout import Row, Table
+from .header import Row
+from .layout import Table
 
 STATS = ("count", "sum", "mean", "min", "max", "distinct")
 # Enough digits for any sum of cells to be exact.
 EXACT = Context(prec=4 * (MAX_EXPONENT + MAX_NUMBER))
 MAX_REMEMBERED = 2**12
 MAX_FLOAT_MEAN = 2**40
+MIN_UNLABELLED = 4  # In fewer rows, the last one is often a sum by chance.
 PLAIN = re.compile(r"[-+]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})([eE][-+]?\d{1,3})?")
 TOTALS = re.compile(
     r"((grand |sub-?)?totals?|sum|summe|gesamt|average|合计|总计|小计|合計|總計)\s?([:：(].*)?",
     re.IGNORECASE,
 )
+SUMMING = re.compile(r"\b(tota+l|(ins)?gesamt|sum|somme|all\b|overall)|итого|[计計]", re.IGNORECASE)
 
 Where = dict[int, Callable[[str], bool | None]]
 
@@ -94,6 +97,22 @@ class Scan:
         noted = row and chosen and row.after_gap and row.extent == 1 < self.table.header.extent
         if row and noted and not column:
             raise Undecided(f"line {row.line} may be a footnote, not data: {quoted(row.cells[0])}")
+        if row and chosen and self._adds_up(row):
+            raise Undecided(f"line {row.line} may be a total, not data: {quoted(row.cells)}")
+
+    def _adds_up(self, last: Row) -> bool:
+        """Whether a last row with no label, or one like "All regions", sums the rows above it."""
+        label = last.cells[0]
+        if not (SUMMING.search(label) if label else self.rows >= MIN_UNLABELLED):
+            return False
+        totals = {at: total for at, cell in enumerate(last.cells) if (total := number(cell))}
+        sums = {(at, mark): Decimal(0) for at in totals for mark in ("point", "comma")}
+        for row in self.table.rows():
+            for at, mark in sums:
+                sums[at, mark] += getattr(number(row.cells[at]), mark, None) or 0
+        return any(
+            sum_ and sum_ / 2 == getattr(totals[at], mark) for (at, mark), sum_ in sums.items()
+        )
 
     def _chosen(self, row: Row) -> bool:
         answers = {at: matches(row.cells[at]) for at, matches in self._where.items()}
@@ -220,7 +239,7 @@ def _matcher(wanted: object, separator: str) -> Callable[[str], bool | None]:
 def _conditions(claim: Claim) -> dict[str, Any]:
     where = claim.fields["where"] if claim.has("where") else {}
     if not isinstance(where, Mapping) or not all(
-        isinstance(name, str) and isinstance(value, str | int | float | None)
+        isinstance(name, str) and isinstance(value, str | int | float | None) and value == value
         for name, value in where.items()
     ):
         raise Undecided('where must map columns to single values, as {"region": "north"}')
