@@ -35,6 +35,18 @@ def test_misquotations(tmp_path):
     expect(saved(tmp_path, PROSE), "text_present", cases)
 
 
+def test_a_word_is_not_cut_from_its_negation(tmp_path):
+    path = saved(tmp_path, "It is impossible to say. We cannot go, so don’t. See pages 10-\n20.")
+    cases = quotes(
+        ("possible to say", U, "negation"),
+        ("We can", U),
+        ("so do", U),
+        ("impossible to say. We cannot", V),
+        ("pages 10-20", V),
+    )
+    expect(path, "text_present", cases)
+
+
 def test_chinese_breaks_anywhere(tmp_path):
     cases = quotes(
         ("本周总作品 25 件，全部通过。", V), ("总作品25件", V), ("总作品 31 件", R, "25")

@@ -29,11 +29,18 @@ TYPESET = {
 }
 UNSPACED = "\u0e00-\u0eff\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
 # Lines also break where there is no space: after a word's hyphen, and anywhere in Chinese.
-SOFT_BREAK = re.compile(rf" (?:(?<=[^\W\d][-—] )|(?<=[{UNSPACED}] )|(?=[{UNSPACED}]))")
+SOFT_BREAK = re.compile(rf" (?:(?<=\w[-–—] )|(?<=[{UNSPACED}] )|(?=[{UNSPACED}]))")
 MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,200}>|\]\([^()]{0,200}\)|\\[nrt]")
 MARKS = re.compile(r"""[\s*_`>#/\\|\[\]"–—]+|-(?!\d)""")
 ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 INSIDE_NUMBER = re.compile(r"(?<=\d)(?=[.,]?\d)|(?<=\d[.,])(?=\d)|(?<=(?<!\w)[-−])(?=\d)")
+
+# "possible" is not what "impossible" says, nor "can" what "cannot" does.
+NEGATED = re.compile(
+    r"((?<=\b(un|i[lmnr]))|(?<=\b(non|dis))|(?<=\bnon-))(?=[a-z]{4})"
+    r"|(?<=[a-z])(?=(not|n?'t|less)\b)",
+    re.IGNORECASE,
+)
 
 
 def text_present(claim: Claim) -> Finding:
@@ -45,7 +52,7 @@ def text_present(claim: Claim) -> Finding:
     file = claim.file()
     text, said = file.view(_text), quoted(quotation, 200)
     at = first = text.find(quotation)
-    while at >= 0 and any(INSIDE_NUMBER.match(text, cut) for cut in (at, at + len(quotation))):
+    while at >= 0 and (_misleads(text, at) or _misleads(text, at + len(quotation))):
         at = text.find(quotation, at + 1)
     if at >= 0:
         content, count = quotation.encode("utf-8"), text.count(quotation)
@@ -57,11 +64,16 @@ def text_present(claim: Claim) -> Finding:
     passage = _passage(text, first, len(quotation)) if first >= 0 else _nearest(text, quotation)
     there = f"; the nearest passage is {quoted(passage, 280)}" if passage else ""
     if first >= 0:
-        raise Undecided(f"{said} cuts a number of {file.label} in two{there}", nearest=passage)
+        cause = f"{said} cuts a number of {file.label} in two, or a word from its negation"
+        raise Undecided(cause + there, nearest=passage)
     if (bare := _unmarked(quotation)) and bare in file.view(_bare_text):
         cause = f"{file.label} has {said} only if markup, dashes and spaces are ignored"
         raise Undecided(cause + there, nearest=passage)
     return Finding(False, f"{file.label} does not say {said}{there}", {"nearest": passage})
+
+
+def _misleads(text: str, cut: int) -> bool:
+    return bool(INSIDE_NUMBER.match(text, cut) or NEGATED.match(text, cut))
 
 
 def _text(file: File) -> str:
