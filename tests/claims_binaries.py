@@ -76,7 +76,7 @@ def elf(bits=64, order="<", machine=62, code=PROLOGUE, entry=CODE, headers=True)
     return (header + programs).ljust(CODE, b"\0") + body + table * headers
 
 
-def pe(bits=64, machine=0x8664, code=PROLOGUE, by_ordinal=None):
+def pe(bits=64, machine=0x8664, code=PROLOGUE, by_ordinal=None, delayed=b"MessageBoxW"):
     """Imports `CreateFileW` from KERNEL32.dll, `NtClose` from ntdll.dll, and `MessageBoxW` from
     USER32.dll with a delay. `by_ordinal` names a library to import number 115 from.
     """
@@ -93,7 +93,7 @@ def pe(bits=64, machine=0x8664, code=PROLOGUE, by_ordinal=None):
     listed = [library(b"KERNEL32.dll", b"CreateFileW"), library(b"ntdll.dll", b"NtClose")]
     listed += [library(by_ordinal.encode(), None)] if by_ordinal else []
     imports = put(b"".join(struct.pack("<I8xII", t, name, t) for t, name in listed) + bytes(20))
-    thunks, name = library(b"USER32.dll", b"MessageBoxW")
+    thunks, name = library(b"USER32.dll", delayed)
     delayed = put(struct.pack("<II4xII12x", 1, name, thunks, thunks) + bytes(32))
     names = put(struct.pack("<II", put(b"frobnicate\0"), put(b"shared_counter\0")))
     tables = put(struct.pack("<4I", rva, rva + 1, 0, rva + 2)), names, put(b"\0\0\1\0")

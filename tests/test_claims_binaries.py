@@ -35,6 +35,8 @@ def test_sections_exports_and_addresses(tmp_path, form):
     cases = names(("frobnicate", V), ("shared_counter", V), ("Frobnicate", R, '["frobnicate"'))
     expect(path, "export_present", cases + names(("puts", R), ("ns::frobnicate()", U)))
     rva = 0x1000 if form in PES else CODE
+    cases = [({"virtual_address": at}, *rest) for at, *rest in [(rva, V), (BASE + rva, V), (1, R)]]
+    expect(path, "section_present", cases, name=".text")
     places = [(CODE, "file", V), (hex(rva), "rva", V), (BASE + rva, "va", V), (rva, "va", U)]
     cases = [({"offset": offset, "space": space}, answer) for offset, space, answer in places]
     expect(path, "bytes_at", cases, expected="55 48 89")
@@ -75,13 +77,39 @@ def test_pe_linking(tmp_path, form):
     assert check(path, "import_present", params={"dll": "ntdll.dll", "function": "NtClose"})
 
 
-def test_a_name_behind_an_ordinal_is_not_refuted(tmp_path):
-    cases = imports(
-        ("WSAStartup", None, U, "#115"), ("#115", "ws2_32", V), ("CreateFileA", None, R)
-    )
-    expect(saved(tmp_path, pe(by_ordinal="WS2_32.dll")), "import_present", cases)
-    cases = imports(("Any", None, U), ("Any", "other.dll", U), ("Any", "ntdll.dll", R))
-    expect(saved(tmp_path, pe(by_ordinal="other.dll")), "import_present", cases)
+@pytest.mark.parametrize(
+    ("library", "cases"),
+    {
+        "WS2_32.dll": [
+            ("WSAStartup", None, V),
+            ("WSAStartup", "ws2_32", V),
+            ("#115", "ws2_32", V),
+            ("WSACleanup", "ws2_32", R),
+            ("WSAStartup", "ntdll", R),
+        ],
+        "OLEAUT32.dll": [("VarBstrFromDisp", None, V), ("SysFreeString", None, R)],
+        "ODBC32.dll": [
+            ("SQLConnect", None, U, "#115"),
+            ("CreateFileA", None, R),
+            ("CreateFileA", "odbc32", R),
+            ("Any", "odbc32", U),
+        ],
+        "other.dll": [
+            ("Any", None, R, "by name"),
+            ("CreateFileA", "other.dll", U),
+            ("Any", "ntdll.dll", R),
+            ("#116", "other.dll", R),
+        ],
+    }.items(),
+)
+def test_imports_by_ordinal(tmp_path, library, cases):
+    expect(saved(tmp_path, pe(by_ordinal=library)), "import_present", imports(*cases))
+
+
+def test_a_misspelling_is_not_behind_an_ordinal_but_a_twin_may_be(tmp_path):
+    path = saved(tmp_path, pe(by_ordinal="COMCTL32.dll", delayed=b"DrawStatusTextW"))
+    cases = imports(("DrawStatusTextWx", None, R), ("DrawStatusTextA", None, U))
+    expect(path, "import_present", cases)
 
 
 TABLES = [
@@ -176,6 +204,9 @@ def test_x86_instructions(tmp_path):
         (code("mov", "rax, dword ptr [rbp-8]", at=17), R),
         (code("mov", "rax, [rbp+8]", at=17), R),
         (code("push,sub"), R),
+        (code("push rbp"), U),
+        (code("push,mov", None, "rbp, rsp"), V),
+        (code("push,mov", None, "rbp, rax"), R),
         (code("jne", at=8), R),
         (code("stos", at=10), U),
         (code("push,movq"), U),
@@ -209,6 +240,19 @@ def test_the_architecture_comes_from_the_file(tmp_path):
         (elf(machine=243), [(code("push"), U, "riscv")]),
     ]:
         expect(saved(tmp_path, content), "instructions", cases)
+
+
+@needs_capstone
+def test_what_objdump_calls_thumb_code_is_not_refuted(tmp_path):
+    for name, encoded in [
+        ("movs.w", "5fea dc0c"),
+        ("stfp", "e0ec 02a1"),
+        ("vext.8", "faef 0500"),
+        ("sevl", "50bf"),
+        ("pldw", "3cf8 ffff"),
+    ]:
+        path = saved(tmp_path, pe(32, 0x1C4, bytes.fromhex(encoded)))
+        expect(path, "instructions", [(code(name), U), (code("mul"), R)])
 
 
 def test_without_capstone_the_install_command_is_given(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@
     python -m tools.claims.agreement DIR...
 
 Needs binutils and `pip install pefile`. Exits with 1 on a wrong or an inconclusive verdict, unless
-the file cannot settle the claim: it pairs the function with no library, or imports by ordinal.
+the claim names a library for an ELF symbol that the file pairs with none.
 """
 
 from __future__ import annotations
@@ -40,8 +40,6 @@ class Truth:
     exports: list[str]
     libraries: list[str] = field(default_factory=list)
     imports: dict[str, set[str]] = field(default_factory=dict)
-    by_ordinal: set[str] = field(default_factory=set)
-    known_ordinals: list[str] = field(default_factory=list)
 
 
 def by_readelf(path: Path) -> Truth:
@@ -81,16 +79,14 @@ def by_pefile(path: Path) -> Truth:
         for each in entry.imports:
             name = f"#{each.ordinal}" if each.import_by_ordinal else each.name.decode()
             truth.imports.setdefault(name, set()).add(library)
-            if each.import_by_ordinal:
-                truth.by_ordinal.add(library)
-                # pefile has tables of its own for some libraries' ordinals.
-                if each.name and not each.name.startswith(b"ord"):
-                    truth.known_ordinals.append(each.name.decode())
+            # pefile has tables of its own for some libraries' ordinals.
+            if each.name and not re.fullmatch(rb"ord\d+", each.name):
+                truth.imports.setdefault(each.name.decode(), set()).add(library)
     return truth
 
 
-def questions(truth: Truth, rng: random.Random) -> Iterator[tuple[dict[str, Any], set[str]]]:
-    """Each claim, with the verdicts that are right for it."""
+def questions(truth: Truth, rng: random.Random) -> Iterator[tuple[dict[str, Any], str]]:
+    """Each claim, with the verdict that is right for it."""
 
     def some(names: list[str]) -> list[str]:
         return rng.sample(names, min(SAMPLE, len(names)))
@@ -98,24 +94,25 @@ def questions(truth: Truth, rng: random.Random) -> Iterator[tuple[dict[str, Any]
     def with_near_misses(names: list[str]) -> list[str]:
         return [v for n in some(names) for v in (n, n[:-1], n + "W", n[1:], n.swapcase()) if v]
 
-    def answer(holds: bool, open_too: object = False) -> set[str]:
-        return {VERIFIED} if holds else {REFUTED, INCONCLUSIVE} if open_too else {REFUTED}
+    def answer(holds: bool) -> str:
+        return VERIFIED if holds else REFUTED
 
     for name in with_near_misses(truth.sections):
         yield {"kind": "section_present", "name": name}, answer(name in truth.sections)
     for name in with_near_misses(truth.exports) + some(list(truth.imports)):
         yield {"kind": "export_present", "name": name}, answer(name in truth.exports)
     for name in with_near_misses(list(truth.imports)):
-        right = answer(name in truth.imports, truth.by_ordinal)
-        yield {"kind": "import_present", "function": name}, right
-    for name in set(truth.known_ordinals) - set(truth.imports):
-        yield {"kind": "import_present", "function": name}, {INCONCLUSIVE}
+        yield {"kind": "import_present", "function": name}, answer(name in truth.imports)
+    for name in some([name for name in truth.imports if truth.imports[name]]):
+        lib, miss = min(truth.imports[name]), name + "x"
+        if miss not in truth.imports:
+            yield {"kind": "import_present", "lib": lib, "function": miss}, REFUTED
     for lib in truth.libraries:
         yield {"kind": "import_present", "lib": lib}, answer(True)
         yield {"kind": "import_present", "lib": f"x{lib}"}, answer(False)
         for name in some(list(truth.imports)):
             sources = {each.lower() for each in truth.imports[name]}
-            right = answer(lib.lower() in sources) if sources else {INCONCLUSIVE}
+            right = answer(lib.lower() in sources) if sources else INCONCLUSIVE
             yield {"kind": "import_present", "lib": lib, "function": name}, right
 
 
@@ -128,17 +125,13 @@ def compare(paths: list[Path]) -> tuple[Counter[str], Counter[str]]:
         asked = list(questions(truth, random.Random(path.name)))
         results = verify([claim for claim, _ in asked], path).results
         for (claim, right), result in zip(asked, results, strict=True):
-            if result.verdict not in right:
+            if result.verdict != right:
                 outcome = "inconclusive" if result.verdict == INCONCLUSIVE else "wrong"
                 print(outcome, path, claim, result.detail)
             elif result.verdict != INCONCLUSIVE:
                 outcome = f"rightly {result.verdict.lower()}"
-            elif "lib" in claim:
-                outcome = "open: the file pairs the function with no library"
-            elif REFUTED in right:
-                outcome = "open: a near miss that may be among the imports by ordinal"
             else:
-                outcome = "open: the function is imported by ordinal"
+                outcome = "open: the file pairs the function with no library"
             outcomes[outcome] += 1
     return files, outcomes
 

@@ -33,7 +33,7 @@ KINDS = {
     "u64_at": _INTEGER,
     "string_present": Kind("binary.raw", ("value",), ("encoding", "count", "offset", "space")),
     "pattern_present": Kind("binary.raw", ("pattern",), ("count", "offset", "space")),
-    "section_present": Kind("binary.symbols", ("name",)),
+    "section_present": Kind("binary.symbols", ("name",), ("virtual_address",)),
     "export_present": Kind("binary.symbols", ("name",)),
     "import_present": Kind("binary.symbols", (), ("function", "lib", "dll")),
     "instructions": Kind(

@@ -33,8 +33,8 @@ class Segment(NamedTuple):
 class Imports:
     """`functions` maps each name to the libraries that the file pairs it with, perhaps none.
 
-    `nameless` are the libraries from which something is imported by number alone. A name in
-    `perhaps` is defined in the file, but the loader may fill it from a library.
+    `nameless` are the libraries from which something is imported by a number of unknown meaning.
+    A name in `perhaps` is defined in the file, but the loader may fill it from a library.
     """
 
     libraries: list[str] = field(default_factory=list)

@@ -69,8 +69,8 @@ def instructions(claim: Claim) -> Finding:
 
     def agrees(index: int, there: Instruction) -> bool | None:
         answer = same_mnemonic(mnemonics[index], there.mnemonic, there.operands, arch)
-        if answer and index < len(operands):
-            return same_operands(operands[index], there.operands, arch, shifts)
+        if answer and (said := operands.get(index)) is not None:
+            return same_operands(said, there.operands, arch, shifts)
         return answer
 
     evidence = {
@@ -91,12 +91,12 @@ def instructions(claim: Claim) -> Finding:
             **evidence,
         )
     if not holds:
-        said = [" ".join([name, *operands[at : at + 1]]) for at, name in enumerate(mnemonics)]
+        said = [f"{name} {operands.get(at, '')}".strip() for at, name in enumerate(mnemonics)]
         return Finding(
             False, f"{detail}, {'not' if exact else 'without'} {quoted('; '.join(said))}", evidence
         )
     end = offset + sum(each.size for each in (code[: len(mnemonics)] if exact else code))
-    terms = len({*(each.lower() for each in mnemonics), *operands}) - 1
+    terms = len({*(each.lower() for each in mnemonics), *operands.values()}) - 1
     weight = min(1.0, terms / FULL_TERMS) * rarity(file, offset, end) / (1 if exact else 2)
     return Finding(
         True, detail, evidence, weight, fact=(offset, end), content=file.data[offset:end]
@@ -122,14 +122,16 @@ def _contains(count: int, code: list[Instruction], agrees: Agrees) -> bool | Non
     return False if absent else None
 
 
-def _claimed(claim: Claim) -> tuple[list[str], list[str]]:
+def _claimed(claim: Claim) -> tuple[list[str], dict[int, str]]:
+    """The mnemonics, and by their place the operands that are not null."""
     mnemonics = claim.texts("mnemonics")
-    operands = claim.texts("operands") if claim.has("operands") else []
+    operands = claim.fields["operands"] if claim.has("operands") else []
     if not all(each.strip() for each in mnemonics) or not 0 < len(mnemonics) <= MAX_INSTRUCTIONS:
         raise Undecided(f"mnemonics must name from 1 to {MAX_INSTRUCTIONS} instructions")
-    if len(operands) > len(mnemonics):
+    listed = isinstance(operands, list | tuple) and all(isinstance(o, str | None) for o in operands)
+    if not listed or len(operands) > len(mnemonics):
         raise Undecided('operands takes one string for each instruction, as "rbp, rsp"')
-    return mnemonics, operands
+    return mnemonics, {at: each for at, each in enumerate(operands) if each is not None}
 
 
 def _architecture(claim: Claim, file: File, offset: int) -> tuple[str, int]:

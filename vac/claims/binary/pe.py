@@ -9,6 +9,7 @@ from typing import Any
 
 from ..finding import Undecided
 from ..target import File
+from . import ordinals
 from .image import Imports, Reader, Section, Segment, locate
 
 MAGIC, SIGNATURE = b"MZ", b"PE\0\0"
@@ -103,8 +104,8 @@ class Pe:
             return []
         first, count, named, addresses, names = self._rows("16xIIIII4x", table, 1)[0]
         used = enumerate(self._rows("I", addresses, count), first)
-        ordinals = [f"#{ordinal}" for ordinal, (address,) in used if address]
-        return [self._name(rva) for (rva,) in self._rows("I", names, named)] + ordinals
+        numbers = [f"#{ordinal}" for ordinal, (address,) in used if address]
+        return [self._name(rva) for (rva,) in self._rows("I", names, named)] + numbers
 
     @cached_property
     def imports(self) -> Imports:
@@ -120,12 +121,16 @@ class Pe:
     def _add(self, found: Imports, name: int, thunks: int, base: int) -> None:
         library = self._name(name - base)
         found.libraries.append(library)
+        known = ordinals.names(library)
         if not thunks:
             raise self._read.damaged("an imported library has no table of functions")
         for (thunk,) in self._until_zero(self._thunk, thunks - base):
-            if thunk >> (self.bits - 1):
-                found.nameless.add(library)
-                function = f"#{thunk & 0xFFFF}"
+            if not thunk >> (self.bits - 1):
+                names = [self._name(thunk - base + HINT)]
+            elif (ordinal := thunk & 0xFFFF) in known:
+                names = [f"#{ordinal}", known[ordinal]]
             else:
-                function = self._name(thunk - base + HINT)
-            found.functions.setdefault(function, set()).add(library)
+                names = [f"#{ordinal}"]
+                found.nameless.add(library)
+            for function in names:
+                found.functions.setdefault(function, set()).add(library)

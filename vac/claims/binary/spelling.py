@@ -45,6 +45,10 @@ ARM_KIN = {
     "adr": "add sub",
     "push": "stmdb str",
     "pop": "ldm ldr",
+    "hint": "nop sevl",
+    **dict.fromkeys(("ldc", "ldcl"), "ldfs ldfd ldfe ldfp lfm"),
+    **dict.fromkeys(("stc", "stcl"), "stfs stfd stfe stfp sfm"),
+    **dict.fromkeys(("vext.16", "vext.32", "vext.64"), "vext.8"),
 }
 ON_THE_STACK = {"str": "push", "stmdb": "push", "ldr": "pop", "ldm": "pop"}
 CONDITION = re.compile(r"(?<=\w\w)(eq|ne|hs|cs|lo|cc|mi|pl|vs|vc|hi|ls|ge|lt|gt|le|al)(?=\.|$)")
@@ -52,6 +56,8 @@ SHIFTS = ("lsl", "lsr", "asr", "ror", "rrx")
 # Disassemblers differ widely on the operands of ARM's vector units and coprocessors.
 ARM_EXTENSION = re.compile(r"\b[cdpqsv]\d")
 X87_FORM = re.compile(r"r?(p?)(ll|[slt])?$")
+# Anything more, such as "push rbp", is not a mnemonic, and so is not a wrong one.
+MNEMONIC = re.compile(r"((rep\w*|lock|bnd|notrack|data16|[c-gs]s)\s+)*[\w.]+", re.IGNORECASE)
 HINTS = ("bnd", "notrack")
 SIZES = {"byte", "word", "dword", "qword", "xword", "xmmword", "ymmword", "zmmword"}
 TOKEN = re.compile(r"-?(?:0x[0-9a-f]{1,32}|[0-9][0-9a-f]{0,31}h|[0-9]{1,32})\b|\w+|[][{}!*,]")
@@ -85,7 +91,7 @@ def same_mnemonic(claimed: str, actual: str, operands: str, arch: str) -> bool |
     said, there = _words(claimed, arch), _words(actual, arch)
     if said == there:
         return True
-    if not said or not there:
+    if not said or not there or not MNEMONIC.fullmatch(claimed.strip()):
         return None
     word, real = said[-1], there[-1]
     if arch not in ARM_FAMILY:
@@ -94,7 +100,8 @@ def same_mnemonic(claimed: str, actual: str, operands: str, arch: str) -> bool |
     # An IT instruction further up may give Thumb code a condition, and take away its "s".
     bare = CONDITION.sub("", word) if arch == "thumb" else word
     in_it_block = bare != word and real in (ARM_NAMES.get(bare, bare), f"{bare}s")
-    return None if in_it_block or _akin_on_arm(bare, real, operands) else False
+    akin = any(_akin_on_arm(each, real, operands) for each in (word, bare))
+    return None if in_it_block or akin else False
 
 
 def _akin_on_x86(word: str, real: str) -> bool:
@@ -112,6 +119,7 @@ def _akin_on_arm(word: str, real: str, operands: str) -> bool:
         word in ARM_KIN.get(real, "").split()
         or (ON_THE_STACK.get(real) == word and "sp" in operands)
         or (word in ("mov", "movs") and real.startswith(SHIFTS))
+        or (word in ("pld", "pldw", "pli") and real.startswith("ldr") and operands.startswith("pc"))
     )
 
 

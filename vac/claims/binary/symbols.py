@@ -13,8 +13,8 @@ from ..claim import MAX_NEAREST, Claim, quoted
 from ..finding import Finding, Undecided
 from ..target import File
 from ..weight import variety
+from . import ordinals
 from .formats import image
-from .image import Imports
 
 MAX_LISTED = 64
 # A name says less the more files share it.
@@ -24,21 +24,6 @@ USUAL_SECTIONS = re.compile(
     r"|dyn(sym|str|amic)|(sym|str|shstr)tab|interp|hash|gnu|note|eh_frame|comment|debug|ARM)"
     r"([._].*)?"
 )
-# Libraries that are imported by ordinal as a rule, and a form that all of their names have.
-# Any name at all may hide behind an ordinal of another library.
-BY_ORDINAL = {
-    r"ws2_32\.dll": (
-        r"(_*WSA|WSC|WPU|WEP|Wah|ProcessSocket|Inet|inet_|(Get|Set|Free)(Addr|Name|Host)).*"
-        r"|(get|set|free)(addr|name|host|proto|serv|peer|sock).*|[hn]to[hn][ls]|accept|bind"
-        r"|(close|ioctl)?socket|connect|listen|(recv|send)(from|to)?|select|shutdown"
-    ),
-    r"oleaut32\.dll": (
-        r"(Sys|Var|Safe|Ole|Disp|Bstr|Vector|User|Dll|Dos|LHash|OA|Oa|SetOa|Query|Clear|Revoke).*"
-        r"|.*(Type|Info|ActiveObject|Dispatch|Locale|MonthNames|Conversion|_User).*"
-        r"|LPSAFEARRAY_.*"
-    ),
-    r"mfc\d+u?d?\.dll": r"\?.*|_?Afx.*|Dll.*",
-}
 
 
 class Names:
@@ -67,14 +52,18 @@ class Names:
 
 def section_present(claim: Claim) -> Finding:
     name, file = claim.text("name"), claim.file()
-    sections = image(file).sections
-    for section in sections:
-        if name in (section.name, section.alias):
-            worth = 0.0 if USUAL_SECTIONS.fullmatch(section.name) else SECTION_WORTH
-            evidence = {"address": section.address, "offset": section.offset, "size": section.size}
-            return _named(
-                f"{file.label} has the section {quoted(name)}", section.name, worth, evidence
-            )
+    address = claim.integer("virtual_address") if claim.has("virtual_address") else None
+    sections, base = image(file).sections, image(file).base
+    if named := [each for each in sections if name in (each.name, each.alias)]:
+        placed = [each for each in named if address in (None, each.address, each.address - base)]
+        section = (placed or named)[0]
+        evidence = {"address": section.address, "offset": section.offset, "size": section.size}
+        detail = f"{file.label} has the section {quoted(name)}"
+        detail += "" if address is None else f" at va {section.address:#x}"
+        if not placed:
+            return Finding(False, f"{detail}, not {address:#x}", evidence)
+        worth = 0.0 if USUAL_SECTIONS.fullmatch(section.name) else SECTION_WORTH
+        return _named(detail, section.name, worth, evidence)
     names = [section.name for section in sections]
     listed = list(dict.fromkeys([*Names(names).nearest(name)[:1], *names]))[:MAX_LISTED]
     detail = f"{file.label} has no section {quoted(name)}; it has {quoted(listed, 360)}"
@@ -107,8 +96,9 @@ def import_present(claim: Claim) -> Finding:
         detail = f"{file.label} imports from {quoted(meant[0])}"
         return _named(detail, meant[0], LIBRARY_WORTH, {"libraries": meant[:1]})
     if function not in imports.functions:
-        _rule_out(file, function, imports, meant)
-        return _absent(file, "import", function, file.view(_imports))
+        _rule_out(file, function, meant, paired=lib is not None)
+        how = " by name" if imports.nameless.intersection(meant) else ""
+        return _absent(file, "import", function, file.view(_imports), how)
     detail = f"{file.label} imports {quoted(function)}"
     if lib is not None and not sources:
         raise Undecided(f"{detail}, but does not record from which library; leave out lib")
@@ -134,21 +124,38 @@ def _is(claimed: str, library: str, is_pe: bool) -> bool:
     return claimed == library or f"{library.rpartition('/')[2]}.".startswith(f"{stem}.")
 
 
-def _rule_out(file: File, function: str, imports: Imports, libraries: list[str]) -> None:
-    """Raises `Undecided` if the file may import the function without saying so by name."""
+def _rule_out(file: File, function: str, libraries: list[str], *, paired: bool) -> None:
+    """Raises `Undecided` if the function may be imported from one of them without being named.
+
+    Unless the claim has `paired` it with its library, it takes a name of that library's form.
+    """
+    imports = image(file).imports
     if function in imports.perhaps:
         raise Undecided(f"{file.label} defines {quoted(function)}, perhaps as an imported copy")
     for library in sorted(imports.nameless.intersection(libraries)):
-        forms = (form for name, form in BY_ORDINAL.items() if re.fullmatch(name, library, re.I))
-        if not function.startswith("#") and re.fullmatch(next(forms, ".*"), function, re.S):
-            ordinals = [
-                n for n, libs in imports.functions.items() if n[0] == "#" and library in libs
-            ]
-            raise Undecided(
-                f"{file.label} imports from {quoted(library)} by ordinal, so it does not record "
-                f"whether {quoted(function)} is among {quoted(ordinals)}",
-                ordinals=ordinals[:MAX_LISTED],
-            )
+        form = ordinals.form(library)
+        fits = form is not None and re.fullmatch(form, function) is not None
+        if function.startswith("#") or not (paired or fits):
+            continue
+        # One slip from a name that the file has is a misspelling, and no other system function.
+        # The exception is its twin: DrawStatusTextA is linked by ordinal, DrawStatusTextW by name.
+        likest = file.view(_imports).nearest(function)
+        twin = fits and function.endswith("A") and function[:-1] + "W" in imports.functions
+        if form and not twin and any(_one_slip(function, name) for name in likest):
+            continue
+        numbers = [n for n, libs in imports.functions.items() if n[0] == "#" and library in libs]
+        raise Undecided(
+            f"{file.label} imports from {quoted(library)} by ordinal, so it does not record "
+            f"whether {quoted(function)} is among {quoted(numbers)}",
+            ordinals=numbers[:MAX_LISTED],
+        )
+
+
+def _one_slip(first: str, second: str) -> bool:
+    """Whether the two differ in case, and in at most one letter added, dropped or changed."""
+    at = len(commonprefix([first.lower(), second.lower()]))  # noqa: RUF071
+    first, second = first.lower()[at:], second.lower()[at:]
+    return first[1:] in (second, second[1:]) or first == second[1:]
 
 
 def _named(detail: str, name: str, worth: float, evidence: dict[str, Any]) -> Finding:
@@ -156,12 +163,12 @@ def _named(detail: str, name: str, worth: float, evidence: dict[str, Any]) -> Fi
     return Finding(True, detail, evidence, worth * variety(content), fact=content, content=content)
 
 
-def _absent(file: File, verb: str, name: str, names: Names) -> Finding:
+def _absent(file: File, verb: str, name: str, names: Names, how: str = "") -> Finding:
     if "::" in name or "(" in name:
         raise Undecided(f"{quoted(name)} is spelt as in source; give the name as the linker has it")
     if image(file).format == "ELF" and (bare := name.partition("@")[0]) in names:
         raise Undecided(f"versions of symbols are not checked; give the name as {quoted(bare)}")
     likest = names.nearest(name)
     there = f"the nearest names are {quoted(likest, 300)}" if likest else f"it {verb}s nothing"
-    detail = f"{file.label} does not {verb} {quoted(name)}; {there}"
+    detail = f"{file.label} does not {verb} {quoted(name)}{how}; {there}"
     return Finding(False, detail, {"nearest": likest})
