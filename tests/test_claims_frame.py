@@ -213,6 +213,26 @@ def test_handoff_holds_only_what_was_checked_and_still_stands(source, tmp_path, 
     assert "brown" not in brief(ws) and 'report.md says "Foxes"' in brief(ws)
 
 
+def test_handoff_tells_files_apart_and_shows_the_sealed_claims(tmp_path, capsys):
+    root = tmp_path / "root"
+    options = ["-C", str(root), "--ledger", str(tmp_path / "ledger")]
+    for folder in "ab":
+        (root / folder).mkdir(parents=True)
+        (root / folder / "n.json").write_text(f'"{folder}"', encoding="utf-8")
+    claim = {"kind": "json_value", "pointer": "", "expected": "a"}
+    sealed = tmp_path / "sealed.json"
+    sealed.write_text(json.dumps({**claim, "path": "owed.json"}), encoding="utf-8")
+    assert main(["seal", "--require", "owed.json", "--claims", str(sealed), *options]) == 0
+    for folder in "ab":
+        main(["verify", f"{folder}/n.json", "--claim", json.dumps(claim), *options])
+    (root / "owed.json").write_text('"c"', encoding="utf-8")
+    capsys.readouterr()
+    assert main(["handoff", *options]) == 0
+    text = capsys.readouterr().out
+    assert 'is "a" (a/n.json)' in text and 'not "a" (b/n.json)' in text
+    assert 'do not hold yet:\n- "" in owed.json is "c", not "a"' in text
+
+
 def test_the_example(capsys):
     script = Path(__file__).parents[1] / "examples" / "claims_report.py"
     assert runpy.run_path(str(script))["main"]() == 0

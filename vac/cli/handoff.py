@@ -13,7 +13,7 @@ from ..claims import REFUTED, VERIFIED
 from ..claims.ledger import standing
 from ..errors import MAX_DETAIL, NoOpenTask, shown
 from ..workspace import Workspace
-from . import EXIT_PASSED, UsageError, output
+from . import EXIT_PASSED, UsageError, judging, output
 
 MAX_LISTED = 30
 
@@ -43,6 +43,7 @@ def brief(ws: Workspace) -> str:
         *_terms(facts["contract"]),
         *_listed("Delivered", delivered),
         *_listed("Still owed", [f"{name}: {why}" for name, why in facts["owed"].items()]),
+        *_listed("Claims of the contract that do not hold yet", facts["unmet"]),
         *_listed("Verified, and the files are unchanged", _details(facts["verified"])),
         *_listed("Refuted, and the files are unchanged", _details(facts["refuted"])),
     ]
@@ -50,12 +51,13 @@ def brief(ws: Workspace) -> str:
 
 
 def _facts(ws: Workspace) -> dict[str, Any]:
-    state, contract, claims = ws.delivery_state(), ws.contract, standing(ws)
+    state, contract, claims = judging.judge(ws), ws.contract, standing(ws)
     terms = ("names", "min_bytes", "min_lines", "allow")
     return {
         "contract": None if contract is None else {key: getattr(contract, key) for key in terms},
         "delivered": state["files"],
         "owed": state["problems"],
+        "unmet": [result["detail"] for result in judging.doubted_claims(state)],
         "verified": [claim for claim in claims if claim["verdict"] == VERIFIED],
         "refuted": [claim for claim in claims if claim["verdict"] == REFUTED],
     }
@@ -74,7 +76,12 @@ def _terms(contract: dict[str, Any] | None) -> list[str]:
 
 
 def _details(claims: list[dict[str, Any]]) -> list[str]:
-    return [claim["detail"] for claim in claims]
+    """With the paths from the root, where a claim's target was another folder."""
+    lines = []
+    for claim in claims:
+        paths = [path for path in claim["files"] if path not in claim["detail"]]
+        lines.append(claim["detail"] + (f" ({', '.join(paths)})" if paths else ""))
+    return lines
 
 
 def _listed(title: str, items: list[str]) -> list[str]:
