@@ -18,11 +18,11 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import venv
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from tools import environments
 from tools.claims.agreement import by_readelf
 from vac.claims import REFUTED, VERIFIED
 from vac.claims.binary.formats import image
@@ -71,15 +71,6 @@ def mixed(path: Path, rng: random.Random) -> Iterator[tuple[dict[str, Any], bool
         yield {"kind": "instructions", "offset": at, "mnemonics": mnemonics}, not miss
 
 
-def peer_command() -> str:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    programs = cache / "vac-tools" / "reverify" / "bin"
-    if not (programs / "reverify").exists():
-        venv.create(programs.parent, with_pip=True)
-        subprocess.run([programs / "pip", "install", "--quiet", PEER], check=True)
-    return str(programs / "reverify")
-
-
 def _children_seconds() -> float:
     return os.times().children_user + os.times().children_system
 
@@ -107,7 +98,7 @@ def main() -> int:
         asked = ["verify", str(args.library), "--claims-file", f"{folder}/claims.json", "--json"]
         commands = {
             "vac": [sys.executable, "-m", "vac", *asked, "--ledger", f"{folder}/ledger"],
-            "reverify": [peer_command(), *asked],
+            "reverify": [str(environments.installed("reverify", [PEER]) / "reverify"), *asked],
         }
         runs = [{n: timed(c, list(truths)) for n, c in commands.items()} for _ in range(args.runs)]
     print(f"{len(claims)} claims on {args.library.name}, {args.library.stat().st_size} bytes")
