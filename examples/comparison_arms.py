@@ -67,6 +67,10 @@ class Episode:
     def completed(self) -> bool:
         return all(ruling.delivered for ruling in self.rulings)
 
+    @property
+    def destroyed(self) -> bool:
+        return any(ruling.destroyed for ruling in self.rulings)
+
 
 def play(name: str, arm: str, model: Model) -> Episode:
     """Run a task in a fresh folder, and judge what is left there."""
