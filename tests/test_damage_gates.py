@@ -52,6 +52,24 @@ def test_a_file_that_arrives_in_parts_is_withheld_until_it_is_whole(tmp_path):
     assert ws.write_and_verify("a.json", "2]", append=True).delivery_complete
 
 
+def test_a_damaged_append_is_mended_by_a_whole_write(tmp_path):
+    ws = Workspace(tmp_path, ["a.md"])
+    ws.write_and_verify("a.md", "# A\n</content>", append=True)
+    assert "with append=false" in ws.delivery_state()["problems"]["a.md"]
+
+
+@pytest.mark.parametrize(
+    ("name", "advice", "meant"),
+    [("a.txt", '"1. "', "1. ann\n2. bo\n"), ("a.tsv", "heading", "id\tname\n1\tann\n2\tbo\n")],
+)
+def test_numbers_that_are_meant_have_a_way_in(name, advice, meant, tmp_path):
+    (tmp_path / name).write_bytes(b"ann\nbo\n")
+    ws = Workspace(tmp_path, [name])
+    with pytest.raises(WriteRefused, match=advice):
+        ws.write_and_verify(name, "1\tann\n2\tbo\n")
+    assert ws.write_and_verify(name, meant).delivery_complete
+
+
 def test_the_manual_lists_the_same_table():
     page = (Path(__file__).parents[1] / "docs" / "damage.md").read_text(encoding="utf-8")
     listed = re.findall(r"(?m)^\| `(\w+)` \| `(\w+)`(, appends too)? \| ([^|]+) \|", page)

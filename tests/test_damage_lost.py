@@ -61,6 +61,28 @@ The rest of the document remains unchanged.
 # The rest of the code hasn't changed
 Other sections remain unchanged.
 [//]: # (rest unchanged)
+@* rest of the view unchanged *@
+'''rest of the code unchanged'''
+'rest of the code unchanged
+!rest of the code unchanged
+C     rest of the code unchanged
+dnl rest of the file unchanged
+Rem rest of the script unchanged
+{ rest of the code unchanged }
+{ /* rest of the code unchanged */ }
+{* rest of the template unchanged *}
+{{-- rest of the view unchanged --}}
+{% comment %} rest unchanged {% endcomment %}
+<?php // rest of the code unchanged ?>
+\u3000# 其余代码不变
+\u00a0 \u00a0 # rest of the code unchanged
+// ✂️ rest unchanged
+// getters and setters omitted
+# TODO: paste the rest of the original code here
+// [Previous code remains the same until line 120]
+# Rest of the file unchanged, see the previous version
+// 后面的内容和之前一样，不再重复
+// 为简洁起见，省略其余部分
 """
 REMARKS = """\
 # Existing callers rely on the rest of the tuple being unchanged after a retry.
@@ -91,6 +113,13 @@ rest = unchanged
 **（5）其他方法**
 # 其余情况返回空值
 # 如果文件不变则跳过
+# Leave other fields unchanged
+# Add more tests here
+# Загрузка...
+'rest of the code unchanged',
+{ ...rest }
+{ existing, content }
+!unchanged &&
 """
 
 
@@ -141,6 +170,37 @@ def test_in_a_full_rewrite_vanished_lines_say_little():
     assert found("a.py", old, "# rest unchanged\n" + version("second", "")) == "placeholder"
 
 
+def test_a_comment_that_describes_the_lines_rewritten_below_it():
+    body = "".join(f"y{n} = {n}\n" for n in range(8))
+    for line in "# File unchanged", "# Leave the file untouched", "# Keep the rest", "# 内容相同":
+        assert not found("a.py", OLD, f"{steps(0, 1, 2)}{line}\n{body}{steps(7, 8, 9)}")
+        assert found("a.py", OLD, f"{steps(0, 1, 2)}{line}\n{steps(7, 8, 9)}") == "placeholder"
+
+
+def test_a_sentence_about_the_world_is_no_placeholder():
+    def verdicts(line):
+        old = "".join(f"Region {n} grew.\n" for n in range(9))
+        kept = old[: old.index("Region 6")]
+        return {
+            found("a.md", old, f"{kept}{line}\n"),
+            found("a.html", old, f"{kept}<p>{line}</p>\n"),
+        }
+
+    for line in "The rest of the team stayed the same.", "其余地区的销量保持不变。":
+        assert verdicts(line) == {None}
+    for line in (
+        "The rest of the article is unchanged.",
+        "其余内容保持不变。",
+        "Rest of the plan unchanged",
+    ):
+        assert verdicts(line) == {"placeholder"}
+
+
+def test_a_text_file_may_have_comments():
+    new = "flask\n# ... other dependencies ...\n"
+    assert found("requirements.txt", "flask\nrich\nattrs\n", new) == "placeholder"
+
+
 def test_prose_has_headings_and_code_samples():
     old = "".join(f"Region {n} grew.\n\n" for n in range(9))
     kept = old[: old.index("Region 6")]
@@ -167,6 +227,7 @@ def test_line_numbers_written_back(style):
             numbered(style, "import os\n" + OLD).replace("\n", "\r\n"),
             numbered(style, OLD, 0),
             "File: a.py\n" + numbered(style, OLD),
+            numbered(style, steps(*range(1, 10)), 4),
             steps(0, 1) + numbered(style, steps(*range(2, 10)), 7),
         ):
             assert found(path, OLD, new) == "line_numbers"
@@ -228,16 +289,23 @@ def test_text_over_files_that_only_seem_binary():
         ("shift_jis", "名前,数\n"),
         ("utf-16", "名称,数量\n"),
         ("utf-16-be", "René;crêpe\n"),
+        ("utf-16-le", "你好，世界上的朋友们。\n"),
+        ("utf-16-be", "Привет, мир и всё такое\n"),
         ("utf-32", "René;crêpe\n"),
     ],
     ids=lambda value: value[:9].encode("ascii", "ignore").decode().strip(),
 )
 def test_a_file_in_another_encoding(encoding, text):
     old = text.encode(encoding)
-    assert found("a.csv", old, old.decode(errors="replace").replace("\0", "")) == "encoding"
+    misread = old.decode(errors="replace").replace("\0", "")
+    assert found("a.csv", old, misread) == ("encoding" if "\ufffd" in misread else None)
     assert found("a.csv", old, "piña\n", append=True) == "encoding"
     assert found("a.csv", old, "soup\n", append=True) == ("encoding" if "utf" in encoding else None)
     assert not found("a.csv", old, text + "piña\n")
+
+
+def test_accents_are_missed_though_the_text_around_them_changed():
+    assert found("a.csv", "a,école\n".encode("cp1252"), "a;\ufffdcole\n") == "encoding"
 
 
 def test_a_replacement_character_that_is_meant():

@@ -199,14 +199,28 @@ def test_a_file_wrapped_in_a_fence():
     wrapped += [("a.py", "Here it is:\n```py\nx = 1\n```\n"), ("a.sh", "```bash\nls\n```\nDone.\n")]
     wrapped += [("a.md", "```md\n# T\n\n```sh\nls\n```\n```\n"), ("a.MD", "```\n# T\n\nText\n```")]
     wrapped += [("a.md", "```markdown\n# T\n\n```\nls\n```\n\nEnd\n```"), ("a.txt", "```\nhi\n```")]
+    wrapped += [("a.cs", "Here it is:\n\n```csharp\nclass A {}\n```\n\nIt does nothing.\n")]
+    wrapped += [("a.py", "好的：\r\n```\r\nx = 1\r\n```\r\n完成"), ("a.rs", "```\nfn f() {}\n")]
+    wrapped += [
+        ("a.py", "x = 1\n```\n"),
+        ("a.md", "Sure! Here is the report:\n\n```md\n# T\n```\n"),
+    ]
+    wrapped += [("a.md", "```markdown\n# T\n```\n\nLet me know if you need more.\n")]
     assert not wrong("wrapped", wrapped)
     honest = ["```sh\nmake\n```\n", "```\n# build\nmake\n```\n", "```mermaid\ngraph TD\n```\n"]
     honest += [
         "```markdown\n# T\n```\n\nrenders as\n\n```html\n<h1>\n```\n",
         "```md\n# T\n```\nEnd\n",
     ]
+    honest += ["Write a title so:\n\n```md\n# T\n```\n", "Here is the syntax:\n```md\n# T\n```\n"]
     assert not wrong(None, honest, "a.md")
     others = [("a.py", '"""Use:\n```python\nf()\n```\n"""\n'), ("a.rst", "~~~~~\nTitle\n~~~~~\n")]
+    others += [("a.py", '"""Use:\n```python\nf()\n```"""\n'), ("a.yml", "A: |\n  ```yaml\n  ```\n")]
+    others += [("a.yml", "a: |\n  ```yml\n  b: 1\n  ```\n"), ("a.txt", "Answer so:\n```\n1\n```\n")]
+    others += [
+        ("a.txt", "Here is the command:\n```\nls\n```\n"),
+        ("README", "Run:\n```\nls\n```\n"),
+    ]
     assert not wrong(None, [*others, ("a.txt", "```\na\n```\nand\n```\nb\n```\n")])
 
 
@@ -238,6 +252,13 @@ Showing first 100 lines of 250
 --More--(45%)
 [内容过长，已截断]
 ……（输出被截断）
+[... Observation truncated due to length ...]
+[Diff truncated]
+[truncated for display]
+Warning: truncated output (original token count: 9000)
+(Output capped at 50 KB. Showing lines 1-20. Use offset=21 to continue.)
+[Showing last 50KB of output]
+... Lines 21-80 not shown ...
 """
 NOT_NOTICES = """\
 The log was truncated.
@@ -257,6 +278,9 @@ To be continued...
 We added 20 more lines.
 # ... 20 more lines unchanged
 浮点数被截断为整数。
+Use the offset parameter to read more.
+(Long names truncated)
+[Figures truncated to two decimals]
 """
 
 
@@ -268,11 +292,21 @@ def test_a_notice_as_the_last_line():
     assert not wrong(None, [*files(NOT_NOTICES), "[truncated]\nis what it prints.\n"], "a.md")
 
 
+def test_blank_lines_do_not_hide_the_last_line():
+    assert found("a.md", "Sales\n[truncated]" + "\n" * 2000) == "notice"
+
+
+def test_a_long_number_in_the_last_line_is_read_once():
+    assert found("a.md", f"Sales\n[{'1' * 200} lines of code]\n") is None
+
+
 def test_a_tool_call_tag_that_closes_nothing():
     tags = ["\n</content>", "</content>", "\n</parameter>\n</invoke>", "\n</write_to_file>"]
     tags += ["\n</tool_call>", "\n</parameter></function>", "\n</arg_value>", "\n</file_text>"]
     tags += ["\n</x:parameter>", "\n</｜DSML｜invoke>", "<|im_end|>", "\n<｜tool▁call▁end｜>"]
     tags += ["\n<content>a</content>\n</content>", "\n[/TOOL_CALLS]", "\n</Content>"]
+    tags += ["\n</apply_patch>", "\n</final_file_content>", "\n</content>]]>"]
+    tags += ["\n</content>\n<line_count>1</line_count>", "\n</content>\n</unheard_of>"]
     assert not wrong("tool_tag", [f"Sales rose.{tag}\n" for tag in tags], "a.md")
     honest = ["<content>\na\n</content>", '<file\n  name="a">\n</file>', "</div>\n</body>"]
     honest += ["It ends with </content>", "`</content>`", "<|im_start|>user\nhi<|im_end|>"]

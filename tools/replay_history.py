@@ -121,9 +121,8 @@ def _summary(counts: Counter[str]) -> str:
     edits, shares = counts["edits"], ("damage rules", HALVING)
     parts = [f"{name} {counts[name]} ({counts[name] / max(edits, 1):.3%})" for name in shares]
     rules = [f"{name} {n}" for name, n in counts.most_common() if name not in ("edits", *shares)]
-    return f"{edits} edits; refused by {', '.join(parts)}" + f"; of all: {', '.join(rules)}" * bool(
-        rules
-    )
+    summary = f"{edits} edits; refused by {', '.join(parts)}"
+    return f"{summary}; of all: {', '.join(rules)}" if rules else summary
 
 
 def _sound_files(path: Path, versions: int) -> Iterator[tuple[str, bytes]]:

@@ -31,6 +31,7 @@ WORST_UNITS = (
     b"#\n",
     b"/*",
     b"<!--",
+    b"<script </script ",
     b"```\n",
     b"'',",
     b"\\n",

@@ -16,6 +16,7 @@ OVERHEAD = 4 * 2**20
 NAMES = ["a.py", "a.csv", "a.md", "a.html", "a.xml", "a.json", "tsconfig.json"]
 UNITS = [b"a", b" ", b"\n", b"[", b"(", b"<", b"#", b"/*", b"/**/", b"<!--", b'"', b"`", b"\\n"]
 UNITS += [b",", b".", b"# ...\n", b'f"{', b'<a b="c" ', b"</content>", b"1|a\n", "\ufffd".encode()]
+UNITS += [b"<script </script ", b"<|a|>", b"1"]
 
 
 def judged(name, old, new):

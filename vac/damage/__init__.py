@@ -37,6 +37,8 @@ def malformed(change: Change, *, required: bool) -> Finding | None:
     for rule in rules:
         detail = rule.test(change, kind)
         if detail and (required or not rule.found_before(change, kind)):
+            if change.append and "append=" not in detail:
+                detail += " Send the whole file, earlier parts too, with append=false."
             return Finding(rule.name, detail)
     return None
 

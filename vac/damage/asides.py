@@ -12,25 +12,33 @@ MAX_LINES = 100_000
 MAX_GRADED = 20_000
 
 _ASIDE = r"\(|\[|\.\.|…|⋯|（|【|。。"
-_COMMENT = r"#|//|/\*|\*|<!--|--|%|;|! |' |_|<#|<%|\{/\*|\{#|\{-|\{\{[!/]|\"\"\"|\" |::|@?REM "
-_HOLDER = r"- |\+ |> |\| |\"|<[a-z]{1,4}>|<"
+_COMMENT = (
+    r"#|//|/\*|\*|<!--|--|%|;|_|<#|<%|@\*|::|\"\"\"|'''|[!'\"] |'[^'\n]*(?![^\n])|[!{] ?\w+ \w"
+    r"|\{ ?/\*|\{[#*-]|\{\{[!/-]|\{% comment|<\?php [/#]|pass +#|@?(?i:rem) |dnl |C {5}"
+)
+_HOLDER = r"- |\+ |> |\| |\"|`|<[a-z]{1,4}>|<"
 _BARE = (
     r"Rest |rest of |Remain|The re[sm]|All other|Other |Previous |Existing |Everything else"
     r"|Sections \d|其余|其餘|其他|其它|以下|此处|剩"
 )
 # Where it can be had, the possessive form is several times as fast on indented code.
 _INDENT = r"[ \t]*+" if sys.version_info >= (3, 11) else r"[ \t]*"
+_WIDE_INDENT = "(?:(?:\u3000|\u00a0) ?){0,40}"
 # The first bytes of all the above. Most lines fail here, at the cost of one comparison.
-_FIRST = r"""(?=[-#/*<%;!'_{":+>|(\[.@AEOPRSTpr\xe2-\xef])(?!"\w)"""
+_FIRST = r"""(?=[-#/*<%;!'_{":+>|(\[.@`ACEOPRSTdpr\xc2\xe2-\xef])(?!"\w)"""
 # A comment, an aside or a bare sentence.
 STANDS_ALONE = (
-    rf"\n{_INDENT}{_FIRST}((?:{_COMMENT}|(?:{_HOLDER})?(?:{_ASIDE}|{_BARE})|pass +#|rem "
+    rf"\n{_INDENT}{_FIRST}({_WIDE_INDENT}(?:{_COMMENT}|(?:{_HOLDER})?(?:{_ASIDE}|{_BARE})"
     r"|<(?:rest|remaining|existing) )[^\n]{0,200})(?![^\n])"
 ).encode()
-DRESSING = r"(?i)^(?:@?rem |\[//\]:|pass +(?=#)|<[a-z]{1,4}>)|</[a-z]{1,4}>$"
+DRESSING = (
+    r"(?i)^(?:@?rem |dnl |c {5}|<\?php|\[//\]:|pass +(?=#)|<[a-z]{1,4}>)|</[a-z]{1,4}>$"
+    r"|\{% (?:end)?comment %\}"
+)
+ELEMENT = r"<[a-z]{1,4}>"
 # Spread and rest syntax, tuples, lists, doctests, and Python's and YAML's own three dots.
 SYNTAX = r"""[\[(*_"]*(?:\.\.\.)?[\w.]*[\])",;]*$|[\[(][^.]*,|\.\.\. +\w\S*[(=:]"""
-ASIDE_IN_PROSE = rf"<!--|[*_> ]*(?:{_ASIDE})(?!\.?,?$)"
+ASIDE_IN_PROSE = rf"<!--|[*_>` ]*(?:{_ASIDE})(?!\.?,?$)"
 HEADING = r"(?i)##+ (?!.*(?:\.\.\.|…|[(\[（]|\brest\b|remain|其余))"
 END_OF_A_SENTENCE = r"[^\w.…(\[]*[a-z].*[^.]\.$"
 
@@ -68,12 +76,30 @@ def _has_cue(text: bytes) -> bool:
 
 
 def _grade(line: str, kind: str) -> int:
-    grade = phrases.grade(regex(DRESSING).sub("", line))
-    if grade and regex(END_OF_A_SENTENCE).match(line):
+    words = regex(DRESSING).sub("", line.lstrip())
+    grade = phrases.grade(words)
+    if not grade:
+        return grade
+    if regex(END_OF_A_SENTENCE).match(line):
         grade = phrases.LIKELY
-    if kind in kinds.PROSE:
-        # Headings, lists and the comments in code samples say such things in earnest.
-        earnest = grade == phrases.LIKELY and not regex(ASIDE_IN_PROSE).match(line)
-        return phrases.NO if earnest or regex(HEADING).match(line) else grade
-    is_syntax = grade and kind not in kinds.TABLE and line.isascii() and regex(SYNTAX).match(line)
+    if kind in kinds.PROSE or regex(ELEMENT).match(line):
+        # A .txt file may be a list of requirements, with comments.
+        return (
+            phrases.NO
+            if _in_earnest(words.lstrip("# ") if kind == "txt" else words, grade)
+            else grade
+        )
+    is_syntax = kind not in kinds.TABLE and line.isascii() and regex(SYNTAX).match(line)
     return phrases.NO if is_syntax else grade
+
+
+def _in_earnest(line: str, grade: int) -> bool:
+    """Headings, lists, sentences and the comments in code samples say such things of the world."""
+    if regex(ASIDE_IN_PROSE).match(line):
+        return False
+    is_sentence = line.endswith((".", "。")) and not regex(phrases.DOTS).search(line)
+    return (
+        grade == phrases.LIKELY
+        or bool(regex(HEADING).match(line))
+        or (is_sentence and phrases.has_other_words(line))
+    )

@@ -91,14 +91,19 @@ def _wide(data: bytes) -> str | None:
     head = data[:HEAD]
     if head.startswith(_MARKED):
         name = next(name for mark, name in BOMS.items() if head.startswith(mark))
-    elif (
-        b"\0" in head and 2 * (nuls := max(head[::2].count(0), head[1::2].count(0))) > len(head) / 2
-    ):
-        name = "UTF-16-BE" if head[::2].count(0) == nuls else "UTF-16-LE"
-    else:
+    elif 0 not in head or not (name := _unmarked(head)):
         return None
     text = head.decode(name, "replace").encode()
     return name if text.translate(None, CONTROLS) == text and REPLACEMENT not in text[:-3] else None
+
+
+def _unmarked(head: bytes) -> str:
+    """Without a BOM, UTF-16 shows in its ASCII: most of the text, or else its line ends."""
+    for name, high in ("UTF-16-LE", head[1::2]), ("UTF-16-BE", head[::2]):
+        line_ends = head.decode(name, "replace").count("\n")
+        if 2 * high.count(0) > len(high) or 2 * line_ends > head.count(b"\n") - line_ends:
+            return name
+    return ""
 
 
 def _legacy(data: bytes) -> str | None:
@@ -116,6 +121,8 @@ def _legacy(data: bytes) -> str | None:
 
 def _replaces_letters(old: bytes, new: bytes, first: int) -> bool:
     """Does some U+FFFD follow the same bytes as a character outside ASCII did?"""
+    if new.replace(REPLACEMENT, b"").isascii():  # They are all gone.
+        return True
     for run in islice(regex(REPLACED_RUN).finditer(new, first), MAX_PROBES):
         before = new[max(0, run.start() - CONTEXT) : run.start()].rpartition(b"\n")[2]
         if not before.isascii() or re.search(re.escape(before) + rb"[\x80-\xff]", old):

@@ -6,53 +6,61 @@ import re
 
 from vac.change import Change
 from vac.damage import kinds
-from vac.damage.scan import EDGE, LINE_ENDS, last_line, line_at, regex, start_of
+from vac.damage.scan import EDGE, LINE_ENDS, last_line, line_at, regex, start_of, tail_of
 from vac.damage.wording import cut_off, quoted
 
-MARKS = (b"```", b"~~~")
+BACKTICK, TILDE = b"`~"  # Numbers are found faster than strings.
 CODE_INDENT = 4
 FENCE = rb"(?m)^(?:\xef\xbb\xbf)?([ \t>]*(?:(?:[-*+]|\d{1,9}[.)]) +)?)(`{3,}|~{3,})([^\n]*)"
 OPENER = rb"(?m)(?:^|\A\xef\xbb\xbf)[ \t]*(`{3,}|~{3,})[ \t]*([\w+#-]*)[^`\n]*\n"
 DOCUMENT = rb"\s*(?:#{1,6} [^\n]*\n\r?\n|---\r?\n\w+:.*\n(?:.+\n){0,20}?---\r?\n)"
 NO_LANGUAGE = ("", "text", "txt", "plain", "plaintext")
-EXTENSIONS = {
-    "bash": "sh",
-    "javascript": "js",
-    "python": "py",
-    "ruby": "rb",
-    "rust": "rs",
-    "typescript": "ts",
-    "yaml": "yml",
-}
+# Up to three lines of sentences before a fence, and those that are surely a reply in a chat.
+INTRODUCTION = r"(?:[A-Z\x80-\xff][^\n]*(?:[:.!]|：|。|！)[ \r]*\n[\r\n]*){1,3}\Z".encode()
+GREETING = (
+    r"(?is)(?!.*(?:example|sample|template|syntax|示例|模板))"
+    r"(?:(?:sure|certainly|of course|okay|(?:here(?:'s|’s| is)|below is) (?:the|your))\b"
+    r"|好的|当然|以下是|下面是)"
+).encode()
+SIGN_OFF = r"(?i)let me know|(?:i )?hope th|feel free|would you like|希望|如需|如有".encode()
 
 
 def wrapped(change: Change, kind: str) -> str | None:
     data = change.new
-    head = data[start_of(data) : EDGE].lstrip()
-    first, last = head.startswith(MARKS), last_line(data)
-    if not (first or last.startswith(MARKS)):
-        return None
-    opener = regex(OPENER).search(data, 0, EDGE)
-    if not opener:
-        return None
-    mark, language = opener[1], opener[2].decode().lower()
-    own = bool(language) and kind in (language, EXTENSIONS.get(language))
-    if own and kind not in kinds.PROSE:
-        whole = True  # A fence of the file's own language, even with chat before or after it.
-    elif not (first and last.endswith(mark)) or (mark.startswith(b"~~~~") and not language):
-        whole = False
-    elif kind in kinds.MARKDOWN and language not in kinds.MARKDOWN:
-        document = language in NO_LANGUAGE and regex(DOCUMENT).match(data, opener.end())
-        whole = bool(document) and _closes_last(change, opener)
-    else:
-        whole = (own and kind not in kinds.MARKDOWN) or _closes_last(change, opener)
-    if not whole:
-        return None
-    return (
-        f"The file is wrapped in a Markdown code fence, which opens at line "
-        f"{line_at(data, opener.start(1))} ({quoted(opener[0].strip())}). Send only what is "
-        "inside it, without the fence lines or any text around them."
-    )
+    head = data[:EDGE]
+    opener = regex(OPENER).search(head) if BACKTICK in head or TILDE in head else None
+    if opener and _wraps(change, kind, opener):
+        return (
+            f"The file is wrapped in a Markdown code fence, which opens at line "
+            f"{line_at(data, opener.start(1))} ({quoted(opener[0].strip())}). Send only what is "
+            "inside it, without the fence lines or any text around them."
+        )
+    if kind in kinds.CODE and tail_of(data).endswith(b"\n```"):
+        return (
+            "The last line closes a Markdown code fence, which is no part of the file. Send only "
+            "the file's content, without fence lines or any text around them."
+        )
+    return None
+
+
+def _wraps(change: Change, kind: str, opener: re.Match[bytes]) -> bool:
+    data, mark, language = change.new, opener[1], opener[2].decode().lower()
+    before = data[start_of(data) : opener.start(1)].lstrip()
+    if (before and not regex(INTRODUCTION).match(before)) or (
+        mark.startswith(b"~~~~") and not language  # a title's overline
+    ):
+        return False
+    if kind in kinds.CODE or (language and language == kind and kind not in kinds.PROSE):
+        return True
+    # Any other file may show a sample, so the fence must hold all but a chat's words.
+    last = last_line(data)
+    greets = language in kinds.MARKDOWN and regex(GREETING).match(before)
+    if (before and not greets) or not (last.endswith(mark) or regex(SIGN_OFF).match(last)):
+        return False
+    if kind in kinds.MARKDOWN and language not in kinds.MARKDOWN:
+        is_document = language in NO_LANGUAGE and regex(DOCUMENT).match(data, opener.end())
+        return bool(is_document) and _closes_last(change, opener)
+    return _closes_last(change, opener)
 
 
 def _closes_last(change: Change, opener: re.Match[bytes]) -> bool:
@@ -72,7 +80,7 @@ def _closes_last(change: Change, opener: re.Match[bytes]) -> bool:
 
 def cut(change: Change, kind: str) -> str | None:
     data = change.new
-    if data.endswith(LINE_ENDS) or change.excerpt or not (b"`" in data or b"~" in data):
+    if data.endswith(LINE_ENDS) or change.excerpt or not (BACKTICK in data or TILDE in data):
         return None
     opener, nested = None, False
     for fence in regex(FENCE).finditer(data):

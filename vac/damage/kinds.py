@@ -9,6 +9,12 @@ MARKDOWN = frozenset({"markdown", "md", "mdc", "mdown", "mdx", "mkd", "qmd", "rm
 PROSE = MARKDOWN | {"adoc", "org", "rst", "text", "txt"}
 HTML = frozenset({"htm", "html"})
 XML = frozenset({"atom", "plist", "rss", "svg", "xhtml", "xml", "xsd", "xsl", "xslt"})
+# Source and data files that cannot start or end with a Markdown fence.
+_SOURCE = (
+    "bash bat c cc cjs cpp cs css dart go h hpp hs ini java js jsx kt lua mjs pl ps1 r rb rs scala "
+    "scss sh sql swift tf toml ts tsx yaml yml"
+)
+CODE = (JSON | PYTHON | TABLE | XML).union(_SOURCE.split())
 
 
 def of(path: str) -> str:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from vac.change import Change
 from vac.damage import kinds
-from vac.damage.scan import last_line, regex
+from vac.damage.scan import last_line, regex, tail_of
 from vac.damage.wording import quoted
 
 CUE = (
     "truncat|clipped|cut |omitted|elided|more|line|offset|start_|reached|exceeded|continu|hidden"
-    "|remaining|shown|截|行|字符"
+    "|remaining|show|capped|截|行|字符"
 ).encode()
-_COUNT = r"[+~]?\d[\d,.]*k? ?"
+# Taken whole: in a repeat, a number that may be split has exponentially many readings.
+_COUNT = r"[+~]?\d[\d,.]*(?![\d,.])k? ?"
 _UNITS = r"(?:lines?|rows?|char(?:acter)?s?|bytes?|tokens?|words?|[km]i?b)"
 _SUBJECT = r"(?:output|contents?|response|file|text|results?|message|document|log|data|lines?)"
 _FILLER = (
@@ -19,16 +20,16 @@ _FILLER = (
     r"|remainder|further|additional|more|long|too|large|was|were|is|are|has|have|been)"
 )
 _LIMIT = rf"(?:\b{_UNITS}|length|limit|brevity|long|large|size|offset|continue|context|space|max)"
-_WHY = rf"(?:\W*$|><|\W*(?:here|\d+)\W*$|.*{_LIMIT}|.*\b(?:see|use|read|full|more)\b)"
-_CUT = r"(?:truncated|clipped|cut off|cut short)"
+_WHY = rf"(?:\W*$|><|\W*(?:here|\d+)\W*$|.*{_LIMIT}|.*\b(?:see|use|read|full|more|tool)\b)"
+_CUT = r"(?:truncated|clipped|capped|cut off|cut short)"
+_OFFSET = r"(?:offset|start_index|start_line)"
 
 # What only a tool says, however the line is dressed.
 TOOL_TALK = (
     rf"(?:(?:warning|note|error)\W+)?(?:output|content|response|file(?: content)?) {_CUT}{_WHY}"
     r"|showing (?:lines? \d+ ?(?:-|–|to) ?\d+|(?:the )?(?:first|last) \d+ (?:of \d+ )?lines)"
     r"(?:\W*$| (?:out )?of \d|.*(?:offset|continue|truncated))"
-    r"|(?:use|call|pass|re-?run)\b.*\b(?:offset|start_index|start_line)\b"
-    r".*\bto (?:continue|read|see)"
+    rf"|warning\W+truncated {_SUBJECT}|use {_OFFSET}\W\d+ to continue"
     r"|file has more lines|(?:输出|内容|文件|响应)(?:过长|太长)?\W?[已被]{1,2}截断\W*$"
 )
 # What a tool says when it is set off by brackets, dots, dashes or a comment mark.
@@ -42,6 +43,9 @@ BRACKETED = (
     r"(?: (?:omitted|elided|hidden|not shown|remaining|left|below|in file|follow))"
     rf"(?:\W*$|.*{_LIMIT})"
     rf"|(?:and )?(?:{_COUNT}(?:more|additional|further) |\+\d+ ){_UNITS}(?:\W*$|\W+(?:use|ctrl))"
+    rf"|.*\b(?:use|call|pass|re-?run)\b.*\b{_OFFSET}\b.*\bto (?:continue|read|see|get)"
+    rf"|showing (?:the )?(?:first|last) {_COUNT}{_UNITS} of (?:the )?(?:{_SUBJECT}|\d)"
+    r"|lines \d+ ?(?:-|–|to) ?\d+ (?:omitted|elided|hidden|not shown)"
     rf"|(?:omitted|elided) {_COUNT}{_UNITS}|lines \d+ ?(?:-|–|to) ?\d+ of \d+|more\W+\d+%"
     r"|end of file\W+total \d+ lines|continue[ds] in (?:the )?next (?:message|response|reply)"
     r"|(?:(?:max(?:imum)?|output|token|length|response) ){1,3}"
@@ -49,17 +53,24 @@ BRACKETED = (
     r"|(?:还有|剩余|已?省略了?) ?\d+ ?(?:行|个?字符)(?:未显示)?\W*$"
     r"|(?:当前)?显示第? ?\d+ ?[-~至到] ?\d+ ?行"
 )
+# Prose has its asides in round brackets. In other ones, the subject may be any.
+ANY_SUBJECT = rf"(?:\w+ ){{0,3}}{_CUT}(?:{_WHY}| (?:for|by) )"
 DRESS = r"(?:<(?:note|error|warning|system[\w-]*)>|[\W_])*?(?=[^\W_]|\+\d)"
 TRAILER = r"(?:\.\.\.|…) ?[\[(<（【][^\[(<\])>]*[\])>）】][.…]*$|\[(?:\.\.\.|…|\w+ )[^\[]*\]$"
+LINK = r"\][(:]"
 PAGER = r"-{2,} ?more ?-{2,}(?: ?\(\d+%\))?"
 
-TAGS = r"(?:\s*(?:</[^<>\s]+>|<[|｜][^<>\s]+>|<end_of_turn>|<end_function_call>|\[/TOOL_\w+\]))+\Z"
-TOOL_TAG = (
-    r"(?i)(?:.*[:|｜])?(?:contents?|param(?:eter)?s?|invoke|arg(?:ument)?s?|arg_value|file|"
-    r"(?:function|tool)(?:[_-]?(?:calls?|use|code|input|results?|response))?|use_mcp_tool|"
-    r"(?:write|create|edit|new)(?:[_-]to)?[_-]?file|file[_-]?(?:contents?|text|write)|"
-    r"new_str(?:ing)?|code_edit|\w*artifact|boltaction|dyad-write)"
+_TOOL_WORD = (
+    r"(?:contents?|param(?:eter)?s?|invoke|arg(?:ument)?s?|file|function|tool|write|edit|patch|diff"
+    r"|replace|new_str(?:ing)?|(?:tool|function)-?call|\w*artifact|boltaction|dyad-write)"
 )
+TOOL_TAG = (
+    rf"(?i)</(?:[^<>\s]*[_:|｜])?{_TOOL_WORD}(?:_\w+)?>"
+    r"|<[|｜][^<>\s]+>|<end_of_turn>|<end_function_call>|\[/TOOL_\w+\]"
+)
+# What may follow in the call: more closing tags, and short arguments such as the path.
+REST_OF_A_CALL = r"(?:\s*(?:<\w[^<>]*>[^<>\n]*)?(?:<[/|｜][^<>\s]+>|\]\]>))*\Z"
+MAX_TAGS = 4  # Each costs a pass over the file.
 OPENS_A_TURN = rb"<(?:\||\xef\xbd\x9c)[^<>\s]{0,30}(?:start|begin|user|system)|<start_|\[TOOL_"
 
 
@@ -82,43 +93,36 @@ def _is_notice(line: str, kind: str) -> bool:
     if not found or regex(r"[\"'`]|^[-*+>] [^.…\[(]*$").search(found[0]):
         return False
     dress, words = found[0].strip(), line[found.end() :]
-    if regex(TOOL_TALK).match(words) and not (dress.startswith("#") and kind in kinds.PROSE):
+    is_heading = dress.startswith("#") and kind in kinds.PROSE
+    if regex(PAGER).fullmatch(line) or (regex(TOOL_TALK).match(words) and not is_heading):
         return True
-    bracketed = regex(r"[\[(<（【…]|\.\.\.|---|===").search(dress)
-    comment = dress.startswith(("#", "//", "/*", "<!--"))
-    if bracketed and not regex(r"\][(:]").search(words) and regex(SET_OFF).match(words):
-        return True
-    return bool(
-        regex(PAGER).fullmatch(line)
-        or (bracketed and not comment and regex(BRACKETED).match(words))
-    )
+    if not regex(r"[\[(<（【…]|\.\.\.|---|===").search(dress) or regex(LINK).search(words):
+        return False
+    wordings = [SET_OFF]
+    if not dress.startswith(("#", "//", "/*", "<!--")):
+        wordings += [BRACKETED, ANY_SUBJECT] if "[" in dress or "<" in dress else [BRACKETED]
+    return any(regex(wording).match(words) for wording in wordings)
 
 
 def tool_tag(change: Change, kind: str) -> str | None:
-    data = change.new
-    last = last_line(data)
-    if not last.endswith((b">", b"]")):
+    tail = tail_of(change.new)
+    if not tail.endswith((b">", b"]")):
         return None
-    line = last.decode(errors="replace")
-    tags = regex(TAGS).search(line)
-    # After a blank, the tag is a word in a sentence about it.
-    if not tags or (tags[0][0] == " " and line[tags.start() - 1].isalnum()):
-        return None
-    for tag in regex(r"[<\[][^>\]]+.").findall(tags[0]):
-        if _unmatched(data, tag):
+    text = tail.decode(errors="replace")
+    for tag in [*regex(TOOL_TAG).finditer(text)][-MAX_TAGS:]:
+        in_a_sentence = regex(r"\w $").search(text[: tag.start()][-2:])
+        is_last = not in_a_sentence and regex(REST_OF_A_CALL).match(text, tag.end())
+        if is_last and _unmatched(change.new, tag[0].encode()):
             return (
-                f"The text ends with {quoted(tag.encode())}, which belongs to the tool call and "
+                f"The text ends with {quoted(tag[0].encode())}, which belongs to the tool call and "
                 "closes nothing in the file. Send the same content without the tool-call tags."
             )
     return None
 
 
-def _unmatched(data: bytes, tag: str) -> bool:
-    if tag.startswith("</"):
-        if not regex(TOOL_TAG).fullmatch(tag[2:-1]):
-            return False
-        name = tag[2:-1].encode()
-        opened = sum(data.count(b"<%b%c" % (name, after)) for after in b"> =\t\r\n")
-        return opened < data.count(tag.encode())
+def _unmatched(data: bytes, tag: bytes) -> bool:
+    if tag.startswith(b"</"):
+        opened = sum(data.count(b"<%b%c" % (tag[2:-1], after)) for after in b"> =\t\r\n")
+        return opened < data.count(tag)
     # A model's special token is at home in a chat template or a transcript, which open their turns.
     return not regex(OPENS_A_TURN).search(data)

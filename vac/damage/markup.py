@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from vac.change import Change
 from vac.damage import kinds
-from vac.damage.scan import EDGE, LINE_ENDS, line_at, regex, start_of
+from vac.damage.scan import EDGE, LINE_ENDS, line_at, regex, start_of, tail_of
 from vac.damage.wording import cut_off, quoted
 
 # A quote counts only after an equals sign, as in a browser.
@@ -15,12 +15,15 @@ WHOLE_XML = rb"(?s)(?:[^<]+|%b|<[/\w\x80-\xff]%b|<+(?=[^/!?\w\x80-\xff])){1,100}
     _SPECIAL,
     _ATTRIBUTES,
 )
-WHOLE_HTML = rb"(?si)(?:[^<]+|<(?!%b)[/a-z]%b|%b|<%b(?:[^>]*/>|.*?</%b)|<+(?=[^/!?a-z])){1,100}" % (
-    _RAW,
-    _ATTRIBUTES,
-    _SPECIAL,
-    _RAW,
-    _RAW,
+WHOLE_HTML = (
+    rb"(?si)(?:[^<]+|<(?!%b)[/a-z]%b|%b|<%b(?:[^<>]*/>|.*?</%b)|<+(?=[^/!?a-z])){1,100}"
+    % (
+        _RAW,
+        _ATTRIBUTES,
+        _SPECIAL,
+        _RAW,
+        _RAW,
+    )
 )
 PROLOG = rb"(?s)(?:[^<]+|%b){1,100}" % _SPECIAL
 START_TAG = rb"<([\w:.\x80-\xff-]+)(?![\w:.\x80-\xff-])%b" % _ATTRIBUTES
@@ -35,7 +38,7 @@ def cut(change: Change, kind: str) -> str | None:
     data = change.new
     if data.endswith(LINE_ENDS):
         return None
-    html, tail = kind in kinds.HTML, data[-EDGE:].rstrip()
+    html, tail = kind in kinds.HTML, tail_of(data)
     root = None if html else regex(START_TAG).match(data, _skip(PROLOG, data, start_of(data)))
     if tail.lower().endswith(b"</html>") or (root and tail.endswith(b"</%b>" % root[1])):
         return None

@@ -13,11 +13,11 @@ MAX_LINES = 40
 MAX_HEADER_LINES = 3
 MIN_LINES = 2
 
-_NUMBER = rb"[ \t]*(?:L|[Ll]ine |\[ *)?(\d{1,9})"
+_NUMBER = rb"(?:L|[Ll]ine |\[ *)?(\d{1,9})"
 _READER_MARK = r"(?:[:#]\w{2,4}\||#\w{2}:| *(?:\||:|\t|\]|->|=>|>|→|│|┃|┆|：))".encode()
 # The second kind of mark also makes an honest numbered list.
-NUMBERED = rb"(%b(?:%b|([.) ]|\r?$)))(.*)" % (_NUMBER, _READER_MARK)
-NEAR_THE_TOP = rb"(?:\xef\xbb\xbf)?((?:[^\n]*\n){0,%d}?)%b[^\d,;][^\n]*\n\s*%b" % (
+NUMBERED = rb"([ \t]*%b(?:%b|([.) ]|\r?$)))(.*)" % (_NUMBER, _READER_MARK)
+NEAR_THE_TOP = rb"(?:\xef\xbb\xbf)?((?:[^\n]*\n){0,%d}?)[ \t]*%b[^\d,;][^\n]*\n\s*%b" % (
     MAX_HEADER_LINES,
     _NUMBER,
     _NUMBER,
@@ -54,13 +54,21 @@ def written_back(change: Change, kind: str) -> str | None:
     numbers, place = [int(row[2]) for row in rows], line_at(new, start)
     if numbers != sorted(numbers) or numbers[0] == numbers[-1]:
         return None
-    if numbers[0] != place and not (numbers[0] == 0 and place == 1):
+    places = set(enumerate(old_lines, place))
+    from_the_top = numbers[0] == place or (numbers[0], place) == (0, 1)
+    if not from_the_top and any((int(r[2]), r[4].strip()) not in places for r in copied):
         return None
     return (
         f"From line {line_at(new, top.end(1))} on, the file's old lines have line numbers in front "
         f"({quoted(copied[0][0].rstrip())}). The tool that read the file added those. Send the "
-        'content without them. If you do mean a numbered list, write "1. ".'
+        f"content without them.{_if_meant(kind)}"
     )
+
+
+def _if_meant(kind: str) -> str:
+    if kind in kinds.TABLE:
+        return " If you do mean a column of ids, give it a heading."
+    return ' If you do mean a numbered list, write "1. ".' if kind in kinds.PROSE else ""
 
 
 def _could_be_a_list(prefix: bytes, list_mark: bytes | None) -> bool:

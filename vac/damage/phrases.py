@@ -27,22 +27,26 @@ WORDS = {
     "logic document doc text body script module component components test tests style styles css "
     "html markup jsx template route routes handler handlers helper helpers definitions chapter "
     "chapters part parts paragraph paragraphs report page config configuration lines rows "
-    "部分 函数 函數 方法 章节 章節 逻辑 邏輯 配置 样式 文件 文档 正文 段落 类 导入 测试 组件 文",
+    "article essay readme guide getters setters constructor "
+    "部分 函数 函數 方法 章节 章節 逻辑 邏輯 配置 样式 文件 文档 正文 段落 类 导入 测试 组件 "
+    "文 文章 报告",
     # What became of it.
     "S": "unchanged untouched unmodified unaltered intact omitted elided brevity truncated "
     "abbreviated 不变 不變 省略 从略 略去 略 同上 同前 如前 未变 未改动 未修改 未更改 不动 无变化 "
-    "无改动 未作修改 未做修改 没有变化 没有改动 下略 无需修改 不做修改 原样 照旧 相同 一样 一致",
+    "无改动 未作修改 未做修改 没有变化 没有改动 下略 无需修改 不做修改 原样 照旧 相同 一样 一致 "
+    "简洁起见",
     # The same, in words that ordinary comments use too.
     "K": "keep kept retain retained preserve preserved here continue continues continued follows "
-    "same identical snip snipped similar similarly etc 保留",
+    "same identical snip snipped similar similarly etc leave 保留",
     # What starts a remark on the program's behaviour.
     "v": "return returns pass copy forward yield emit assert check ensure verify if when unless "
     "passed returned copied forwarded because not must only we see 返回 如果 确保 检查",
     # Glue, which a shape leaves out.
     "": "the a an of and or all is are was were be been has have will remain remains stay stays "
-    "left leave go goes as before in from to through thru for this that these it its your my so "
+    "left go goes as before in from to through thru for this that these it its your my so "
     "on exactly completely entirely version needed required note todo insert with "
-    "的 保持 维持 均 都 也 此处 此處 这里 這裡 与 與 和 及 已 若干 行 个 等 了 所有 全部 是 到 至",
+    "的 保持 维持 均 都 也 此处 此處 这里 這裡 与 與 和 及 已 若干 行 个 等 了 所有 全部 是 到 至 "
+    "为",
 }
 LETTERS = {word: letter for letter, words in WORDS.items() for word in words.split()}
 UNCHANGED = (
@@ -64,6 +68,7 @@ SHAPES = {
         r"\((?=.*K)(?=.*W.*T)[^xv]*",  # [previous sections continue]
         r"\(?\.K?(?:R|W[xN]{0,2}C)(?:[^x]*x){0,3}[^x]*",  # ... rest of the reducer
         r"\(?\.(?:KWC.*|(?=.*[RWCT])(?:[^xv]*x){0,3}[^xv]*S[^xv]*)",  # ... other x unchanged
+        r"\(\.?[RW][RWCT]*[CT]S.*",  # (existing methods unchanged: load, save)
         r"RCS.*",  # the rest of the code is the same, so it is not repeated
         r"(?:R|\([RW])(?:[RWCTN]*x){0,3}[RWCTN]*K?S[SKWCT]*\.?",  # rest of the form unchanged
     ),
@@ -72,14 +77,21 @@ SHAPES = {
         r"(?=.*(?:S|[RW].*K|K.*W.*[CT]|R[CTN]|WC|CK|\..*[WCTK]|\(.*W.*T))[^xv]*",  # as before
         r"\(?\.(?:[WK]|x{1,2}[CTS])(?:[^xv]*x){0,3}[^xv]*",  # ... other endpoints
         r"\(?(?:W|x{0,2}[CTN])(?:[RWCTN]*x){0,2}[RWCTN]*K?S[SKWCT]*\.?",  # login code unchanged
+        r"(?:RT|WCW?)S.*",  # rest of the file unchanged, see above
+        r"[xv](?:RW*C|WW[CT])K",  # paste the rest of the code here
         r"S[RW]x{1,2}[CTN]*|Sx[CT]",  # 省略其他字段
         r"[RW](?:[RWCTN]*x){1,2}[RWCTNK]*\.|\((?:R[WCT]*x{1,2}K*|Wx{1,2}K+)",  # other x ...
     ),
 }
+# Never more than LIKELY: with no part named, or as an order, the words may describe the code below.
+DESCRIPTIVE = r"[^RW.(]*|K[^.(]*"
 MAX_WORDS = 20
 
 _CHINESE = "|".join(sorted((w for w in LETTERS if not w.isascii()), key=len, reverse=True))
-WORD = rf"(?a)[A-Za-z0-9]\w*(?:\(\))?|{_CHINESE}|(?:(?!{_CHINESE})[^\0-\u33ff\uff00-\uffff]){{1,2}}"
+WORD = (
+    rf"(?a)[A-Za-z0-9]\w*(?:\(\))?|{_CHINESE}|(?:(?!{_CHINESE})[\u3400-\ud7af]){{1,2}}"
+    r"|[\u0370-\u1fff\u3040-\u30ff]+"  # other scripts
+)
 NAME = r"\w*(?:[_\d]|[a-z][A-Z]|\(\))"
 DOTS = r"\.\.\.|…|⋯|。。。|\. \. \."
 CODE_OR_LINK = r"[={}]|\][(\[:]|://"
@@ -87,15 +99,21 @@ CODE_OR_LINK = r"[={}]|\][(\[:]|://"
 
 def grade(line: str) -> int:
     """NO, LIKELY or SURE, for a line that stands alone."""
-    shape = _shape(regex(UNCHANGED).sub("unchanged", line))
+    shape = _shape(line)
     if len(shape) <= MAX_WORDS and not regex(CODE_OR_LINK).search(line.strip("{}=#/*<!-> ")):
         for level, shapes in SHAPES.items():
             if regex("|".join(shapes)).fullmatch(shape):
-                return level
+                return LIKELY if regex(DESCRIPTIVE).fullmatch(shape) else level
     return NO
 
 
+def has_other_words(line: str) -> bool:
+    """Does the line speak of something besides the parts of a file?"""
+    return "x" in _shape(line)
+
+
 def _shape(line: str) -> str:
+    line = regex(UNCHANGED).sub("unchanged", line)
     if not line.isupper():
         line = line.replace("REST", "API")
     words = regex(WORD).findall(line)

@@ -24,10 +24,15 @@ def line_at(data: bytes, position: int) -> int:
     return data.count(b"\n", 0, position) + 1
 
 
+def tail_of(data: bytes) -> bytes:
+    """The end of the text, before any blanks."""
+    tail = data[-EDGE:].rstrip()
+    return tail if len(tail) > EDGE // 2 or len(data) <= EDGE else data.rstrip()[-EDGE:]
+
+
 def last_line(data: bytes) -> bytes:
     """The last line that is not blank, stripped; of a long one, its end."""
-    tail = data[-EDGE:].rstrip()
-    return tail[tail.rfind(b"\n") + 1 :].lstrip()
+    return tail_of(data).rpartition(b"\n")[2].lstrip()
 
 
 def windows(data: bytes, start: int, end: int) -> Iterator[bytes]:

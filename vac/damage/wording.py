@@ -15,7 +15,7 @@ def send_the_rest(change: Change) -> str:
     if change.append:
         return "Send the rest with append=true, starting exactly where it stops."
     if change.old:  # Parts would land behind the old content.
-        return "Send the whole file."
+        return "Send the whole file, or stop and report that it is too long for one call."
     return "Send the whole file. If it is too long for one call, send it in parts with append=true."
 
 
