@@ -268,6 +268,21 @@ def test_text_over_a_binary_file(old):
     assert not found("a.dat", old, b"\xff\0", text=False)
 
 
+def test_the_name_decides_between_binary_and_an_older_encoding():
+    old = bytes(range(128, 256))
+    assert found("a.WEBP", old, "# Plan\n") == "binary"
+    assert not found("a.txt", old, "# Plan\n")
+
+
+def test_lines_that_end_in_a_lone_cr():
+    def verdict(new):
+        return found("a.py", OLD.replace("\n", "\r"), new.replace("\n", "\r"))
+
+    assert verdict(f"{steps(*range(7))}# rest unchanged\n") == "placeholder"
+    assert verdict(numbered("{}|", OLD)) == "line_numbers"
+    assert verdict(steps(*range(7))) is None
+
+
 def test_text_over_files_that_only_seem_binary():
     assert not found("a.pdf", PDF, PDF.replace(b"1.4", b"1.7"))
     assert found("a.pdf", PDF + b"\xe2", PDF.decode() + "\ufffd") == "binary"

@@ -292,6 +292,11 @@ def test_a_notice_as_the_last_line():
     assert not wrong(None, [*files(NOT_NOTICES), "[truncated]\nis what it prints.\n"], "a.md")
 
 
+def test_a_last_line_after_a_lone_cr():
+    assert found("a.md", "Sales\r[truncated]\r") == "notice"
+    assert found("a.py", "```\rx = 1\r```\r") == "wrapped"
+
+
 def test_blank_lines_do_not_hide_the_last_line():
     assert found("a.md", "Sales\n[truncated]" + "\n" * 2000) == "notice"
 

@@ -13,6 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vac.damage.rules import Rule
 
+LF = ord("\n")
+
 
 class Finding:
     """The rule that objects, and what the model should do about it."""
@@ -34,6 +36,8 @@ def malformed(change: Change, *, required: bool) -> Finding | None:
     if not change.text or (change.old is None and not required):
         return None
     kind, rules = _rules_for("malformed", change.path)
+    if LF not in change.new:
+        change = _with_line_feeds(change)
     for rule in rules:
         detail = rule.test(change, kind)
         if detail and (required or not rule.found_before(change, kind)):
@@ -48,10 +52,22 @@ def lost(change: Change) -> Finding | None:
     if not change.text or not change.old:
         return None
     kind, rules = _rules_for("overwrite", change.path)
+    if LF not in change.new:
+        change = _with_line_feeds(change)
     for rule in rules:
         if (rule.appends or not change.append) and (detail := rule.test(change, kind)):
             return Finding(rule.name, detail)
     return None
+
+
+def _with_line_feeds(change: Change) -> Change:
+    """Where a lone CR ends each line, the rules read a copy that has the usual line ends."""
+    if b"\r" not in change.new:
+        return change
+    old, new = change.old, change.new.replace(b"\r", b"\n")
+    if old and LF not in old:
+        old = old.replace(b"\r", b"\n")
+    return Change(change.path, old, new, append=change.append, excerpt=change.excerpt)
 
 
 @lru_cache

@@ -13,8 +13,9 @@ MAX_GRADED = 20_000
 
 _ASIDE = r"\(|\[|\.\.|…|⋯|（|【|。。"
 _COMMENT = (
-    r"#|//|/\*|\*|<!--|--|%|;|_|<#|<%|@\*|::|\"\"\"|'''|[!'\"] |'[^'\n]*(?![^\n])|[!{] ?\w+ \w"
-    r"|\{ ?/\*|\{[#*-]|\{\{[!/-]|\{% comment|<\?php [/#]|pass +#|@?(?i:rem) |dnl |C {5}"
+    r"#|//|/\*|\*|<!--|--|%|;|_|<#|<%|@\*|::|\"\"\"|'''|[!'\"] |'(?!.*')|[!{] ?\w+ \w"
+    r"|\{ ?/\*|\{[#*-]|\{\{[!/-]|\{% comment|<\?php [/#]|pass +#|@?REM |@?[Rr]em |dnl |C {5}"
+    r"|\xe3\x80\x80[\xe3\x80 ]*[#/]|\xc2\xa0[\xc2\xa0 ]*[#/]"  # behind wide or no-break spaces
 )
 _HOLDER = r"- |\+ |> |\| |\"|`|<[a-z]{1,4}>|<"
 _BARE = (
@@ -23,12 +24,11 @@ _BARE = (
 )
 # Where it can be had, the possessive form is several times as fast on indented code.
 _INDENT = r"[ \t]*+" if sys.version_info >= (3, 11) else r"[ \t]*"
-_WIDE_INDENT = "(?:(?:\u3000|\u00a0) ?){0,40}"
 # The first bytes of all the above. Most lines fail here, at the cost of one comparison.
-_FIRST = r"""(?=[-#/*<%;!'_{":+>|(\[.@`ACEOPRSTdpr\xc2\xe2-\xef])(?!"\w)"""
+_FIRST = r"""(?=[-#/*<%;!'_{":+>|(\[.@`ACEOPRSTdpr\xc2\xe2-\xef])(?!"\w|de|\{\n)"""
 # A comment, an aside or a bare sentence.
 STANDS_ALONE = (
-    rf"\n{_INDENT}{_FIRST}({_WIDE_INDENT}(?:{_COMMENT}|(?:{_HOLDER})?(?:{_ASIDE}|{_BARE})"
+    rf"\n{_INDENT}{_FIRST}((?:{_COMMENT}|(?:{_HOLDER})?(?:{_ASIDE}|{_BARE})"
     r"|<(?:rest|remaining|existing) )[^\n]{0,200})(?![^\n])"
 ).encode()
 DRESSING = (

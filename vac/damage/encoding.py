@@ -7,6 +7,7 @@ import re
 from itertools import islice
 
 from vac.change import Change
+from vac.damage import kinds
 from vac.damage.scan import EDGE, line_at, regex
 
 HEAD = 2**13
@@ -32,7 +33,8 @@ def over_binary(change: Change, kind: str) -> str | None:
     old, new = change.old or b"", change.new
     if old.startswith(PDF) and new.startswith(PDF) and not change.append and new.isascii():
         return None
-    if not old.startswith(MAGIC) and not _is_binary(old[:HEAD]):
+    named_so = kind in kinds.BINARY and _legacy(old)
+    if not (named_so or old.startswith(MAGIC) or _is_binary(old[:HEAD])):
         return None
     return (
         "The file holds binary data, which text would destroy. Leave it as it is: put the text in "
@@ -63,8 +65,8 @@ def mangled(change: Change, kind: str) -> str | None:
     elif not ((name := _legacy(old)) and _replaces_letters(old, new, first)):
         return None
     return (
-        f"The file is in {name} and was misread: the text has {new.count(REPLACEMENT)} U+FFFD "
-        f"replacement characters, from line {line_at(new, first)} on, where the file has real "
+        f"The file is in {name} and was misread: from line {line_at(new, first)} on, the text has "
+        f"U+FFFD replacement characters ({new.count(REPLACEMENT)} in all) where the file has real "
         "ones. Send it with the real characters, or stop and report that you cannot read them."
     )
 

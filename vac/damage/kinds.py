@@ -15,6 +15,8 @@ _SOURCE = (
     "scss sh sql swift tf toml ts tsx yaml yml"
 )
 CODE = (JSON | PYTHON | TABLE | XML).union(_SOURCE.split())
+_BINARY = "7z bin docx exe gif gz ico jpeg jpg mp3 mp4 odt parquet png pptx wav webp xlsx zip"
+BINARY = frozenset(_BINARY.split())
 
 
 def of(path: str) -> str:

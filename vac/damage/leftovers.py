@@ -70,6 +70,7 @@ TOOL_TAG = (
 )
 # What may follow in the call: more closing tags, and short arguments such as the path.
 REST_OF_A_CALL = r"(?:\s*(?:<\w[^<>]*>[^<>\n]*)?(?:<[/|｜][^<>\s]+>|\]\]>))*\Z"
+END_OF_A_CALL = 128  # bytes
 MAX_TAGS = 4  # Each costs a pass over the file.
 OPENS_A_TURN = rb"<(?:\||\xef\xbd\x9c)[^<>\s]{0,30}(?:start|begin|user|system)|<start_|\[TOOL_"
 
@@ -105,8 +106,8 @@ def _is_notice(line: str, kind: str) -> bool:
 
 
 def tool_tag(change: Change, kind: str) -> str | None:
-    tail = tail_of(change.new)
-    if not tail.endswith((b">", b"]")):
+    tail = tail_of(change.new)[-END_OF_A_CALL:]
+    if not (tail.endswith(b">") or (tail.endswith(b"]") and b"[/" in tail)):
         return None
     text = tail.decode(errors="replace")
     for tag in [*regex(TOOL_TAG).finditer(text)][-MAX_TAGS:]:
