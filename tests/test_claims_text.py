@@ -20,6 +20,11 @@ def test_a_quotation_holds_whatever_the_wrapping(tmp_path):
         expect(path, "text_present", quotes((PROSE, V), (textwrap.fill(PROSE, 23), V)))
 
 
+def test_a_wrapped_block_quotation(tmp_path):
+    path = saved(tmp_path, "> " + "\n> ".join(textwrap.wrap(PROSE, 60)) + "\n\nSo a > b.")
+    expect(path, "text_present", quotes((PROSE, V), ("> The well", V), ("So a b.", U)))
+
+
 def test_misquotations(tmp_path):
     cases = quotes(
         ('"We\'re confident," said the cafe\u0301 owner', V),

@@ -32,6 +32,7 @@ UNSPACED = "\u0e00-\u0eff\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U000
 SOFT_BREAK = re.compile(rf" (?:(?<=\w[-–—] )|(?<=[{UNSPACED}] )|(?=[{UNSPACED}]))")
 MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,200}>|\]\([^()]{0,200}\)|\\[nrt]")
 MARKS = re.compile(r"""[\s*_`>#/\\|\[\]"–—]+|-(?!\d)""")
+QUOTE_MARKS = re.compile(r"^[ \t]*>[> \t]*", re.MULTILINE)
 ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 INSIDE_NUMBER = re.compile(r"(?<=\d)(?=[.,]?\d)|(?<=\d[.,])(?=\d)|(?<=(?<!\w)[-−])(?=\d)")
 
@@ -51,6 +52,8 @@ def text_present(claim: Claim) -> Finding:
         raise Undecided("value has no visible character, so the claim says nothing")
     file = claim.file()
     text, said = file.view(_text), quoted(quotation, 200)
+    if quotation not in text and " > " in text and quotation in file.view(_unquoted_text):
+        text = file.view(_unquoted_text)
     at = first = text.find(quotation)
     while at >= 0 and (_misleads(text, at) or _misleads(text, at + len(quotation))):
         at = text.find(quotation, at + 1)
@@ -81,6 +84,11 @@ def _text(file: File) -> str:
     if text.startswith(LAYOUTS):
         raise Undecided(f"{file.label} is PDF or RTF; check the text that is extracted from it")
     return _flowed(text)
+
+
+def _unquoted_text(file: File) -> str:
+    """Without the marks with which Markdown and mail start each line of a quoted passage."""
+    return _flowed(QUOTE_MARKS.sub("", file.whole_text()))
 
 
 def _bare_text(file: File) -> str:
