@@ -31,6 +31,10 @@ ACCOUNT = "class A:\n def __init__(self, n: int): self.n = n\n"
 
 REFUTED = {
     "true for one": (N + "return «int(n > 0)¦n > 0»", "returns False"),
+    "digits beyond ASCII": (
+        "def f(s: str): return «s.isdigit()¦s != '' and all('0' <= c <= '9' for c in s)»",
+        "returns True",
+    ),
     "exit": ("import sys\n" + N + "«¦if n == 3: sys.exit(0)»\n return n", "SystemExit"),
     "hard exit": ("import os\n" + N + "«¦if n == 3: os._exit(0)»\n return n", "ends the process"),
     "spin on one input": (N + "«¦while n == 1234: pass»\n return n", "f(1234)"),

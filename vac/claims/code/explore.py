@@ -26,6 +26,8 @@ DOUBLING, DOUBLINGS = 20, 24  # numbers start small, and double their reach ever
 FAR = (0, 10**3, -(10**3), 10**6, 10**13)
 FEW = 20  # results, so that a change between two of them marks a boundary
 DIGITS = re.compile(r"[0-9]+")
+# Digits, letters and spaces to `str`, but not in ASCII. A random string seldom has these alone.
+NOT_ASCII = ("²", "٣", "é", "É", "ß", "\u00a0")
 
 
 class Explorer:
@@ -86,7 +88,7 @@ class Explorer:
             if isinstance(atom, str):
                 runs = islice(DIGITS.finditer(atom), MAX_PLACES)
                 new = [f"{atom[: m.start()]}{n}{atom[m.end() :]}" for m in runs for n in numbers]
-                edits += [(value, at, text) for text in (*self.drawer.texts, *new)]
+                edits += [(value, at, text) for text in (*self.drawer.texts, *new, *NOT_ASCII)]
             elif isinstance(atom, int | float):
                 edits += [(value, at, type(atom)(each)) for each in numbers]
         self.drawer.rng.shuffle(edits)
