@@ -76,3 +76,11 @@ def test_the_manual_lists_the_same_table():
     assert [(name, reason, bool(appends), files) for name, reason, appends, files in listed] == [
         (r.name, r.reason, r.appends, " ".join(sorted(r.only or ["any"]))) for r in RULES
     ]
+
+
+def test_the_old_text_comes_back_inside_a_bare_fence(root):
+    (root / "todo.md").write_bytes(b"# To do\n- pay rent\n")
+    ws = Workspace(root)
+    with pytest.raises(WriteRefused, match="wrapped"):
+        ws.write_and_verify("todo.md", "```\n# To do\n- pay rent\n- call\n```")
+    assert ws.write_and_verify("todo.md", "```\n# list them\ntodo --all\n```\n").verified

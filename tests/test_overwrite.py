@@ -30,6 +30,7 @@ from vac.content import Content
         (rows(9003), rows(4500) + "x" * 50_000, False),
         ("x" * 50_000 + "\n" * 9, "x" * 50_000 + "\n" * 4, False),
         (rows(8).encode("utf-16"), rows(4), True),
+        (rows(8).encode("utf-16-le"), rows(4), True),
         (rows(8).encode("utf-32"), rows(3), False),
         (b"\xff\n" * 50, b"\xff" * 100, True),
         (b"\xff" * 5000, b"\xff" * 100, False),

@@ -75,9 +75,9 @@ def _problem(root: str, contract: Contract, name: str, receipt: Event | None) ->
     return f"The file is unfinished. {receipt['finding']}" if "finding" in receipt else None
 
 
-def outranked(root: str, contract: Contract, name: str, real: str) -> bool:
+def outranked(root: str, contract: Contract, name: str | None, real: str) -> bool:
     """Whether `name` is bare and a file other than `real` stands under it at the root."""
-    if real == name or not contract.floats(name) or contract.match(name) != name:
+    if name is None or name == real or not contract.floats(name) or contract.match(name) != name:
         return False
     top = os.path.join(root, name)
     try:

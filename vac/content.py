@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import codecs
 import hashlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+
+from .wide import narrowed, wide
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,25 +17,17 @@ EDGE = 2**16
 CHUNK = 2**18
 WORTH_A_THREAD = 2**20
 
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-WIDE = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-WIDE_MARKS = tuple(WIDE)
-
 
 class Content:
     """`data` is all of it if `whole`, else its start and its end. Each figure is taken once."""
 
-    __slots__ = ("_hashing", "_sha256", "breaks", "data", "size", "whole")
+    __slots__ = ("_extent", "_hashing", "_sha256", "breaks", "data", "size", "whole")
 
     def __init__(self, data: bytes) -> None:
         self.data, self.size, self.whole = data, len(data), True
         self.breaks: int | None = None
         self._sha256: str | None = None
+        self._extent: tuple[int, int] | None = None
         self._hashing: Thread | None = None
 
     @classmethod
@@ -96,7 +89,7 @@ class Content:
     @property
     def binary(self) -> bool:
         """Not text in any encoding, so that its count of lines is chance."""
-        return b"\0" in self.data and not self.data.startswith(WIDE_MARKS)
+        return b"\0" in self.data and not wide(self.data)
 
     @property
     def lines(self) -> int:
@@ -106,8 +99,8 @@ class Content:
     @property
     def extent(self) -> tuple[int, int]:
         """Bytes and lines as UTF-8 would have them, so that leaving UTF-16 is not shrinking."""
-        if self.data.startswith(WIDE_MARKS) and self.whole:
-            codec = next(name for mark, name in WIDE.items() if self.data.startswith(mark))
-            narrow = Content(self.data.decode(codec, "replace").encode())
-            return narrow.size, narrow.lines
-        return self.size, self.lines
+        if self._extent is None:
+            narrow = narrowed(self.data) if self.whole else self.data
+            counted = self if narrow is self.data else Content(narrow)
+            self._extent = counted.size, counted.lines
+        return self._extent

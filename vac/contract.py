@@ -91,7 +91,7 @@ class Contract:
 
     def match(self, path: str) -> str | None:
         """The required name that a file at `path` would deliver."""
-        path = nfc(path)
+        path = path if path.isascii() else nfc(path)
         return self._named.get("/" + path) or self._named.get(path.rpartition("/")[2])
 
     def path_of(self, name: str) -> str:

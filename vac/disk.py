@@ -167,7 +167,7 @@ class Place:
     def _check_folder(self) -> None:
         """The open folder must still be the one that the path names."""
         folder = self._folders[-1]
-        if folder.fd is not None and len(self._folders) > 1:
+        if len(self._folders) > 1 and folder.fd is not None:
             with suppress(FileNotFoundError):
                 if os.path.samestat(os.fstat(folder.fd), os.lstat(folder.path)):
                     return

@@ -164,11 +164,12 @@ def content(draft: Draft, task: Task | None) -> None:
     """The rest of gate 2."""
     if draft.append and draft.name is None:
         return
-    if task and draft.name:
-        _floors(draft, task.contract)
+    contract = task.contract if task and draft.name else None
+    if contract and (contract.min_bytes or contract.min_lines):
+        _floors(draft, contract)
     _well_formed(draft)
-    if task and draft.name and (check := task.contract.checks.get(draft.name)) is not None:
-        _check(draft, check)
+    if contract and draft.name and draft.name in contract.checks:
+        _check(draft, contract.checks[draft.name])
 
 
 def _floors(draft: Draft, contract: Contract) -> None:
@@ -184,18 +185,14 @@ def _floors(draft: Draft, contract: Contract) -> None:
 
 
 def _well_formed(draft: Draft) -> None:
-    # Not the whole old file: unfinished parts must not set the dialect of the finished one.
-    sound = draft.old.data[: draft.sound] if draft.old else None
-    # Parts that are sent as bytes may split a character, and add up to text all the same.
-    text = draft.text or (draft.append and is_text(draft.new))
-    change = Change(
-        draft.path,
-        sound,
-        draft.new.data,
-        append=draft.append,
-        text=text,
-        excerpt=not draft.new.whole,
-    )
+    change, old, new = draft.change, draft.old, draft.new
+    if old and (draft.append or draft.sound < old.size or not old.whole):
+        # Unfinished parts must not set the dialect of the finished file. Parts that are sent as
+        # bytes may split a character, and add up to text all the same.
+        sound, text = old.data[: draft.sound], draft.text or is_text(new)
+        change = Change(
+            draft.path, sound, new.data, append=draft.append, text=text, excerpt=not new.whole
+        )
     if finding := damage.malformed(change, required=draft.name is not None):
         raise WriteRefused("malformed", draft.path, finding.detail)
 

@@ -84,7 +84,7 @@ def is_absolute(path: str) -> bool:
 
 def spelling(path: object) -> str:
     """`path` as a string that can name a file."""
-    text = path.__fspath__() if isinstance(path, os.PathLike) else path
+    text = path if isinstance(path, str) or not isinstance(path, os.PathLike) else os.fspath(path)
     if not isinstance(text, str):
         kind = type(path).__name__
         raise WriteRefused("invalid", f"<{kind}>", f"The path is of type {kind}. Send a string.")

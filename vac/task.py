@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import OrderedDict
 
 from .contract import Contract, count, strings
+from .paths import matches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +33,9 @@ class Rules:
         self.locks = locks is not False
         self.max_bytes = count(max_bytes, "max_bytes")
         self.watch = bool(watch)
+
+    def may_shrink(self, path: str) -> bool:
+        return matches(path, self.allow_shrink)
 
 
 class Task:
@@ -91,7 +95,7 @@ class Task:
 
     def is_worth_auditing(self, name: str | None, was_owed: bool) -> bool:
         """After a write to `name`. Its cost must not grow with the contract."""
-        if was_owed and not self.owed:
+        if (was_owed and not self.owed) or self.contract.names == (name,):
             return True
         return len(self.receipts) == len(self.contract.names) <= REAUDIT_FILES and (
             sum(r["bytes"] for n, r in self.receipts.items() if n != name) <= REAUDIT_BYTES

@@ -25,7 +25,7 @@ from .draft import Draft
 from .errors import ContractViolation, WriteRefused
 from .folder import make_folder
 from .originals import version
-from .paths import Target, locate, matches
+from .paths import Target, locate
 from .receipt import Receipt
 from .session import TAMPERED, Session, Turn
 from .strays import find_strays
@@ -226,7 +226,7 @@ class Workspace:
                 session.originals.require_new(task, place, draft)
                 if task.rules.locks:
                     gates.content(draft, task)
-                    gates.overwrite(draft, task.extents(name), self._may_shrink(target))
+                    gates.overwrite(draft, task.extents(name), task.rules.may_shrink(draft.path))
                 place.sync()
                 return self._receipt(draft, "adopt")
 
@@ -274,8 +274,9 @@ class Workspace:
         if name is None and target.real.lower() != target.asked.lower():
             name = contract.match(target.real)
             target.asked = target.real if name else target.asked
-        if name and (spelt := contract.respell(name, target.asked)) != target.asked:
-            target = locate(self._root, "./" + spelt)
+        if name and name != target.asked:
+            spelt = contract.respell(name, target.asked)
+            target = target if spelt == target.asked else locate(self._root, "./" + spelt)
         return target, name
 
     def _admit(self, path: object, adopting: bool = False) -> tuple[Target, str | None]:
@@ -285,13 +286,13 @@ class Workspace:
         task = self._session.task
         if task is None:
             return target, None
-        outranked = name is not None and audit.outranked(
-            self._root, task.contract, name, target.real
-        )
-        if task.rules.locks and gates.is_unwanted(task, target, name, outranked, adopting):
-            if not task.owed:
-                self._audit()  # The detail is about to say that all is delivered.
-            raise gates.wrong_name(task, target, name, outranked)
+        outranked = False
+        if name != target.real:  # A required name at its own path raises no question.
+            outranked = audit.outranked(self._root, task.contract, name, target.real)
+            if task.rules.locks and gates.is_unwanted(task, target, name, outranked, adopting):
+                if not task.owed:
+                    self._audit()  # The detail is about to say that all is delivered.
+                raise gates.wrong_name(task, target, name, outranked)
         if task.rules.locks and name in task.checked and name not in task.contract.checks:
             raise ContractViolation(f"{name!r} has a check, and this process was not given it")
         return target, None if outranked else name
@@ -344,19 +345,16 @@ class Workspace:
         return draft
 
     def _gate_3(self, draft: Draft, place: Place, foreign: bool = False) -> None:
-        task = self._session.task
-        if not self._rules.locks:
+        task, rules = self._session.task, self._rules
+        if not rules.locks:
             return
         if place.stat:
             gates.accessible(draft.path, place.unreadable, place.read_only)
         earlier = [task.before.get(draft.target.real)] if task else []
         if task and foreign and draft.name:
             earlier += task.extents(draft.name)
-        may_shrink = self._may_shrink(draft.target) or (foreign and draft.name is None)
+        may_shrink = rules.may_shrink(draft.path) or (foreign and draft.name is None)
         gates.overwrite(draft, earlier, may_shrink)
-
-    def _may_shrink(self, target: Target) -> bool:
-        return matches(target.asked, self._rules.allow_shrink)
 
     def _before_replacing(self, place: Place, old: Content | None, draft: Draft | None) -> None:
         """Record what must be known afterwards, even if this process dies at the rename."""

@@ -9,24 +9,15 @@ from itertools import islice
 from vac.change import Change
 from vac.damage import kinds
 from vac.damage.scan import EDGE, line_at, regex
+from vac.wide import CONTROLS, HEAD, REPLACEMENT, narrowed, wide
 
-HEAD = 2**13
 BYTES_PER_CONTROL = 100  # Binary data has a control character at least this often.
 MAX_PROBES = 16
-REPLACEMENT = "\ufffd".encode()
 REPLACED_RUN = rb"\xef\xbf\xbd[\x80-\xff]*"
 CONTEXT = 3
-CONTROLS = bytes(set(range(0x20)) - set(b"\a\b\t\n\v\f\r\x1a\x1b"))
 PDF = b"%PDF-"
 # Formats that may have no NUL near their start.
 MAGIC = (PDF, b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x1f\x8b")
-BOMS = {
-    codecs.BOM_UTF32_LE: "UTF-32",
-    codecs.BOM_UTF32_BE: "UTF-32",
-    codecs.BOM_UTF16_LE: "UTF-16",
-    codecs.BOM_UTF16_BE: "UTF-16",
-}
-_MARKED = tuple(BOMS)
 
 
 def over_binary(change: Change, kind: str) -> str | None:
@@ -46,7 +37,7 @@ def over_binary(change: Change, kind: str) -> str | None:
 def mangled(change: Change, kind: str) -> str | None:
     old, new = change.old or b"", change.new
     if change.append:
-        name = _wide(old) or (not new[len(old) :].isascii() and _legacy(old))
+        name = wide(old) or (not new[len(old) :].isascii() and _legacy(old))
         if not name:
             return None
         return (
@@ -59,7 +50,7 @@ def mangled(change: Change, kind: str) -> str | None:
         or (first := new.find(REPLACEMENT, start, end)) < 0
     ):
         return None
-    if name := _wide(old):
+    if name := wide(old):
         if narrowed(old).count(REPLACEMENT) >= new.count(REPLACEMENT):
             return None
     elif not ((name := _legacy(old)) and _replaces_letters(old, new, first)):
@@ -71,41 +62,15 @@ def mangled(change: Change, kind: str) -> str | None:
     )
 
 
-def narrowed(data: bytes) -> bytes:
-    """UTF-16 and UTF-32 as UTF-8, so that rules written for ASCII marks can read them."""
-    name = _wide(data)
-    return data.decode(name, "replace").encode() if name else data
-
-
 def _is_binary(head: bytes) -> bool:
     if b"\0" not in head:
         head = head[:EDGE]  # Enough to tell, since this is what every edit of a text pays.
         if head.isascii():
             return False
     controls = len(head) - len(head.translate(None, CONTROLS))
-    if controls * BYTES_PER_CONTROL <= len(head) or _wide(head):
+    if controls * BYTES_PER_CONTROL <= len(head) or wide(head):
         return False
     return b"\0" in head or _legacy(head.rpartition(b"\n")[0] or head) is not None
-
-
-def _wide(data: bytes) -> str | None:
-    """The name of the UTF-16 or UTF-32 encoding in which `data` reads as text."""
-    head = data[:HEAD]
-    if head.startswith(_MARKED):
-        name = next(name for mark, name in BOMS.items() if head.startswith(mark))
-    elif 0 not in head or not (name := _unmarked(head)):
-        return None
-    text = head.decode(name, "replace").encode()
-    return name if text.translate(None, CONTROLS) == text and REPLACEMENT not in text[:-3] else None
-
-
-def _unmarked(head: bytes) -> str:
-    """Without a BOM, UTF-16 shows in its ASCII: most of the text, or else its line ends."""
-    for name, high in ("UTF-16-LE", head[1::2]), ("UTF-16-BE", head[::2]):
-        line_ends = head.decode(name, "replace").count("\n")
-        if 2 * high.count(0) > len(high) or 2 * line_ends > head.count(b"\n") - line_ends:
-            return name
-    return ""
 
 
 def _legacy(data: bytes) -> str | None:

@@ -58,8 +58,11 @@ def _wraps(change: Change, kind: str, opener: re.Match[bytes]) -> bool:
     if (before and not greets) or not (last.endswith(mark) or regex(SIGN_OFF).match(last)):
         return False
     if kind in kinds.MARKDOWN and language not in kinds.MARKDOWN:
-        is_document = language in NO_LANGUAGE and regex(DOCUMENT).match(data, opener.end())
-        return bool(is_document) and _closes_last(change, opener)
+        # A sample has a language, or at least does not open as a document, or the old file, does.
+        old_start = (change.old or b"")[:EDGE].lstrip().partition(b"\n")[0].strip()
+        is_old = bool(old_start) and data.startswith(old_start, opener.end())
+        is_document = is_old or bool(regex(DOCUMENT).match(data, opener.end()))
+        return language in NO_LANGUAGE and is_document and _closes_last(change, opener)
     return _closes_last(change, opener)
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from vac.change import Change
-from vac.damage.encoding import narrowed
 from vac.damage.json_syntax import ENDS_EARLY, TOO_DEEP, Fault, first_fault
 from vac.damage.scan import EDGE, last_line, line_at, regex, start_of, unescaped, windows
 from vac.damage.wording import cut_off, quoted
+from vac.wide import narrowed
 
 CONTEXT = 24
 UNFINISHED = "before the JSON value is complete"

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from vac.change import Change
 from vac.damage import kinds
-from vac.damage.encoding import narrowed
 from vac.damage.scan import BOM, line_at, regex
 from vac.damage.wording import quoted
+from vac.wide import narrowed
 
 SAMPLE = 2**13
 MAX_LINES = 40

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from vac.change import Change
 from vac.damage import asides, phrases
-from vac.damage.encoding import narrowed
 from vac.damage.scan import BOM, EDGE, line_at, regex
 from vac.damage.wording import quoted
+from vac.wide import narrowed
 
 MAX_ALIGNED_LINES = 50_000
 MAX_COUNTED = 16

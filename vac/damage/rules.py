@@ -22,6 +22,7 @@ from vac.damage import (
     python,
     table,
 )
+from vac.wide import narrowed
 
 
 class Rule:
@@ -41,7 +42,7 @@ class Rule:
 
     def found_before(self, change: Change, kind: str) -> bool:
         """Did the file that is being replaced have this damage already?"""
-        old = encoding.narrowed(change.old or b"")
+        old = narrowed(change.old or b"")
         return self.test(Change(change.path, old, old, excerpt=change.excerpt), kind) is not None
 
 
