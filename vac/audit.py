@@ -37,8 +37,9 @@ class State(Outcome):
 
 def find_problems(root: str, task: Task, fresh: str | None = None) -> dict[str, str]:
     """Each name that is not delivered, and why. `fresh` has just been read back, under the lock."""
-    if not (names := [name for name in task.contract.names if name != fresh]):
+    if task.contract.names == (fresh,):
         return {}
+    names = [name for name in task.contract.names if name != fresh]
 
     def examine(name: str) -> str | None:
         return _problem(root, task.contract, name, task.receipts.get(name))

@@ -87,6 +87,8 @@ class Place:
     @property
     def read_only(self) -> bool:
         assert self.stat is not None
+        if sys.platform == "win32" or self.stat.st_uid == os.geteuid():
+            return not self.stat.st_mode & stat.S_IWUSR
         return not (self.stat.st_mode & 0o222 and os.access(self.full, os.W_OK))
 
     def sync(self) -> None:

@@ -53,8 +53,14 @@ class Draft:
 
     def as_event(self, how: str) -> Event:
         new = self.new
-        event: Event = {"event": "receipt", "how": how, "path": self.path}
-        event |= {"bytes": new.size, "lines": new.lines, "sha256": new.sha256}
+        event: Event = {
+            "event": "receipt",
+            "how": how,
+            "path": self.path,
+            "bytes": new.size,
+            "lines": new.lines,
+            "sha256": new.sha256,
+        }
         if self.name:
             event["name"] = self.name
         if self.target.real != self.path:

@@ -48,7 +48,8 @@ def locate(root: str, path: object, must_fit: bool = True) -> Target:
         text = os.path.expanduser(text).replace("\\", "/")
     parts = text.split("/")
     folder = parts[-1] in ("", ".", "..")
-    parts = [part for part in parts if part not in ("", ".")]
+    if "" in parts or "." in parts:
+        parts = [part for part in parts if part not in ("", ".")]
     absolute = is_absolute(text)
     if absolute and not _on_this_drive(root, text):
         raise WriteRefused("escape", given, OUTSIDE)

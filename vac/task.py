@@ -35,7 +35,7 @@ class Rules:
         self.watch = bool(watch)
 
     def may_shrink(self, path: str) -> bool:
-        return matches(path, self.allow_shrink)
+        return bool(self.allow_shrink) and matches(path, self.allow_shrink)
 
 
 class Task:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .. import environments
 
-PARTS = ("writes", "bars", "mcp", "guards", "commands")
+PARTS = ("writes", "profile", "bars", "mcp", "guards", "commands")
 PEERS = [
     "atomicwrites==1.4.*",
     "deepagents==0.7.*",
@@ -48,10 +48,11 @@ def main() -> int:
         command = [str(scripts / "python"), "-m", "tools.speed", *sys.argv[1:]]
         return subprocess.call(command, env=environment)
 
-    from . import bars, commands, guards, mcp, writes
+    from . import bars, commands, guards, mcp, profile, writes
 
     parts: dict[str, Callable[[], object]] = {
         "writes": lambda: writes.main(args.disk, args.tmpfs, args.out),
+        "profile": lambda: profile.main(args.tmpfs),
         "bars": lambda: bars.main(args.disk, args.tmpfs),
         "mcp": lambda: mcp.main(args.tmpfs),
         "guards": lambda: guards.main(args.tmpfs),

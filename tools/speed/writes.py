@@ -105,6 +105,8 @@ def main(disk: Path, tmpfs: Path, out: Path | None) -> None:
     )
     ratios = [row["vac"] / row["floor"] for row in select("disk", "1 KiB")]
     print(f"1 KiB on disk, times the floor: {spread(ratios)}")
+    ratios = [row["vac"] / row[PEER] for row in select("tmpfs", "64 KiB", "full rewrite")]
+    print(f"Every line changed, 64 KiB on tmpfs, times the time of {PEER}: {spread(ratios)}")
     if out:
         lines = [[*Case._fields, *WRITERS]]
         lines += [
