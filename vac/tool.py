@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Mapping
-
 from .errors import WriteNotVerified, WriteRefused, shown
 from .gates import listing, plural
 from .paths import MAX_NAME
@@ -22,15 +19,6 @@ REMEMBERED_REFUSALS = 256
 NAMES_ROOM, ALLOW_ROOM = 560, 140
 PROBLEMS_LISTED = 10
 
-ARGUMENTS = {
-    "path": {"type": "string", "description": "Where to write, relative to the workspace."},
-    "content": {"type": "string", "description": "The file's whole text, or the part to append."},
-    "append": {"type": "boolean", "description": "True adds to the end. False replaces the file."},
-}
-APPEND = {None: False, False: False, True: True, "false": False, "true": True}
-
-IN_PARTS = "Send a shorter first part, then each further part with append set to true."
-CUT_OFF = f"The call was cut off by the token limit. {IN_PARTS}"
 REPEAT = "This is a repeat of a call that was refused before, so change it as described."
 
 
@@ -44,10 +32,6 @@ class Reply:
 
     def __repr__(self) -> str:
         return f"Reply({self.text!r}, is_error={self.is_error})"
-
-
-class _Mistake(Exception):
-    """The arguments do not describe a write."""
 
 
 class WriteTool:
@@ -73,6 +57,8 @@ class WriteTool:
     @property
     def parameters(self) -> dict[str, Any]:
         """A JSON Schema that strict mode takes: every property required, and no others."""
+        from .arguments import ARGUMENTS
+
         return {
             "type": "object",
             "properties": {key: dict(schema) for key, schema in ARGUMENTS.items()},
@@ -85,13 +71,13 @@ class WriteTool:
 
         Pass `cut_off` where the framework saw the token limit: it may have repaired the arguments.
         """
+        from .arguments import Mistake, read  # Not at the top: `import vac` can do without json.
+
         write: object = arguments
         try:
-            if cut_off:
-                raise _Mistake(CUT_OFF)
-            write = path, content, append = _read(arguments)
+            write = path, content, append = read(arguments, cut_off)
             receipt = self.workspace.write_and_verify(path, content, append)
-        except (_Mistake, WriteRefused) as refusal:
+        except (Mistake, WriteRefused) as refusal:
             repeat = f" {REPEAT}" if self._is_repeat(write, refusal) else ""
             return Reply(f"Error: nothing was delivered. {refusal}{repeat}", True)
         except WriteNotVerified as fault:
@@ -144,73 +130,3 @@ class WriteTool:
             self._refused.clear()
         self._refused.add(key)
         return False
-
-
-def _read(arguments: object) -> tuple[str, str, bool]:
-    if isinstance(arguments, str):
-        arguments = _parse(arguments)
-    if not isinstance(arguments, Mapping):
-        raise _Mistake(f"The arguments are {_kind(arguments)}. Send an object: path and content.")
-    for key in arguments:
-        if key not in ARGUMENTS:
-            raise _Mistake(f"'{shown(str(key))}' is unknown. Send only path, content and append.")
-    path, content, append = map(arguments.get, ARGUMENTS)
-    if not isinstance(path, str):
-        raise _Mistake(f"'path' is {_kind(path)}. Send the file's name as a string.")
-    if content is None:
-        raise _Mistake(f"'content' is missing or null. Send it. If it was too long: {IN_PARTS}")
-    if isinstance(content, dict | list) and path.lower().endswith(".json"):
-        content = _serialise(content)
-    if not isinstance(content, str):
-        raise _Mistake(f"'content' is {_kind(content)}. Send the file's text as one string.")
-    flag = append.lower() if isinstance(append, str) else append
-    if not isinstance(flag, bool | str | None) or flag not in APPEND:
-        raise _Mistake(f"'append' is {_kind(append)}. Send true or false.")
-    return path, content, APPEND[flag]
-
-
-def _parse(text: str) -> object:
-    try:
-        return _decode(text)
-    except json.JSONDecodeError as error:
-        never_closed = (
-            text.find("}", error.pos) < 0 and error.msg != "Extra data" and text.lstrip()[:1] in "{"
-        )
-        if never_closed or error.msg.startswith("Unterminated"):
-            raise _Mistake(f"The arguments' JSON is cut off before its end. {IN_PARTS}") from None
-        fault = f"{error.msg}, at character {error.pos + 1}"
-    except (RecursionError, ValueError, ArithmeticError):
-        fault = "it is nested too deeply, or a number is too long"
-    raise _Mistake(f"The arguments are not valid JSON: {fault}. Escape quotes and backslashes.")
-
-
-def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    if len(members := dict(pairs)) < len(pairs):
-        raise _Mistake("A key appears twice in one object. Send one call for each file.")
-    return members
-
-
-def _exact(number: str) -> float:
-    from decimal import Decimal
-
-    if Decimal(repr(value := float(number))) != Decimal(number):
-        raise _Mistake(f"The number {shown(number)} would be rounded. Send 'content' as a string.")
-    return value
-
-
-# Not strict: a raw line end inside a string can only mean a line end.
-_decode = json.JSONDecoder(strict=False, object_pairs_hook=_unique, parse_float=_exact).decode
-
-
-def _serialise(value: object) -> str:
-    try:
-        return json.dumps(value, ensure_ascii=False, allow_nan=False, indent=2) + "\n"
-    except (TypeError, ValueError, RecursionError):
-        raise _Mistake("'content' cannot be written as JSON. Send it as a string.") from None
-
-
-def _kind(value: object) -> str:
-    kinds = {str: "a string", dict: "an object", list: "an array", bool: "a boolean"}
-    if isinstance(value, int | float | None) and not isinstance(value, bool):
-        return "missing or null" if value is None else "a number"
-    return kinds.get(type(value), f"of type {type(value).__name__}")
