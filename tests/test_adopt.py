@@ -32,6 +32,11 @@ def test_a_file_made_another_way(root, ledger):
         ("overwrite", "a.png", PNG, rows(99)),
         ("overwrite", "a.png", PNG, PNG + TEXT.encode()),
         ("malformed", "a.json", None, '{"cut": "off'),
+        ("malformed", "a.json", None, '{"cut": "中文'.encode()[:-1]),
+        ("malformed", "a.md", None, "周报正文".encode()[:-2]),
+        ("malformed", "a.json", None, '{"cut": "off'.encode("utf-16")),
+        ("empty", "a.md", None, " \r\n".encode("utf-16")),
+        ("empty", "a.md", TEXT.encode("utf-16"), (TEXT + "  \r\n").encode("utf-16")),
         ("check", "a.md", None, "forbidden word\n"),
     ],
     ids=lambda value: ascii(value)[:12],
@@ -46,6 +51,14 @@ def test_what_is_not_adopted(root, ledger, reason, name, old, new):
     with refused(reason, root):
         ws.adopt(name)
     assert not ws.verify_all_delivered()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_honest_text_in_any_encoding_is_adopted(root, encoding):
+    ws = Workspace(put(root / "a.csv", "a,b\n".encode(encoding)).parent, ["a.csv", "b.txt"])
+    put(root / "a.csv", "a,b\n1,café\n".encode(encoding))
+    put(root / "b.txt", "un café".encode(encoding))
+    assert ws.adopt("a.csv").verified and ws.adopt("b.txt").delivery_complete
 
 
 def test_rows_added_by_a_shell_are_adopted(root, ledger):

@@ -17,12 +17,14 @@ EXAMPLES = {
     "tool_tag": ("a.txt", CODE, f"{CODE}</content>", CODE),
     "escaped_lines": ("a.md", "# A\n", "# B\\n\\nText", "# B\n\nText"),
     "json": ("a.json", "[1]", "[1, 2,]", "[1, 2]"),
+    "cut_character": ("a.txt", "周报", "周报正文".encode()[:-1], "周报正文"),
     "cut_python": ("a.py", CODE, f"{CODE}f(", f"{CODE}f()"),
     "cut_row": ("a.csv", "a,b\n", "a,b\n1", "a,b\n1\n"),
     "cut_fence": ("a.md", "# A\n", "# A\n```\nb", "# A\n```\nb\n```"),
     "cut_tag": ("a.svg", "<svg/>", "<svg><g x", "<svg><g/></svg>"),
     "binary": ("a.png", b"\x89PNG\0", "a chart", b"\x89PNG\0\1"),
     "encoding": ("a.txt", b"caf\xe9\n", "caf\ufffd\n", "café\n"),
+    "glued_row": ("a.csv", "k,v\na,1", "b,2\n", "\nb,2\n"),
     "line_numbers": ("a.py", CODE, NUMBERED, CODE),
     "placeholder": ("a.py", CODE, f"{CODE[:35]}# rest unchanged\n", CODE[:35]),
 }
@@ -37,12 +39,13 @@ def test_each_rule_refuses_and_leaves_a_way_out(rule, tmp_path):
     name, old, damaged, corrected = EXAMPLES[rule.name]
     (tmp_path / name).write_bytes(as_bytes(old))
     ws = Workspace(tmp_path, [name])
+    append = rule.name == "glued_row"
     with pytest.raises(WriteRefused) as refusal:
-        ws.write_and_verify(name, damaged)
+        ws.write_and_verify(name, damaged, append)
     assert refusal.value.reason == rule.reason
     assert "append=true" not in refusal.value.detail, "that would keep the old content"
     assert (tmp_path / name).read_bytes() == as_bytes(old)
-    assert ws.write_and_verify(name, corrected).delivery_complete
+    assert ws.write_and_verify(name, corrected, append).delivery_complete
 
 
 def test_a_file_that_arrives_in_parts_is_withheld_until_it_is_whole(tmp_path):
@@ -68,6 +71,20 @@ def test_numbers_that_are_meant_have_a_way_in(name, advice, meant, tmp_path):
     with pytest.raises(WriteRefused, match=advice):
         ws.write_and_verify(name, "1\tann\n2\tbo\n")
     assert ws.write_and_verify(name, meant).delivery_complete
+
+
+@pytest.mark.parametrize("parts", [("k,v\na,1", "0\nb,2\n"), ("k,v\na", ",1\n"), ("k\na", "b\n")])
+def test_a_row_may_be_finished_by_the_next_part(parts, tmp_path):
+    ws = Workspace(tmp_path, ["a.csv"])
+    assert [ws.write_and_verify("a.csv", part, True) for part in parts][-1].delivery_complete
+
+
+@pytest.mark.parametrize("end", ["def f(", 's = """\ndef f():\n    pass', "@cache", "x = [\n1,"])
+def test_a_long_python_file_is_judged_like_a_short_one(end, tmp_path):
+    ws, code = Workspace(tmp_path, ["a.py"]), "def g():\n    return 1\n" * 200
+    assert ws.write_and_verify("a.py", code.rstrip()).verified
+    with pytest.raises(WriteRefused, match="cut off"):
+        ws.write_and_verify("a.py", code + end)
 
 
 def test_the_manual_lists_the_same_table():

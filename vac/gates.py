@@ -116,11 +116,10 @@ def encode(path: str, text: object) -> tuple[bytes, bool]:
 
 
 def is_text(content: Content) -> bool:
+    """UTF-8 without a NUL. Text that was cut inside its last character is text still."""
     data = content.data if content.whole else content.data[:EDGE]
     try:
-        return b"\0" not in content.data and (
-            data.isascii() or bool(codecs.utf_8_decode(data, "strict", content.whole))
-        )
+        return b"\0" not in content.data and (data.isascii() or codecs.utf_8_decode(data)[1] > 0)
     except UnicodeDecodeError:
         return False
 
@@ -186,7 +185,7 @@ def _floors(draft: Draft, contract: Contract) -> None:
 
 def _well_formed(draft: Draft) -> None:
     change, old, new = draft.change, draft.old, draft.new
-    if old and (draft.append or draft.sound < old.size or not old.whole):
+    if old and (draft.sound < old.size or not old.whole or (draft.append and not change.text)):
         # Unfinished parts must not set the dialect of the finished file. Parts that are sent as
         # bytes may split a character, and add up to text all the same.
         sound, text = old.data[: draft.sound], draft.text or is_text(new)

@@ -8,15 +8,17 @@ import sys
 from contextlib import closing, suppress
 
 from . import gates
+from .change import Change
 from .content import EDGE, HOLD, Content
 from .contract import Contract
-from .disk import Pieces, Place, Stream
+from .disk import Place, Stream
 from .draft import Draft
 from .errors import WriteRefused
 from .folder import Folder
 from .paths import Target, locate
 from .strays import Tree, survey
 from .task import ABSENT, Task
+from .wide import narrowed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -87,14 +89,10 @@ class Originals:
             raise WriteRefused("invalid", target.asked, gates.UNREADABLE) from error
         found = task.found.get(name, {})
         if "sha256" not in found or task.has_delivered(name, target.asked, new.sha256):
-            return Draft(target, name, None, new, text=gates.is_text(new))
+            return _draft(target, name, None, new, append=False)
         ledger = self._ledger
         old = ledger.original(task.id, found) if ledger else self._held[found["sha256"]]
-        if not _extends(place, new, old):
-            return Draft(target, name, old, new, text=gates.is_text(new))
-        draft = Draft(target, name, old, new, text=gates.is_text(_added(new, old)), append=True)
-        draft.inherited = old.size, old.count_breaks()
-        return draft
+        return _draft(target, name, old, new, _extends(place, new, old))
 
     def require_new(self, task: Task, place: Place, draft: Draft) -> None:
         """Refuse what was not made during this task, or has nothing in it."""
@@ -114,10 +112,12 @@ class Originals:
             detail = "A file in a subfolder may be older than this task. Make it at the top level."
             raise WriteRefused("stale", draft.path, detail)
         else:
-            part: Pieces = place.pieces(draft.new)
-            if draft.append and draft.old:
+            change, part = draft.change, place.pieces(draft.new)
+            if change.new is not draft.new.data:
+                part = Content(change.new[len(change.old or b"") * draft.append :]).pieces()
+            elif draft.append and draft.old:
                 part = _added(draft.new, draft.old).pieces()
-            return gates.not_empty(draft.path, part, draft.text, draft.append)
+            return gates.not_empty(draft.path, part, change.text, draft.append)
         raise WriteRefused("stale", draft.path, f"{fault}. {AGAIN}")
 
     def _is_new(self, task: Task, target: Target) -> bool:
@@ -133,6 +133,19 @@ def version(place: Place, content: Content) -> Event:
     assert place.stat is not None
     mode = stat.S_IMODE(place.stat.st_mode) & 0o777
     return {"path": place.path, "bytes": content.size, "sha256": content.sha256, "mode": mode}
+
+
+def _draft(target: Target, name: str, old: Content | None, new: Content, append: bool) -> Draft:
+    made = _added(new, old) if old and append else new
+    draft = Draft(target, name, old, new, text=gates.is_text(made), append=append)
+    if old and append:
+        draft.inherited = old.size, old.count_breaks()
+    # Windows PowerShell redirects text as UTF-16, and it must meet the rules for text.
+    if not draft.change.excerpt and (narrow := narrowed(new.data)) is not new.data:
+        draft.change = Change(
+            draft.path, narrowed(old.data) if old else None, narrow, append=append
+        )
+    return draft
 
 
 def _extends(place: Place, new: Content, old: Content) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 WIDTH, LEFT, FULL_BAR, BAR, GAP, TOP = 720, 190, 400, 18, 14, 48
 COLOURS = {"vac": "#1a7f64", "floor": "#c3c8cf"}
 OTHER = "#7d8590"
-TITLE = "Time for a small edit on tmpfs, every gate on: the median of four formats"
+TITLE = "Time for a small edit on tmpfs, without a ledger: Markdown, code and CSV"
 
 
 def draw(times: dict[str, dict[str, float]], peer: str, label: Callable[[float], str]) -> str:

@@ -18,7 +18,7 @@ from .samples import versions
 from .writers import floor, library
 from .writes import SIZES, duration, table
 
-CASES = [("md", "1 KiB"), ("md", "64 KiB"), ("md", "4 MiB"), ("json", "64 KiB"), ("json", "4 MiB")]
+CASES = [("py", "1 KiB"), ("py", "64 KiB"), ("py", "4 MiB"), ("json", "64 KiB"), ("json", "4 MiB")]
 ROUNDS = 60
 
 
@@ -30,9 +30,14 @@ def steps(base: Path, kind: str, size: str) -> dict[str, float]:
     bare, write = floor(base / "floor", name), library(base / "vac", name)
     file = Stream(str(base / "floor" / name), len(new))
 
+    unended = new.rstrip()
+
     def rules() -> bool:
         change = Change(name, old, new)
         return not (damage.malformed(change, required=True) or damage.lost(change))
+
+    def without_newline() -> bool:
+        return not damage.malformed(Change(name, old, unended), required=True)
 
     def whole() -> float:
         write(before or "", False)
@@ -45,6 +50,7 @@ def steps(base: Path, kind: str, size: str) -> dict[str, float]:
         "Reading the old file, and reading back": timed(lambda: sum(map(len, chain(file, file)))),
         "Finding the change, and the damage rules": timed(rules),
         "The whole write": whole,
+        "Gate 2's rules, if there is no final newline": timed(without_newline),
     }
     return dict(zip(jobs, in_turns(ROUNDS, *jobs.values()), strict=True))
 

@@ -64,8 +64,8 @@ def atomicwrites(root: Path, name: str) -> Write:
     from atomicwrites import atomic_write
 
     def write(text: str, append: bool) -> None:
-        with atomic_write(root / name, mode="wb", overwrite=True) as file:
-            file.write((root / name).read_bytes() + text.encode() if append else text.encode())
+        with atomic_write(root / name, encoding="utf-8", overwrite=True) as file:
+            file.write((root / name).read_text("utf-8") + text if append else text)
 
     return write
 

@@ -18,7 +18,7 @@ from .writers import CANNOT_APPEND, WRITERS, Writer
 SIZES = {"1 KiB": 2**10, "64 KiB": 2**16, "4 MiB": 4 * 2**20, "8 MiB": 8 * 2**20}
 WORK = ("new file", "small edit", "full rewrite", "append")
 PEER = "resilient-write"
-SECONDS_A_CASE, FEWEST_ROUNDS, MOST_ROUNDS = 0.5, 5, 200
+SECONDS_A_CASE, FEWEST_ROUNDS, MOST_ROUNDS = 0.5, 11, 200
 
 
 class Case(NamedTuple):
@@ -82,7 +82,7 @@ def main(disk: Path, tmpfs: Path, out: Path | None) -> None:
         ]
 
     def typical(who: str, *start: str) -> float:
-        return statistics.median(row[who] for row in select(*start))
+        return statistics.median(row[who] for row in select(*start, kinds=FORMATS[:-1]))
 
     print(f"Times as fast as {PEER}, on tmpfs: median (lowest to highest)\n")
     table(
@@ -97,7 +97,7 @@ def main(disk: Path, tmpfs: Path, out: Path | None) -> None:
             for size in SIZES
         ),
     )
-    print("A small edit: the median over formats and scripts\n")
+    print("A small edit: the median over scripts and formats other than JSON\n")
     columns = list(itertools.product(places, SIZES))
     table(
         ["", *map(", ".join, columns)],

@@ -1,4 +1,4 @@
-"""An old file that is not UTF-8 text: binary, or text in another encoding."""
+"""A file that is not UTF-8 text: binary, in another encoding, or cut inside a character."""
 
 from __future__ import annotations
 
@@ -9,15 +9,25 @@ from itertools import islice
 from vac.change import Change
 from vac.damage import kinds
 from vac.damage.scan import EDGE, line_at, regex
+from vac.damage.wording import cut_off
 from vac.wide import CONTROLS, HEAD, REPLACEMENT, narrowed, wide
 
 BYTES_PER_CONTROL = 100  # Binary data has a control character at least this often.
 MAX_PROBES = 16
 REPLACED_RUN = rb"\xef\xbf\xbd[\x80-\xff]*"
 CONTEXT = 3
+HALF_A_CHARACTER = rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z"
 PDF = b"%PDF-"
 # Formats that may have no NUL near their start.
 MAGIC = (PDF, b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x1f\x8b")
+
+
+def cut(change: Change, kind: str) -> str | None:
+    """Other characters outside ASCII must come first, or this may be a last letter in cp1252."""
+    data = change.new
+    if data[-1:].isascii() or not (half := regex(HALF_A_CHARACTER).search(data[-3:])):
+        return None
+    return None if data[: -len(half[0])].isascii() else cut_off(change, "inside a character")
 
 
 def over_binary(change: Change, kind: str) -> str | None:

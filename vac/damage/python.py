@@ -14,6 +14,8 @@ from vac.damage.scan import EDGE, LINE_ENDS, WINDOW, regex, start_of, unescaped
 from vac.damage.wording import cut_off
 
 MAX_NESTING = 50
+SHORT = 2**10
+DEFINITIONS = (b"def ", b"class ", b"async def ", b"if __name__")
 MAX_STEPS = 200_000  # through f-strings, which cost a round of Python each
 
 _COMMENT = rb"#[^\r\n]*"
@@ -54,10 +56,18 @@ def cut(change: Change, kind: str) -> str | None:
     if data.endswith(LINE_ENDS) or change.excerpt:
         return None
     try:
-        where = _open_construct(data)
+        start = _last_definition(data)
+        where = None if start and not _open_construct(data[start:]) else _open_construct(data)
     except RecursionError:
         where = f"with f-strings nested more than {MAX_NESTING} deep"
     return where and cut_off(change, where)
+
+
+def _last_definition(data: bytes) -> int:
+    """Where a long file's last top-level definition starts, or 0. What precedes it is not cut."""
+    start = len(data) > SHORT and max(data.rfind(b"\n" + word, -WINDOW) for word in DEFINITIONS) + 1
+    in_a_string = start and any(data.count(quote, 0, start) % 2 for quote in (b'"""', b"'''"))
+    return 0 if in_a_string else start
 
 
 def _open_construct(data: bytes) -> str | None:

@@ -1,4 +1,4 @@
-"""A table whose last row stops short. The rows before it show the separator and the width."""
+"""A table whose last row stops short, or runs on. The rows before it show its shape."""
 
 from __future__ import annotations
 
@@ -38,6 +38,25 @@ def cut(change: Change, kind: str) -> str | None:
     best = max(fit for fit, _ in readings)
     verdicts = [where for fit, where in readings if fit == best]
     return cut_off(change, verdicts[0], may_be_meant=True) if all(verdicts) else None
+
+
+def glued(change: Change, kind: str) -> str | None:
+    """A whole row appended to a whole last row that has no line end."""
+    old = change.old or b""
+    if not change.append or change.excerpt or old.endswith(LINE_ENDS):
+        return None
+    rows = [
+        *old[-SAMPLE:].splitlines()[-2:],
+        *change.new[len(old) : len(old) + SAMPLE].splitlines()[:1],
+    ]
+    if len(change.new) > len(old) and any(
+        mark in rows[0] and len({row.count(mark) for row in rows}) == 1 for mark in SEPARATORS
+    ):
+        return (
+            "The file's last row has no line end, so the appended row would run into it and spoil "
+            "both. Send the same part again with a line break in front."
+        )
+    return None
 
 
 def _read(sample: bytes, separator: bytes) -> tuple[tuple[int, int], str]:
