@@ -12,7 +12,7 @@ from .change import Change
 from .content import EDGE, Content
 from .contract import Check, Contract
 from .draft import Draft
-from .errors import WriteRefused, shown
+from .errors import WriteRefused, plural, shown
 from .paths import Target, matches, nfc
 from .task import Rules, Task
 from .verdict import FAILED, Verdict, judge_3state
@@ -255,7 +255,3 @@ def _not_halved(draft: Draft, old: tuple[int, int], new: tuple[int, int], when: 
             f"Send {whole}, or stop and report that the file really is shorter."
         )
         raise WriteRefused("overwrite", draft.path, detail)
-
-
-def plural(number: int, unit: str) -> str:
-    return f"{number} {unit}{'' if number == 1 else 's'}"

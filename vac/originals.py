@@ -11,7 +11,7 @@ from . import gates
 from .change import Change
 from .content import EDGE, HOLD, Content
 from .contract import Contract
-from .disk import Place, Stream
+from .disk import Pieces, Place, Stream
 from .draft import Draft
 from .errors import WriteRefused
 from .folder import Folder
@@ -112,12 +112,7 @@ class Originals:
             detail = "A file in a subfolder may be older than this task. Make it at the top level."
             raise WriteRefused("stale", draft.path, detail)
         else:
-            change, part = draft.change, place.pieces(draft.new)
-            if change.new is not draft.new.data:
-                part = Content(change.new[len(change.old or b"") * draft.append :]).pieces()
-            elif draft.append and draft.old:
-                part = _added(draft.new, draft.old).pieces()
-            return gates.not_empty(draft.path, part, change.text, draft.append)
+            return gates.not_empty(draft.path, _made(place, draft), draft.change.text, draft.append)
         raise WriteRefused("stale", draft.path, f"{fault}. {AGAIN}")
 
     def _is_new(self, task: Task, target: Target) -> bool:
@@ -148,6 +143,14 @@ def _draft(target: Target, name: str, old: Content | None, new: Content, append:
     return draft
 
 
+def _made(place: Place, draft: Draft) -> Pieces:
+    """What this task made: the appended part, or else the whole file."""
+    old, new = draft.old, draft.new
+    if draft.change.new is not new.data:  # `_draft` narrowed it, and so holds all of it.
+        old, new = Content(draft.change.old or b""), Content(draft.change.new)
+    return _added(new, old).pieces() if old and draft.append else place.pieces(new)
+
+
 def _extends(place: Place, new: Content, old: Content) -> bool:
     if not (0 < old.size < new.size and new.data.startswith(old.data[:EDGE])):
         return False
@@ -156,5 +159,4 @@ def _extends(place: Place, new: Content, old: Content) -> bool:
 
 def _added(new: Content, old: Content) -> Content:
     """What follows `old` in `new`; of a file too large to hold, the end of that."""
-    size = new.size - old.size
-    return Content(new.data[-size if new.whole else -min(size, EDGE) :])
+    return Content(new.data[old.size if new.whole else -min(new.size - old.size, EDGE) :])

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .errors import WriteNotVerified, WriteRefused, shown
-from .gates import listing, plural
+from .errors import WriteNotVerified, WriteRefused, plural, shown
+from .gates import listing
 from .paths import MAX_NAME
 from .receipt import Receipt
 from .workspace import Workspace

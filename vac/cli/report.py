@@ -11,8 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..audit import NO_RECEIPT, SWAPPED, State, state_of
-from ..errors import NoOpenTask
-from ..gates import plural
+from ..errors import NoOpenTask, plural
 from ..workspace import Workspace
 from . import EXIT_FAILED, EXIT_PASSED, EXIT_UNKNOWN, judging, output, sealing
 

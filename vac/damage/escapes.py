@@ -5,6 +5,7 @@ from __future__ import annotations
 from vac.change import Change
 from vac.damage import kinds
 from vac.damage.scan import WINDOW, regex
+from vac.errors import plural
 
 MIN_BREAKS = 2
 # Every use of a backslash and an n that is no line end, and last the one that is.
@@ -38,6 +39,6 @@ def escaped_lines(change: Change, kind: str) -> str | None:
         return None
     count = data.count(b"\\n")
     return (
-        f"The text is a single line with a backslash and an n in {count} place{'s' * (count > 1)} "
+        f"The text is a single line with a backslash and an n in {plural(count, 'place')} "
         "where a line should end: it was escaped twice. Send it again with real line breaks."
     )

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from vac.change import Change
 from vac.damage.scan import EDGE, LINE_ENDS, WINDOW, regex, start_of, unescaped
 from vac.damage.wording import cut_off
+from vac.errors import plural
 
 MAX_NESTING = 50
 SHORT = 2**10
@@ -89,7 +90,7 @@ def _open_construct(data: bytes) -> str | None:
                 return "inside a string"
             code += b'""'
     if depth > 0:
-        return f"with {depth} bracket{'s' * (depth > 1)} still open"
+        return f"with {plural(depth, 'bracket')} still open"
     tail = regex(NOT_ASCII).sub(b"_", bytes(code[-WINDOW:]))
     return _open_statement(tail.replace(b"\\\r", b" ").rstrip().splitlines())
 
