@@ -110,7 +110,7 @@ def test_a_disk_failure_is_an_answer_too(tool, root, monkeypatch):
     def full(fd, data):
         raise OSError(errno.ENOSPC, "No space left on device", str(root))
 
-    monkeypatch.setattr("vac.disk.write", full)
+    monkeypatch.setattr("vac.disk.file.write", full)
     reply = tool.call({"path": "a.md", "content": TEXT})
     assert reply.is_error and "No space left" in reply.text and str(root) not in reply.text
 

@@ -22,7 +22,7 @@ from pathlib import Path
 from damage_files import DAMAGES, Write, as_text
 
 from vac import Workspace, WriteRefused, damage
-from vac.change import Change
+from vac.damage.change import Change
 from vac.damage.rules import RULES
 
 MAX_BYTES = 8 * 2**20

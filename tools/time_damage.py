@@ -6,7 +6,7 @@ import time
 import tracemalloc
 
 from vac import damage
-from vac.change import Change
+from vac.damage.change import Change
 
 LARGEST = 8 * 2**20
 WORST_NAMES = ("a.py", "a.md", "a.csv", "a.html", "a.xml", "a.json", "tsconfig.json")

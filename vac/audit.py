@@ -8,9 +8,9 @@ from collections import OrderedDict
 from contextlib import suppress
 
 from .contract import Contract
-from .disk import Stream
+from .disk.file import Stream
+from .disk.paths import locate
 from .errors import WriteRefused
-from .paths import locate
 from .task import Task
 from .verdict import Outcome
 

@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from .wide import narrowed, wide
+from .text import to_utf8, wide_encoding
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ class Content:
     @property
     def binary(self) -> bool:
         """Not text in any encoding, so that its count of lines is chance."""
-        return b"\0" in self.data and not wide(self.data)
+        return b"\0" in self.data and not wide_encoding(self.data)
 
     @property
     def lines(self) -> int:
@@ -100,7 +100,7 @@ class Content:
     def extent(self) -> tuple[int, int]:
         """Bytes and lines as UTF-8 would have them, so that leaving UTF-16 is not shrinking."""
         if self._extent is None:
-            narrow = narrowed(self.data) if self.whole else self.data
+            narrow = to_utf8(self.data) if self.whole else self.data
             counted = self if narrow is self.data else Content(narrow)
             self._extent = counted.size, counted.lines
         return self._extent

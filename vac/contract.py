@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from types import MappingProxyType
 
+from .disk.paths import is_absolute, locate, nfc, spelling
 from .errors import ContractViolation, WriteRefused, shown
-from .paths import is_absolute, locate, nfc, spelling
 
 TYPE_CHECKING = False  # Importing typing would add a fifth to the time of `import vac`.
 if TYPE_CHECKING:

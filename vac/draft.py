@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .change import Change
 from .content import Content
-from .paths import Target
+from .damage.change import Change
+from .disk.paths import Target
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from .problem import Problem, Reason
+
 MAX_DETAIL = 599
 MAX_SHOWN = 80
 
@@ -13,9 +15,17 @@ class VacError(Exception):
 class WriteRefused(VacError):
     """The model must act. Nothing on disk changed."""
 
-    def __init__(self, reason: str, path: str, detail: str) -> None:
+    def __init__(self, reason: Reason, path: str, detail: str) -> None:
         self.reason, self.path, self.detail = reason, path, shown(detail, MAX_DETAIL)
+        self.problem = Problem(reason, self.detail)
         super().__init__(reason, path, self.detail)
+
+    @classmethod
+    def of(cls, path: str, problem: Problem) -> WriteRefused:
+        """The refusal of a write to `path` because of `problem`."""
+        refusal = cls(problem.reason, path, problem.detail)
+        refusal.problem = problem
+        return refusal
 
     def __str__(self) -> str:
         return f"[{self.reason}] {shown(self.path, MAX_DETAIL)}: {self.detail}"

@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterable
 from itertools import islice
 
 from . import damage
-from .change import Change
 from .content import EDGE, Content
 from .contract import Check, Contract
+from .damage.change import Change
+from .disk.paths import Target, matches, nfc
 from .draft import Draft
 from .errors import WriteRefused, plural, shown
-from .paths import Target, matches, nfc
 from .task import Rules, Task
 from .verdict import FAILED, Verdict, judge_3state
 

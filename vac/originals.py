@@ -8,17 +8,17 @@ import sys
 from contextlib import closing, suppress
 
 from . import gates
-from .change import Change
 from .content import EDGE, HOLD, Content
 from .contract import Contract
-from .disk import Pieces, Place, Stream
+from .damage.change import Change
+from .disk.file import LockedFile, Pieces, Stream
+from .disk.folder import Folder
+from .disk.paths import Target, locate
 from .draft import Draft
 from .errors import WriteRefused
-from .folder import Folder
-from .paths import Target, locate
 from .strays import Tree, survey
 from .task import ABSENT, Task
-from .wide import narrowed
+from .text import to_utf8
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class Originals:
             # Where no regular file can be, there is none to note. The audit will say why.
             with suppress(WriteRefused):
                 path = locate(self._root, "./" + contract.path_of(name), must_fit=False).real
-                with closing(Place(root, path)) as place:
+                with closing(LockedFile(root, path)) as place:
                     if note := self._note(place, task_id):
                         found[name] = note
         if watch and self._ledger:
@@ -62,7 +62,7 @@ class Originals:
                 folders = [entry.name for entry in entries if entry.is_dir()]
         return {"found": found, "folders": folders}
 
-    def _note(self, place: Place, task_id: str) -> Event | None:
+    def _note(self, place: LockedFile, task_id: str) -> Event | None:
         try:
             if not place.open():
                 return None
@@ -79,7 +79,7 @@ class Originals:
     def tree(self, task: Task) -> Tree:
         return self._ledger.tree(task.id) if self._ledger else self._tree
 
-    def read(self, task: Task, place: Place, target: Target, name: str) -> Draft:
+    def read(self, task: Task, place: LockedFile, target: Target, name: str) -> Draft:
         """The file on disk, as a write over the one that sealing found."""
         if not place.open():
             raise WriteRefused("empty", target.asked, "There is no file at this path. Write it.")
@@ -94,7 +94,7 @@ class Originals:
         old = ledger.original(task.id, found) if ledger else self._held[found["sha256"]]
         return _draft(target, name, old, new, _extends(place, new, old))
 
-    def require_new(self, task: Task, place: Place, draft: Draft) -> None:
+    def require_new(self, task: Task, place: LockedFile, draft: Draft) -> None:
         """Refuse what was not made during this task, or has nothing in it."""
         assert draft.name is not None
         target, found = draft.target, task.found.get(draft.name)
@@ -123,7 +123,7 @@ class Originals:
         return task.before.get(target.real) == ABSENT or (bool(slash) and top not in task.folders)
 
 
-def version(place: Place, content: Content) -> Event:
+def version(place: LockedFile, content: Content) -> Event:
     """What `restore` needs to know of a file."""
     assert place.stat is not None
     mode = stat.S_IMODE(place.stat.st_mode) & 0o777
@@ -136,22 +136,20 @@ def _draft(target: Target, name: str, old: Content | None, new: Content, append:
     if old and append:
         draft.inherited = old.size, old.count_breaks()
     # Windows PowerShell redirects text as UTF-16, and it must meet the rules for text.
-    if not draft.change.excerpt and (narrow := narrowed(new.data)) is not new.data:
-        draft.change = Change(
-            draft.path, narrowed(old.data) if old else None, narrow, append=append
-        )
+    if not draft.change.excerpt and (narrow := to_utf8(new.data)) is not new.data:
+        draft.change = Change(draft.path, to_utf8(old.data) if old else None, narrow, append=append)
     return draft
 
 
-def _made(place: Place, draft: Draft) -> Pieces:
+def _made(place: LockedFile, draft: Draft) -> Pieces:
     """What this task made: the appended part, or else the whole file."""
     old, new = draft.old, draft.new
-    if draft.change.new is not new.data:  # `_draft` narrowed it, and so holds all of it.
+    if draft.change.new is not new.data:  # `_draft` converted it, and so holds all of it.
         old, new = Content(draft.change.old or b""), Content(draft.change.new)
     return _added(new, old).pieces() if old and draft.append else place.pieces(new)
 
 
-def _extends(place: Place, new: Content, old: Content) -> bool:
+def _extends(place: LockedFile, new: Content, old: Content) -> bool:
     if not (0 < old.size < new.size and new.data.startswith(old.data[:EDGE])):
         return False
     return Stream(place.full, old.size).sha256() == old.sha256

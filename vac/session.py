@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from .contract import DELIVERY, Check, Contract
-from .disk import failure
+from .disk.file import failure
+from .disk.folder import Folder, make_folder
+from .disk.paths import MAX_NAME
 from .errors import ContractViolation, NoOpenTask, WriteRefused, shown
-from .folder import Folder, make_folder
 from .originals import Originals
-from .paths import MAX_NAME
 from .task import Rules, Task
 
 TYPE_CHECKING = False

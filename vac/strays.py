@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from .paths import matches
+from .disk.paths import matches
 from .task import Task
 
 Tree = dict[str, int]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import OrderedDict
 
 from .contract import Contract, count, strings
-from .paths import matches
+from .disk.paths import matches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

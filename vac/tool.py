@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from .disk.paths import MAX_NAME
 from .errors import WriteNotVerified, WriteRefused, plural, shown
 from .gates import listing
-from .paths import MAX_NAME
 from .receipt import Receipt
 from .workspace import Workspace
 

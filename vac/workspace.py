@@ -20,12 +20,12 @@ from .contract import (
     strings,
     warn_of_idle_floors,
 )
-from .disk import Place, Stream, failure
+from .disk.file import LockedFile, Stream, failure
+from .disk.folder import make_folder
+from .disk.paths import Target, locate
 from .draft import Draft
 from .errors import ContractViolation, WriteRefused
-from .folder import make_folder
 from .originals import version
-from .paths import Target, locate
 from .receipt import Receipt
 from .session import TAMPERED, Session, Turn
 from .strays import find_strays
@@ -183,7 +183,7 @@ class Workspace:
         """Run the four gates. The result is a receipt or an exception, and nothing in between."""
         with Turn(self._session, path, record=True) as root:
             target, name = self._admit(path)
-            with Place(root, target.real) as place:
+            with LockedFile(root, target.real) as place:
                 draft = self._judge(place, target, name, text, append)
                 self._before_replacing(place, draft.old, draft)
                 place.replace(draft.new.pieces(), draft.new.size)
@@ -194,7 +194,7 @@ class Workspace:
         with Turn(self._session, path) as root:
             target, name = self._aim(path)
             data, is_text = gates.encode(target.asked, text)
-            with Place(root, target.real) as place:
+            with LockedFile(root, target.real) as place:
                 old = self._look(place)
                 self._gate_3(Draft(target, name, old, Content(data), text=is_text), place)
 
@@ -208,7 +208,7 @@ class Workspace:
         with Turn(self._session, path, record=True) as root:
             target, name = self._admit(path)
             if text is not None:
-                with Place(root, target.real) as place:
+                with LockedFile(root, target.real) as place:
                     self._judge(place, target, name, text, append, foreign=True)
 
     def adopt(self, path: StrPath) -> Receipt:
@@ -219,7 +219,7 @@ class Workspace:
             if session.task is None or name is None:
                 raise WriteRefused("delivery", target.asked, "Only a required file can be adopted.")
             task = session.task
-            with Place(root, target.real) as place:
+            with LockedFile(root, target.real) as place:
                 draft = session.originals.read(task, place, target, name)
                 if task.has_delivered(name, draft.path, draft.new.sha256):
                     return self._receipt(draft, None)
@@ -237,7 +237,7 @@ class Workspace:
         ledger = self._session.need_ledger()
         with Turn(self._session, path) as root:
             target = self._aim(path)[0]
-            with Place(root, target.real) as place:
+            with LockedFile(root, target.real) as place:
                 old = place.read(HOLD) if place.open() else None
                 now = old.sha256 if old else None
                 wanted, holder = versions.find(ledger, target.real, now, sha256)
@@ -297,7 +297,7 @@ class Workspace:
             raise ContractViolation(f"{name!r} has a check, and this process was not given it")
         return target, None if outranked else name
 
-    def _look(self, place: Place) -> Content | None:
+    def _look(self, place: LockedFile) -> Content | None:
         """The old file, unless there is none or it cannot be read. `place` knows which."""
         if place.open():
             try:
@@ -308,7 +308,7 @@ class Workspace:
 
     def _judge(
         self,
-        place: Place,
+        place: LockedFile,
         target: Target,
         name: str | None,
         text: object,
@@ -344,7 +344,7 @@ class Workspace:
         self._gate_3(draft, place, foreign)
         return draft
 
-    def _gate_3(self, draft: Draft, place: Place, foreign: bool = False) -> None:
+    def _gate_3(self, draft: Draft, place: LockedFile, foreign: bool = False) -> None:
         task, rules = self._session.task, self._rules
         if not rules.locks:
             return
@@ -356,7 +356,9 @@ class Workspace:
         may_shrink = rules.may_shrink(draft.path) or (foreign and draft.name is None)
         gates.overwrite(draft, earlier, may_shrink)
 
-    def _before_replacing(self, place: Place, old: Content | None, draft: Draft | None) -> None:
+    def _before_replacing(
+        self, place: LockedFile, old: Content | None, draft: Draft | None
+    ) -> None:
         """Record what must be known afterwards, even if this process dies at the rename."""
         task, ledger = self._session.task, self._session.ledger
         event: Event = {}

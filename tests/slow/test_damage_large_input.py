@@ -9,7 +9,7 @@ import tracemalloc
 import pytest
 
 from vac import damage
-from vac.change import Change
+from vac.damage.change import Change
 
 SIZE = 2 * 2**20
 OVERHEAD = 4 * 2**20

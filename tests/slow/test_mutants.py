@@ -10,26 +10,26 @@ PROJECT = Path(__file__).resolve().parents[2]
 RUN = """
 import sys, pytest, vac
 {target} = lambda *arguments, **options: None
-sys.exit(pytest.main(["-qx", "-p", "no:cacheprovider", "tests/test_{tests}.py"]))
+sys.exit(pytest.main(["-qx", "-p", "no:cacheprovider", "tests/{tests}.py"]))
 """
 MUTANTS = {
-    "vac.gates.is_unwanted": "names",
-    "vac.audit.outranked": "names",
-    "vac.gates.not_empty": "content",
-    "vac.gates.not_too_large": "content",
-    "vac.gates._floors": "content",
-    "vac.damage.malformed": "content",
-    "vac.gates._check": "content",
-    "vac.gates._not_halved": "overwrite",
-    "vac.gates.accessible": "overwrite",
-    "vac.damage.lost": "overwrite",
-    "vac.disk.Place._read_back": "faults",
-    "vac.disk.Place._clean_up": "faults",
-    "vac.disk._inherit": "write",
-    "vac.disk.Place._check_unmoved": "races",
-    "vac.folder.Folder.sync": "faults",
-    "vac.folder.Folder.lock": "races",
-    "vac.originals.Originals.require_new": "adopt",
+    "vac.gates.is_unwanted": "gates/test_delivery",
+    "vac.audit.outranked": "gates/test_delivery",
+    "vac.gates.not_empty": "gates/test_content",
+    "vac.gates.not_too_large": "gates/test_content",
+    "vac.gates._floors": "gates/test_content",
+    "vac.damage.malformed": "gates/test_content",
+    "vac.gates._check": "gates/test_content",
+    "vac.gates._not_halved": "gates/test_overwrite",
+    "vac.gates.accessible": "gates/test_overwrite",
+    "vac.damage.lost": "gates/test_overwrite",
+    "vac.disk.file.LockedFile._read_back": "disk/test_faults",
+    "vac.disk.file.LockedFile._clean_up": "disk/test_faults",
+    "vac.disk.file._inherit": "gates/test_write",
+    "vac.disk.file.LockedFile._check_unmoved": "disk/test_races",
+    "vac.disk.folder.Folder.sync": "disk/test_faults",
+    "vac.disk.folder.Folder.lock": "disk/test_races",
+    "vac.originals.Originals.require_new": "test_adopt",
 }
 
 

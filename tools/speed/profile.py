@@ -10,8 +10,8 @@ from itertools import chain
 from pathlib import Path
 
 from vac import damage
-from vac.change import Change
-from vac.disk import Stream
+from vac.damage.change import Change
+from vac.disk.file import Stream
 
 from .bars import in_turns, timed
 from .samples import versions

@@ -18,7 +18,7 @@ from typing import Any
 from unittest import mock
 
 from vac import Workspace, WriteNotVerified, WriteRefused
-from vac.paths import TEMP_NAME
+from vac.disk.paths import TEMP_NAME
 
 # Each operation, without and with a ledger. There is no restoring without one.
 CASES = [*itertools.product(("create", "overwrite", "append"), (False, True)), ("restore", True)]

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from vac.change import Change
+from vac.damage.change import Change
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

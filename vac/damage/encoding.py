@@ -6,11 +6,11 @@ import codecs
 import re
 from itertools import islice
 
-from vac.change import Change
 from vac.damage import kinds
+from vac.damage.change import Change
 from vac.damage.scan import EDGE, line_at, regex
 from vac.damage.wording import cut_off
-from vac.wide import CONTROLS, HEAD, REPLACEMENT, narrowed, wide
+from vac.text import CONTROLS, HEAD, REPLACEMENT, to_utf8, wide_encoding
 
 BYTES_PER_CONTROL = 100  # Binary data has a control character at least this often.
 MAX_PROBES = 16
@@ -47,7 +47,7 @@ def over_binary(change: Change, kind: str) -> str | None:
 def mangled(change: Change, kind: str) -> str | None:
     old, new = change.old or b"", change.new
     if change.append:
-        name = wide(old) or (not new[len(old) :].isascii() and _legacy(old))
+        name = wide_encoding(old) or (not new[len(old) :].isascii() and _legacy(old))
         if not name:
             return None
         return (
@@ -60,8 +60,8 @@ def mangled(change: Change, kind: str) -> str | None:
         or (first := new.find(REPLACEMENT, start, end)) < 0
     ):
         return None
-    if name := wide(old):
-        if narrowed(old).count(REPLACEMENT) >= new.count(REPLACEMENT):
+    if name := wide_encoding(old):
+        if to_utf8(old).count(REPLACEMENT) >= new.count(REPLACEMENT):
             return None
     elif not ((name := _legacy(old)) and _replaces_letters(old, new, first)):
         return None
@@ -78,7 +78,7 @@ def _is_binary(head: bytes) -> bool:
         if head.isascii():
             return False
     controls = len(head) - len(head.translate(None, CONTROLS))
-    if controls * BYTES_PER_CONTROL <= len(head) or wide(head):
+    if controls * BYTES_PER_CONTROL <= len(head) or wide_encoding(head):
         return False
     return b"\0" in head or _legacy(head.rpartition(b"\n")[0] or head) is not None
 

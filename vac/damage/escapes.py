@@ -2,8 +2,8 @@ r"""Prose or a table sent as one line, with the two characters `\n` for each lin
 
 from __future__ import annotations
 
-from vac.change import Change
 from vac.damage import kinds
+from vac.damage.change import Change
 from vac.damage.scan import WINDOW, regex
 from vac.errors import plural
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from vac.change import Change
 from vac.damage import kinds
+from vac.damage.change import Change
 from vac.damage.scan import EDGE, LINE_ENDS, last_line, line_at, regex, start_of, tail_of
 from vac.damage.wording import cut_off, quoted
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from vac.change import Change
+from vac.damage.change import Change
 from vac.damage.json_syntax import ENDS_EARLY, TOO_DEEP, Fault, first_fault
 from vac.damage.scan import EDGE, last_line, line_at, regex, start_of, unescaped, windows
 from vac.damage.wording import cut_off, quoted
-from vac.wide import narrowed
+from vac.text import to_utf8
 
 CONTEXT = 24
 UNFINISHED = "before the JSON value is complete"
@@ -32,7 +32,7 @@ def invalid(change: Change, kind: str) -> str | None:
     fault = first_fault(data, start_of(data))
     if fault is None:
         return None
-    wanted, old = "one JSON value", narrowed(change.old or b"")
+    wanted, old = "one JSON value", to_utf8(change.old or b"")
     if _is_json_lines(old):
         wanted, fault = "one JSON value on each line", _fault_in_lines(data)
     elif regex(TAKES_COMMENTS).search(change.path):

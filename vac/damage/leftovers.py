@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from vac.change import Change
 from vac.damage import kinds
+from vac.damage.change import Change
 from vac.damage.scan import last_line, regex, tail_of
 from vac.damage.wording import quoted
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from vac.change import Change
 from vac.damage import kinds
+from vac.damage.change import Change
 from vac.damage.scan import EDGE, LINE_ENDS, line_at, regex, start_of, tail_of
 from vac.damage.wording import cut_off, quoted
 

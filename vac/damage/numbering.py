@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from vac.change import Change
 from vac.damage import kinds
+from vac.damage.change import Change
 from vac.damage.scan import BOM, line_at, regex
 from vac.damage.wording import quoted
-from vac.wide import narrowed
+from vac.text import to_utf8
 
 SAMPLE = 2**13
 MAX_LINES = 40
@@ -34,7 +34,7 @@ def written_back(change: Change, kind: str) -> str | None:
         return None
     lines = new[top.end(1) : min(end, top.end(1) + SAMPLE)].split(b"\n", MAX_LINES)[:MAX_LINES]
     rows = [row for line in lines if (row := regex(NUMBERED).match(line))]
-    old = narrowed(change.old or b"")[start : start + SAMPLE].removeprefix(BOM)
+    old = to_utf8(change.old or b"")[start : start + SAMPLE].removeprefix(BOM)
     old_lines = [line.strip() for line in old.split(b"\n", 2 * MAX_LINES)]
     if top[1] and old_lines[0] and top[1].rstrip().endswith(b"\t" + old_lines[0]):
         return None

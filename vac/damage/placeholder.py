@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from vac.change import Change
 from vac.damage import asides, phrases
+from vac.damage.change import Change
 from vac.damage.scan import BOM, EDGE, line_at, regex
 from vac.damage.wording import quoted
-from vac.wide import narrowed
+from vac.text import to_utf8
 
 MAX_ALIGNED_LINES = 50_000
 MAX_COUNTED = 16
@@ -32,7 +32,7 @@ def in_place_of_lines(change: Change, kind: str) -> str | None:
         lines = [lines[0], *filter(regex(phrases.DOTS.encode()).search, lines), lines[-1]]
     if not (grades := asides.graded(lines, kind)):
         return None
-    if (narrow := narrowed(old)) is not old:
+    if (narrow := to_utf8(old)) is not old:
         return in_place_of_lines(Change(change.path, narrow, new), kind)
     for line, gone, added in _losses(old[start:old_end], new[start:new_end], grades):
         if _is_loss(grades[line], gone, added):

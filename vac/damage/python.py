@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from vac.change import Change
+from vac.damage.change import Change
 from vac.damage.scan import EDGE, LINE_ENDS, WINDOW, regex, start_of, unescaped
 from vac.damage.wording import cut_off
 from vac.errors import plural

@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import lru_cache
 
-from vac.change import Change
 from vac.damage import (
     encoding,
     escapes,
@@ -22,7 +21,8 @@ from vac.damage import (
     python,
     table,
 )
-from vac.wide import narrowed
+from vac.damage.change import Change
+from vac.text import to_utf8
 
 
 class Rule:
@@ -42,7 +42,7 @@ class Rule:
 
     def found_before(self, change: Change, kind: str) -> bool:
         """Did the file that is being replaced have this damage already?"""
-        old = narrowed(change.old or b"")
+        old = to_utf8(change.old or b"")
         return self.test(Change(change.path, old, old, excerpt=change.excerpt), kind) is not None
 
 

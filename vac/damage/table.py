@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from vac.change import Change
+from vac.damage.change import Change
 from vac.damage.scan import LINE_ENDS, regex, start_of
 from vac.damage.wording import cut_off
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vac.change import Change
+from vac.damage.change import Change
 from vac.damage.scan import last_line, line_at
 from vac.errors import shown
 

@@ -14,10 +14,10 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 
 from ..content import HOLD, Content
-from ..disk import Pieces, Place, Stream, rename
+from ..disk.file import LockedFile, Pieces, Stream, rename
+from ..disk.folder import Folder, make_folder
+from ..disk.paths import inside
 from ..errors import ContractViolation
-from ..folder import Folder, make_folder
-from ..paths import inside
 from .log import Log, beginning
 
 TYPE_CHECKING = False
@@ -152,7 +152,7 @@ class Ledger:
 
     def _store(self, log_id: str, name: str, pieces: Pieces, size: int) -> None:
         path = self._at(log_id) if log_id else self.path
-        with Folder(path) as folder, closing(Place(folder, name)) as place:
+        with Folder(path) as folder, closing(LockedFile(folder, name)) as place:
             place.open()
             place.replace(pieces, size, PRIVATE_FILE)
 

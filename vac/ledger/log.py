@@ -15,9 +15,9 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ..disk import BINARY, READ, read_exactly, write
+from ..disk.file import BINARY, READ, read_exactly, write
+from ..disk.folder import close, sync
 from ..errors import ContractViolation
-from ..folder import close, sync
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from ..disk import Stream
+from ..disk.file import Stream
 from ..errors import ContractViolation, WriteRefused, shown
 from . import Ledger
 

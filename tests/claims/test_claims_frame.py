@@ -234,7 +234,7 @@ def test_handoff_tells_files_apart_and_shows_the_sealed_claims(tmp_path, capsys)
 
 
 def test_the_example(capsys):
-    script = Path(__file__).parents[1] / "examples" / "claims_report.py"
+    script = Path(__file__).parents[2] / "examples" / "claims_report.py"
     assert runpy.run_path(str(script))["main"]() == 0
     refuted, verified = (line for line in capsys.readouterr().out.splitlines() if "sum of" in line)
     assert "REFUTED" in refuted and "is 25, not 31" in refuted and "VERIFIED" in verified

@@ -88,7 +88,7 @@ def test_a_long_python_file_is_judged_like_a_short_one(end, tmp_path):
 
 
 def test_the_manual_lists_the_same_table():
-    page = (Path(__file__).parents[1] / "docs" / "damage.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "damage.md").read_text(encoding="utf-8")
     listed = re.findall(r"(?m)^\| `(\w+)` \| `(\w+)`(, appends too)? \| ([^|]+) \|", page)
     assert [(name, reason, bool(appends), files) for name, reason, appends, files in listed] == [
         (r.name, r.reason, r.appends, " ".join(sorted(r.only or ["any"]))) for r in RULES

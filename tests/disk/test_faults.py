@@ -10,7 +10,7 @@ from kit import MEMORY_DISK, TEXT, listing, needs_dir_fd, needs_fork, put, rows
 
 from tools.torture import faults
 from vac import Workspace, WriteNotVerified
-from vac.paths import TEMP_NAME
+from vac.disk.paths import TEMP_NAME
 
 
 @pytest.mark.parametrize("onwards", [False, True], ids=["once", "from then on"])
@@ -27,7 +27,7 @@ def test_a_failed_fsync_is_not_retried(root, monkeypatch):
         calls.append(fd)
         raise OSError(errno.EIO, "Input/output error")
 
-    monkeypatch.setattr("vac.disk.sync", fail)
+    monkeypatch.setattr("vac.disk.file.sync", fail)
     with pytest.raises(WriteNotVerified, match="still stands") as caught:
         ws.write_and_verify("a.md", TEXT)
     assert len(calls) == 1 and caught.value.__cause__.errno == errno.EIO
@@ -94,7 +94,7 @@ def test_the_order_of_write_sync_and_rename(root, tmp_path, monkeypatch):
     for name in "write", "replace", "read":
         monkeypatch.setattr(os, name, spy(name, getattr(os, name)))
     for module in "disk", "folder", "ledger.log":
-        monkeypatch.setattr(f"vac.{module}.sync", spy("sync", os.fsync))
+        monkeypatch.setattr(f"vac.disk.{module}.sync", spy("sync", os.fsync))
 
     def story(**paths):
         names = {(path.stat().st_ino, path.is_dir()): name for name, path in paths.items()}
@@ -124,7 +124,7 @@ def test_a_folder_that_cannot_be_synced(root, monkeypatch, code, forgiven):
         raise OSError(code, os.strerror(code))
 
     ws = Workspace(root, ["a.md"])
-    monkeypatch.setattr("vac.folder.sync", fail)
+    monkeypatch.setattr("vac.disk.folder.sync", fail)
     if forgiven:
         ws.write_and_verify("a.md", TEXT)
     else:

@@ -9,7 +9,7 @@ import sys
 import unicodedata
 from fnmatch import fnmatchcase
 
-from .errors import WriteRefused
+from ..errors import WriteRefused
 
 WINDOWS = os.name == "nt"
 UTF8 = sys.getfilesystemencoding() == "utf-8"

@@ -15,13 +15,13 @@ BOMS = {
 _MARKED = tuple(BOMS)
 
 
-def narrowed(data: bytes) -> bytes:
+def to_utf8(data: bytes) -> bytes:
     """UTF-16 and UTF-32 as UTF-8, so that rules written for ASCII marks can read them."""
-    name = wide(data)
+    name = wide_encoding(data)
     return data.decode(name, "replace").encode() if name else data
 
 
-def wide(data: bytes) -> str | None:
+def wide_encoding(data: bytes) -> str | None:
     """The name of the UTF-16 or UTF-32 encoding in which `data` reads as text."""
     if data.startswith(_MARKED):
         name = next(name for mark, name in BOMS.items() if data.startswith(mark))

@@ -44,7 +44,7 @@ def test_gate_3_looks_at_what_the_holder_of_the_lock_wrote(root):
 
 
 def test_a_stuck_holder_gives_an_error_and_a_dead_one_does_not_block(root, monkeypatch):
-    monkeypatch.setattr("vac.folder.LOCK_WAIT", 0.05)
+    monkeypatch.setattr("vac.disk.folder.LOCK_WAIT", 0.05)
     ws = Workspace(root)
     with python(HOLDER, root) as holder:
         holder.stdout.readline()
@@ -57,7 +57,7 @@ def test_a_stuck_holder_gives_an_error_and_a_dead_one_does_not_block(root, monke
 
 @needs_fork
 def test_a_forked_child_does_not_keep_a_dead_parents_lock(root, monkeypatch):
-    monkeypatch.setattr("vac.folder.LOCK_WAIT", 1)
+    monkeypatch.setattr("vac.disk.folder.LOCK_WAIT", 1)
     wait, release = os.pipe()
     ready, say_ready = os.pipe()
 
@@ -145,7 +145,7 @@ def test_a_target_held_open_by_another_program(root, monkeypatch):
         except PermissionError:
             (root / "probe").unlink()
             with monkeypatch.context() as patch:
-                patch.setattr("vac.disk.BUSY_WAIT", 0.05)
+                patch.setattr("vac.disk.file.BUSY_WAIT", 0.05)
                 with pytest.raises(WriteNotVerified, match=r"holds the file open.*still stands"):
                     ws.write_and_verify("a.md", TEXT)
             assert listing(root) == {"a.md": b"old\n"}

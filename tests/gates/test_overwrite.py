@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from kit import TEXT, as_ordinary_user, listing, needs_modes, put, refused, rows
 
 from vac import Workspace, WriteRefused
-from vac.change import Change
 from vac.content import Content
+from vac.damage.change import Change
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from .content import CHUNK, Content
-from .errors import WriteNotVerified, WriteRefused
+from ..content import CHUNK, Content
+from ..errors import WriteNotVerified, WriteRefused
 from .folder import Folder, close, sync
 from .paths import TEMP_NAME
 
@@ -34,7 +34,7 @@ NOT_PERMITTED = (errno.EPERM, errno.EACCES, errno.ENOTSUP, errno.EINVAL)
 MOVED = "Another program changed this path during the write. Read the file again, then resend."
 
 
-class Place:
+class LockedFile:
     """One path under a locked root. Its folders stay open and locked until the step ends."""
 
     def __init__(self, root: Folder, path: str) -> None:
@@ -47,7 +47,7 @@ class Place:
         self.unreadable: OSError | None = None
         self.replaced = False
 
-    def __enter__(self) -> Place:
+    def __enter__(self) -> LockedFile:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:

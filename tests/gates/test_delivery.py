@@ -4,7 +4,7 @@ import pytest
 from kit import TEXT, listing, put, refused
 
 from vac import Contract, Workspace
-from vac.paths import matches
+from vac.disk.paths import matches
 
 
 def test_the_refusal_says_what_is_owed_and_the_nearest_name(root):

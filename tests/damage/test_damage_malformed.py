@@ -6,8 +6,8 @@ import warnings
 import pytest
 
 from vac import damage
-from vac.change import Change
 from vac.damage import json_syntax
+from vac.damage.change import Change
 
 
 def found(path, new, old=None, *, required=True, **flags):

@@ -3,7 +3,7 @@
 import pytest
 
 from vac import damage
-from vac.change import Change
+from vac.damage.change import Change
 
 
 def found(path, old, new, *, append=False, **flags):

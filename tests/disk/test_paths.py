@@ -7,7 +7,7 @@ import pytest
 from kit import TEXT, listing, needs_fifo, put, refused
 
 from vac import Workspace, WriteRefused
-from vac.paths import TEMP_NAME, WINDOWS, reserved_on_windows
+from vac.disk.paths import TEMP_NAME, WINDOWS, reserved_on_windows
 
 RESERVED = [
     "CON",

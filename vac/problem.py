@@ -1,0 +1,47 @@
+"""What is wrong with a file, in parts, so that each reader is told only what is meant for them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Reason = Literal[
+    # Why a gate refuses.
+    "escape",
+    "invalid",
+    "delivery",
+    "empty",
+    "too_large",
+    "too_small",
+    "malformed",
+    "check",
+    "stale",
+    "overwrite",
+    # What else the audit can find.
+    "missing",
+    "no_receipt",
+    "changed",
+    "unverified",
+]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One reason why a file does not count as delivered.
+
+    Attributes:
+        reason: A code for programs.
+        cause: What is wrong and where, in whole sentences. It never holds the file's text, which
+            may be secret, so it is safe to print and to log.
+        advice: What the model should do next.
+        quote: The passage at fault. Only the model is shown it.
+    """
+
+    reason: Reason
+    cause: str
+    advice: str = ""
+    quote: str = ""
+
+    @property
+    def detail(self) -> str:
+        """Everything, for the model."""
+        quoted = f'There it reads: "{self.quote}".' if self.quote else ""
+        return " ".join(part for part in (self.cause, quoted, self.advice) if part)
