@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from .disk.paths import MAX_NAME
-from .errors import WriteNotVerified, WriteRefused, plural, shown
-from .gates import listing
-from .receipt import Receipt
-from .workspace import Workspace
+from ..disk.paths import MAX_NAME
+from ..errors import WriteNotVerified, WriteRefused, plural, shown
+from ..gates import listing
+from ..receipt import Receipt
+from ..workspace import Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

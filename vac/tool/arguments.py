@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from .errors import shown
+from ..errors import shown
 
 ARGUMENTS = {
     "path": {"type": "string", "description": "Where to write, relative to the workspace."},
