@@ -139,7 +139,7 @@ def test_rows_are_counted_only_where_it_is_plain_which_are_data(tmp_path):
         ("k,n\na,1\nk,n\nb,2\n", 2, U),
         ('k,n\na,"1\nb,2\n', 2, U),
         ('[{"k": "a", "n": 1},\n{"k": "b", "n": 2}]', 2, U),
-        (b"k,n\ncaf\xe9,1\n", 1, U),
+        (b"k,n\ncaf\xe9,1\n", 1, V),
         ("", 0, U),
     ]:
         result = check(saved(tmp_path, content), "csv_stat", stat="count", expected=count)

@@ -10,11 +10,11 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
+from ...formats.table_cells import MAX_EXPONENT, MAX_NUMBER, dates, folded, number
+from ...formats.table_layout import Row
 from ..claim import INTEGER, Claim, quoted
 from ..finding import Finding, Undecided
 from ..weight import figures
-from .cells import MAX_EXPONENT, MAX_NUMBER, dates, folded, number
-from .header import Row
 from .layout import Table
 
 STATS = ("count", "sum", "mean", "min", "max", "distinct")

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from .cells import dates, folded, number
+from .table_cells import dates, folded, number
 
 MAX_PREAMBLE = 20
 MAX_TITLES = 3
@@ -22,10 +24,23 @@ HEADING = re.compile(
 TITLE = re.compile(rf"^#|:$|\b{YEAR.pattern}\b|\S+ \S+ \S|(?i:\b(list|report)\b)")
 
 
+class TableError(ValueError):
+    """The table cannot be read, or can be read in two ways.
+
+    The message never holds the file's text. `cells` has the row at fault, if there is one.
+    """
+
+    def __init__(self, cause: str, cells: Iterable[str] = ()) -> None:
+        super().__init__(cause)
+        self.cells = list(cells)
+
+
 class Row(NamedTuple):
+    """A row's cells, without the blanks around each. `line` is the line on which it ends."""
+
     line: int
     cells: list[str]
-    after_gap: bool
+    after_gap: bool = False
 
     @property
     def filled(self) -> int:
@@ -33,7 +48,34 @@ class Row(NamedTuple):
 
     @property
     def extent(self) -> int:
+        """The number of cells up to the last one that is filled."""
         return max(at for at, cell in enumerate(self.cells, 1) if cell)
+
+    @property
+    def has_value(self) -> bool:
+        """Whether a cell is a number or a date."""
+        return any(map(_is_value, self.cells))
+
+    def places(self, name: str) -> list[int]:
+        """The columns of that name. Letter case and spacing count only to tell two apart."""
+        exact = [at for at, cell in enumerate(self.cells) if cell == name.strip()]
+        return exact or [at for at, cell in enumerate(self.cells) if folded(cell) == folded(name)]
+
+
+@dataclass(frozen=True)
+class Headers:
+    """The rows that may be the header, from the top. If `certain`, there is one, and it is."""
+
+    rows: list[Row]
+    certain: bool
+
+    def choose(self, columns: Collection[str]) -> Row:
+        """The one that has all of `columns`, or else the last, in which they will be missed."""
+        fitting = [row for row in self.rows if all(map(row.places, columns))]
+        if self.certain or (columns and len(fitting) <= 1):
+            return (fitting or self.rows)[-1]
+        lines = " or ".join(str(row.line) for row in self.rows)
+        raise TableError(f"it is not certain that the header is on line {lines}")
 
 
 def commonest_width(rows: list[Row]) -> tuple[int, int]:
@@ -42,44 +84,51 @@ def commonest_width(rows: list[Row]) -> tuple[int, int]:
     return max(((count, width) for width, count in counts.items()), default=(0, 1))
 
 
-def has_value(row: Row) -> bool:
-    return any(map(_is_value, row.cells))
+def find_headers(rows: list[Row], prose: set[int]) -> Headers:
+    """The header is the first row as wide as the table, unless the rows around it cast doubt.
 
-
-def headers(rows: list[Row], prose: set[int]) -> tuple[list[Row], bool]:
-    """The rows that may be the header, and whether there is one that certainly is.
-
-    It is the first row that is as wide as the table, unless the rows around it cast doubt on it.
-    `prose` has the lines with a space after their separators.
+    `prose` has the lines with a space after their separators, as a sentence has.
     """
-    full = min(commonest_width(rows)[1], max(row.extent for row in rows))
-    start = next(at for at, row in enumerate(rows) if row.extent >= full)
+    width = min(commonest_width(rows)[1], max(row.extent for row in rows))
+    start = next(at for at, row in enumerate(rows) if row.extent >= width)
     first, below = rows[start], rows[start + 1 :]
-    spaced = all(row.after_gap for row in below[1:]) and len(below) > 1
+    double_spaced = len(below) > 1 and all(row.after_gap for row in below[1:])
+
+    def set_apart(row: Row) -> bool:
+        return row.after_gap and not double_spaced
+
     like_a_title = bool(below) and first.line in prose and below[0].line not in prose
-    if later := _heading_values(rows[start:], full):
-        # What stands above a header is a title, unless it is a table of its own.
+    if later := _words_above_values(rows[start:], width):
         titles = [row for row in rows[start:] if row.line < later.line]
-        apart = (later.after_gap and not spaced) or (like_a_title and later is below[0])
-        worded = full == 1 or all(row.line in prose or _titled(row) for row in titles)
-        own_table = _named(first) or any(number(cell) for row in titles[1:] for cell in row.cells)
-        headings = all(HEADING.fullmatch(folded(cell)) for cell in later.cells)
-        if not own_table and ((apart and (worded or _named(later))) or headings):
-            return [later], True
-        return [first, later], False
+        apart = set_apart(later) or (like_a_title and later is below[0])
+        worded = width == 1 or all(row.line in prose or _titled(row) for row in titles)
+        plainly_header = _all_named(later) or (apart and (worded or _named(later)))
+        if plainly_header and not _is_table(titles):
+            return Headers([later], certain=True)
+        return Headers([first, later], certain=False)
     # A header may leave its last columns unnamed, and so pass for a title.
-    above = [row for row in rows[:start][-1:] if row.filled > 1 and (spaced or not first.after_gap)]
-    if above and has_value(first):
-        return above, False
-    if any(map(has_value, below)):
-        return [first], not _may_be_data(first, below)
-    # Words alone: no column of numbers shows where the data starts.
-    if below and (like_a_title or (full <= 2 and below[0].after_gap and not spaced)):
-        return [first, below[0]], False
-    if _named(first) and not any(map(_named, above)) and not has_value(first):
-        return [first], True
-    others = [*above, first, *_headings_below(first, below)]
-    return others, len(others) == 1 and not (_may_be_data(first, below) or _blends(first, below))
+    above = [row for row in rows[:start][-1:] if row.filled > 1 and not set_apart(first)]
+    if above and first.has_value:
+        return Headers(above, certain=False)
+    if any(row.has_value for row in below):
+        return Headers([first], certain=not _may_be_data(first, below))
+    # There are only words, so no column of numbers shows where the data starts.
+    if like_a_title or (below and width <= 2 and set_apart(below[0])):
+        return Headers([first, below[0]], certain=False)
+    if _named(first) and not any(map(_named, above)) and not first.has_value:
+        return Headers([first], certain=True)
+    possible = [*above, first, *_headings_below(first, below)]
+    like_data = _may_be_data(first, below) or _blends(first, below)
+    return Headers(possible, certain=len(possible) == 1 and not like_data)
+
+
+def _is_table(rows: list[Row]) -> bool:
+    """Whether the rows above a header are a table of their own, and not its title."""
+    return _named(rows[0]) or any(number(cell) for row in rows[1:] for cell in row.cells)
+
+
+def _all_named(row: Row) -> bool:
+    return all(HEADING.fullmatch(folded(cell)) for cell in row.cells)
 
 
 def _is_value(cell: str) -> bool:
@@ -99,15 +148,15 @@ def _column(rows: list[Row], at: int) -> list[str]:
     return [cell for cell in cells if cell.lower() not in MISSING]
 
 
-def _heading_values(rows: list[Row], full: int) -> Row | None:
+def _words_above_values(rows: list[Row], width: int) -> Row | None:
     """A row after the first that is all words, right above a column of numbers or dates."""
     for at, row in enumerate(rows[1:MAX_PREAMBLE], 1):
-        if row.extent < full or has_value(row):
+        if row.extent < width or row.has_value:
             continue
         for column, cell in enumerate(row.cells):
             under = _column(rows[at + 1 :], column)
             if cell.lower() not in MISSING and under and all(map(_is_value, under)):
-                return row if at == 1 or row.after_gap or not has_value(rows[at - 1]) else None
+                return row if at == 1 or row.after_gap or not rows[at - 1].has_value else None
     return None
 
 

@@ -1,0 +1,1 @@
+"""What each kind of file must be like to count as whole."""

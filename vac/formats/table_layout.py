@@ -1,0 +1,157 @@
+"""Reads a table as people save it: finds its separator and header, then streams its rows."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import BinaryIO, TextIO
+
+from .table_cells import number
+from .table_header import MAX_PREAMBLE, Headers, Row, TableError, commonest_width, find_headers
+
+__all__ = ["NO_SEPARATOR", "Row", "Table", "TableError", "as_text", "is_gap"]
+
+SAMPLE_CHARACTERS = 2**18
+SAMPLE_ROWS = 200
+# Where two fit, the earlier wins: commas also stand in numbers and in prose.
+SEPARATORS = "\t;|,"
+SEPARATED = re.compile(f"[{SEPARATORS}]")
+NO_SEPARATOR = "\x1f"
+DECLARED = re.compile(rf'"?sep=([{SEPARATORS}])"?\s*', re.IGNORECASE)
+NOT_A_TABLE = re.compile(r'\s*(\{\s*["}]|\[\s*([]["{]|\d+,)|<[?!a-z]|%PDF-)')
+RULE = re.compile(r"[-=:+ ]*-[-=:+ ]*|```[a-z]*")
+
+
+def as_text(stream: BinaryIO, encoding: str | None = None) -> TextIO:
+    """The stream as text, with its line ends. A byte that cannot be decoded becomes a surrogate."""
+    encoding = encoding or json.detect_encoding(stream.read(4))
+    stream.seek(0)
+    return io.TextIOWrapper(stream, encoding, "surrogateescape", newline="")
+
+
+class Table:
+    """A table of separated values. Only its first rows are read until `rows` is called.
+
+    Args:
+        source: The file's bytes, or a function that opens it anew for reading bytes.
+        encoding: By default UTF-8, or UTF-16 or UTF-32 if the first bytes show that.
+
+    Attributes:
+        separator: What stands between cells; `NO_SEPARATOR` if there is one column.
+        headers: The rows that may be the header.
+
+    Raises:
+        TableError: The file is not a table, or has no row.
+    """
+
+    def __init__(self, source: bytes | Callable[[], BinaryIO], encoding: str | None = None) -> None:
+        self._open = partial(io.BytesIO, source) if isinstance(source, bytes) else source
+        self._encoding = encoding
+        with self._text() as stream:
+            try:
+                lines = stream.readlines(SAMPLE_CHARACTERS)
+            except UnicodeError:
+                raise TableError(f"it is not valid {stream.encoding}") from None
+        start = "".join(lines[:MAX_PREAMBLE])
+        if "\0" in start:
+            raise TableError("it is not text")
+        if NOT_A_TABLE.match(start):
+            raise TableError("it starts like JSON, markup or PDF, and not like a table")
+        if lines and (declared := DECLARED.fullmatch(lines[0])):
+            self.separator, lines[0] = declared[1], "\n"
+        else:
+            self.separator = _separator(lines)
+        self.headers = _headers(lines, self.separator)
+
+    def header(self, columns: Collection[str] = ()) -> Row:
+        """The header. Where the file leaves it open, it is the row that has all of `columns`.
+
+        Raises:
+            TableError: Neither the file nor `columns` settles it.
+        """
+        return self.headers.choose(columns)
+
+    def rows(self, header: Row) -> Iterator[Row]:
+        """The rows under `header` that hold something, however many cells each has.
+
+        Raises:
+            TableError: A quotation mark is left open or stands in the middle of a quoted cell, or a
+                cell is longer than `csv.field_size_limit()`.
+        """
+        with self._text() as stream:
+            yield from (row for row in _rows(stream, self.separator) if row.line > header.line)
+
+    def _text(self) -> TextIO:
+        return as_text(self._open(), self._encoding)
+
+
+def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    after_gap = False
+    try:
+        for raw in reader:
+            cells = list(map(str.strip, raw))
+            if is_gap(cells, separator):
+                after_gap = True
+            else:
+                yield Row(reader.line_num, cells, after_gap)
+                after_gap = False
+    except (csv.Error, UnicodeError) as error:
+        raise TableError(f"line {reader.line_num} is not valid CSV: {error}") from None
+
+
+def is_gap(cells: list[str], separator: str) -> bool:
+    """Whether a row is empty, a rule of dashes or a code fence."""
+    joined = "".join(cells)
+    if not RULE.fullmatch(joined):
+        return not joined
+    # Outside Markdown, a lone dash is a cell without a value.
+    return separator == "|" or max(map(len, cells)) > 1
+
+
+def _sample(lines: list[str], separator: str) -> list[Row]:
+    rows: list[Row] = []
+    with suppress(TableError):  # The wrong separator, or a fault that the full pass will report.
+        for row in _rows(lines, separator):
+            rows.append(row)
+            if len(rows) == SAMPLE_ROWS:
+                break
+    return rows
+
+
+def _headers(lines: list[str], separator: str) -> Headers:
+    rows = _sample(lines, separator)
+    if not rows:
+        raise TableError("it has no row that can be read as a header")
+    spaced = {at for at, line in enumerate(lines, 1) if f"{separator} " in line}
+    headers = find_headers(rows, prose=spaced if separator in ",;" else set())
+    if separator == NO_SEPARATOR:
+        uncut = any(SEPARATED.search(row.cells[0]) and not row.has_value for row in rows)
+        return Headers(headers.rows, certain=headers.certain and not uncut)
+    return headers
+
+
+def _separator(lines: list[str]) -> str:
+    """The one that cuts the most rows alike, under a header that it cuts too."""
+    whole = [row.cells[0] for row in _sample(lines, NO_SEPARATOR)]
+    words = [line for line in whole if not number(line)]
+    if len(words) < len(whole) and not any(map(SEPARATED.search, words)):
+        return NO_SEPARATOR  # One column, perhaps with decimal commas.
+    best, most = NO_SEPARATOR, 0
+    for separator in SEPARATORS:
+        rows = _sample(lines, separator)
+        count, _ = commonest_width(rows)
+        first = next((at for at, row in enumerate(rows) if len(row.cells) > 1), 0)
+        if first and count <= max(1, (len(rows) - first) / 2):
+            continue
+        # Decimal commas cut every row alike too, and a title's commas would then tip the scale.
+        if count and any("," in cell and number(cell) for cell in rows[-1].cells):
+            count += MAX_PREAMBLE
+        if count > most:
+            best, most = separator, count
+    return best
