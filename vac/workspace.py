@@ -273,7 +273,7 @@ class Workspace:
         # A link to a required file counts as that file. Another letter case does not.
         if name is None and target.real.lower() != target.asked.lower():
             name = contract.match(target.real)
-            target.asked = target.real if name else target.asked
+            target = Target(target.real, target.real, target.exists) if name else target
         if name and name != target.asked:
             spelt = contract.respell(name, target.asked)
             target = target if spelt == target.asked else locate(self._root, "./" + spelt)

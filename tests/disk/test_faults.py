@@ -94,7 +94,7 @@ def test_the_order_of_write_sync_and_rename(root, tmp_path, monkeypatch):
     for name in "write", "replace", "read":
         monkeypatch.setattr(os, name, spy(name, getattr(os, name)))
     for module in "disk.file", "disk.folder", "ledger.log":
-        monkeypatch.setattr(f"vac.disk.{module}.sync", spy("sync", os.fsync))
+        monkeypatch.setattr(f"vac.{module}.sync", spy("sync", os.fsync))
 
     def story(**paths):
         names = {(path.stat().st_ino, path.is_dir()): name for name, path in paths.items()}

@@ -35,7 +35,12 @@ MOVED = "Another program changed this path during the write. Read the file again
 
 
 class LockedFile:
-    """One path under a locked root. Its folders stay open and locked until the step ends."""
+    """One path under a locked root. The folders on the way stay open and locked until `close`.
+
+    Call `open` first. `stat` then describes the old file, if there is one, and `replaced` turns
+    true once a new file has taken its place. In a `with` block, an `OSError` leaves as
+    `WriteNotVerified`.
+    """
 
     def __init__(self, root: Folder, path: str) -> None:
         self.path, self.full = path, f"{root.path}/{path}"
@@ -53,15 +58,16 @@ class LockedFile:
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         self.close()
         if isinstance(error, OSError):
-            raise failure(self.path, error, self.replaced) from error
+            raise failure(self.path, error, replaced=self.replaced) from error
 
     def close(self) -> None:
+        """Release everything but the root, which belongs to the caller."""
         self._forget_old()
         while len(self._folders) > 1:
             self._folders.pop().close()
 
     def open(self) -> bool:
-        """Find the file that is there. False if there is none."""
+        """Look for the old file, and say whether there is one."""
         try:
             while self._to_open:
                 self._descend()
@@ -86,6 +92,7 @@ class LockedFile:
 
     @property
     def read_only(self) -> bool:
+        """Whether the old file's mode forbids writing it, which a rename would not ask."""
         assert self.stat is not None
         if sys.platform == "win32" or self.stat.st_uid == os.geteuid():
             return not self.stat.st_mode & stat.S_IWUSR
@@ -148,7 +155,9 @@ class LockedFile:
 
     def _write_temp(self, folder: Folder, pieces: Pieces, size: int, mode: int) -> None:
         # The folder is locked, so one name serves, and a file of that name is a dead writer's.
-        temp, mode = folder.at(TEMP_NAME), 0o600 if self.stat else mode
+        temp = folder.at(TEMP_NAME)
+        if self.stat:
+            mode = 0o600  # It stays private until it has the old file's owner and mode.
         try:
             fd = os.open(temp, CREATE, mode, dir_fd=folder.fd)
         except FileExistsError:
@@ -167,16 +176,17 @@ class LockedFile:
             close(fd)
 
     def _check_folder(self) -> None:
-        """The open folder must still be the one that the path names."""
+        """Refuse if the open folder is no longer the one that the path names."""
         folder = self._folders[-1]
-        if len(self._folders) > 1 and folder.fd is not None:
-            with suppress(FileNotFoundError):
-                if os.path.samestat(os.fstat(folder.fd), os.lstat(folder.path)):
-                    return
-            raise WriteRefused("escape", self.path, MOVED)
+        if len(self._folders) == 1 or folder.fd is None:
+            return
+        with suppress(FileNotFoundError):
+            if os.path.samestat(os.fstat(folder.fd), os.lstat(folder.path)):
+                return
+        raise WriteRefused("escape", self.path, MOVED)
 
     def _check_unmoved(self) -> None:
-        """An editor takes no lock, and what it saved since the gates looked must not be lost."""
+        """Refuse if the file has changed since the gates looked. An editor takes no lock."""
         self._check_folder()
         folder = self._folders[-1]
         try:
@@ -189,19 +199,15 @@ class LockedFile:
     def _read_back(self, pieces: Pieces) -> None:
         fd = os.open(self.full, READ)
         try:
-            for piece in pieces:
-                got = read_exactly(fd, len(piece))
-                # Unlike ==, startswith compares a memoryview at the speed of memcmp.
-                if not got.startswith(piece):
-                    break
-            else:
-                if not os.read(fd, 1):
-                    return
+            # Unlike ==, startswith compares a memoryview at the speed of memcmp.
+            same = all(read_exactly(fd, len(piece)).startswith(piece) for piece in pieces)
+            if not same or os.read(fd, 1):
+                raise OSError(errno.EIO, "the path returned other bytes than were written")
         finally:
             close(fd)
-        raise OSError(errno.EIO, "the path returned other bytes than were written")
 
     def _clean_up(self) -> None:
+        """Remove the temp file, and the folders that were made for it."""
         with suppress(OSError):
             if not self._to_open:
                 os.unlink(self._folders[-1].at(TEMP_NAME), dir_fd=self._folders[-1].fd)
@@ -231,18 +237,21 @@ class Stream:
             close(fd)
 
     def sha256(self) -> str:
+        """Read the bytes, and return their hash."""
         digest = hashlib.sha256()
         for chunk in self:
             digest.update(chunk)
         return digest.hexdigest()
 
 
-def failure(path: str, error: OSError, replaced: bool = False) -> WriteNotVerified:
+def failure(path: str, error: OSError, *, replaced: bool = False) -> WriteNotVerified:
+    """Return the error that tells the caller about `error`, met while working on `path`."""
     # Not str(error), which would put the host's paths in front of a model.
     return WriteNotVerified(path, error.strerror or type(error).__name__, replaced)
 
 
 def chunks(fd: int, size: int) -> Iterator[bytes]:
+    """Yield the next `size` bytes of `fd` in pieces, or fewer if the file ends first."""
     while size and (chunk := os.read(fd, min(size, CHUNK))):
         size -= len(chunk)
         yield chunk
@@ -256,13 +265,13 @@ def read(fd: int, size: int, hold: int) -> Content:
 
 
 def read_exactly(fd: int, size: int) -> bytes:
-    """Fewer bytes only at the end of the file."""
+    """Read `size` bytes, or fewer if the file ends first."""
     data = os.read(fd, size)
     return data if len(data) == size else b"".join([data, *chunks(fd, size - len(data))])
 
 
 def write(fd: int, data: bytes | memoryview) -> None:
-    # write(2) may take less than it was given, with no error.
+    """Write all of `data`. The system call may take less than it is given, with no error."""
     while data:
         taken = os.write(fd, data)
         if not taken:
@@ -271,6 +280,7 @@ def write(fd: int, data: bytes | memoryview) -> None:
 
 
 def rename(source: str, target: str, dir_fd: int | None = None) -> None:
+    """Rename over `target`. On Windows, wait a little if another program has it open."""
     deadline = time.monotonic() + BUSY_WAIT
     while True:
         try:

@@ -10,13 +10,13 @@ import errno
 import os
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 
 LOCK_WAIT = 30.0
 PAUSE, PATIENCE = 0.002, 1.0
 
 _open: set[Folder] = set()
+# The last folder that this process had to wait for, and until when it counts as busy.
 _contested = "", 0.0
 
 if sys.platform == "win32":
@@ -81,7 +81,7 @@ else:
 
 
 def sync(fd: int) -> None:
-    """Never retry this: a second fsync can succeed with the data gone (PostgreSQL, 2018)."""
+    """Flush `fd` to the drive. Never retry this: a second fsync can succeed with the data gone."""
     if sys.platform == "darwin":
         try:
             # Apple's fsync(2) stops at the drive's cache. Not every file system has this call.
@@ -94,31 +94,41 @@ def sync(fd: int) -> None:
 
 
 class Folder:
-    """`fd` is None where the platform has no directory descriptors. No link is followed."""
+    """The folder `name` inside `parent`, or at that path if there is no parent.
 
-    __slots__ = ("fd", "handle", "path")
+    No link is followed. `fd` is None where the platform has no directory descriptors, and `handle`
+    is None until the folder is locked. Closing the folder releases the lock.
+    """
+
+    path: str
+    fd: int | None
 
     def __init__(self, name: str, parent: Folder | None = None) -> None:
-        self.path: str = f"{parent.path}{os.sep}{name}" if parent else name
-        self.fd: int | None = (
-            _open_directory(parent.at(name), parent.fd) if parent else _open_directory(name, None)
-        )
+        if parent:
+            self.path = f"{parent.path}{os.sep}{name}"
+            self.fd = _open_directory(parent.at(name), parent.fd)
+        else:
+            self.path = name
+            self.fd = _open_directory(name, None)
         self.handle: int | None = None
         _open.add(self)
 
     def at(self, name: str) -> str:
-        """What to call `name` in a system call that is given `dir_fd=self.fd`."""
+        """Return what to call `name` in a system call that is given `dir_fd=self.fd`."""
         return name if self.fd is not None else f"{self.path}{os.sep}{name}"
 
     def try_lock(self) -> bool:
+        """Take the lock if it is free, and say whether it was."""
         return _try_lock(self)
 
     def lock(self) -> None:
-        """Polls, since a blocking flock has no time limit."""
+        """Wait for the lock, or raise `TimeoutError`. It polls, as flock has no time limit."""
         global _contested
         start = time.monotonic()
         # Where others wait, asking again at once would win every time and starve them.
-        if (self.path != _contested[0] or start > _contested[1]) and _try_lock(self):
+        contested_path, until = _contested
+        others_wait = self.path == contested_path and start <= until
+        if not others_wait and _try_lock(self):
             return
         while (waited := time.monotonic() - start) < LOCK_WAIT:
             time.sleep(PAUSE if waited < PATIENCE else PAUSE / 8)
@@ -128,6 +138,7 @@ class Folder:
         raise TimeoutError(errno.ETIMEDOUT, f"another writer has held the lock for {LOCK_WAIT:g} s")
 
     def sync(self) -> None:
+        """Make the folder's list of names durable."""
         try:
             if self.fd is not None:
                 sync(self.fd)
@@ -137,11 +148,13 @@ class Folder:
                 raise
 
     def close(self) -> None:
+        """Release the lock and the descriptor. Calling it again does nothing."""
         handle, fd = self.handle, self.fd
         self.handle = self.fd = None
         _open.discard(self)
         if handle is not None:
-            close(handle, _unlock)
+            with suppress(OSError):
+                _unlock(handle)
         if fd is not None:
             close(fd)
 
@@ -152,12 +165,10 @@ class Folder:
         self.close()
 
 
-def close(fd: int, how: Callable[[int], None] | None = None) -> None:
-    """For a descriptor that was only read, or is already synced: an error here loses nothing."""
-    try:  # noqa: SIM105 (suppress would cost more than the system call)
-        (how or os.close)(fd)
-    except OSError:
-        pass
+def close(fd: int) -> None:
+    """Close a descriptor that was only read, or is already synced. An error here loses nothing."""
+    with suppress(OSError):
+        os.close(fd)
 
 
 def make_folder(path: str, mode: int = 0o777) -> None:

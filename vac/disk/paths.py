@@ -5,9 +5,12 @@ from __future__ import annotations
 import errno
 import os
 import stat
+import string
 import sys
 import unicodedata
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from pathlib import PurePath
 
 from ..errors import WriteRefused
 
@@ -28,64 +31,64 @@ RESERVED_NAMES = frozenset(
 OUTSIDE = "This path leads out of the workspace. Send a path relative to it, such as 'report.md'."
 
 
+@dataclass(frozen=True)
 class Target:
-    """`asked` and `real` are relative to the root, with `/`. Only a link parts them."""
+    """Where a path leads. Both paths are relative to the root, and use `/`.
 
-    __slots__ = ("asked", "exists", "real")
+    `asked` and `real` differ only through a symlink. `exists` says that a regular file is there.
+    """
 
-    def __init__(self, asked: str, real: str, exists: bool) -> None:
-        self.asked, self.real, self.exists = asked, real, exists
+    asked: str
+    real: str
+    exists: bool
 
 
-def locate(root: str, path: object, must_fit: bool = True) -> Target:
-    """Where `path` leads. `root` is absolute and free of links.
+def locate(root: str, path: object, *, must_fit: bool = True) -> Target:
+    """Find where `path` leads under `root`, which is absolute and free of links.
 
-    `must_fit`: a regular file is there, or could be put there, as the disk stands now.
+    With `must_fit`, a regular file must be there, or it must be possible to put one there.
+    Raises `WriteRefused` if the path leads out of the root or cannot name a file.
     """
     given = spelling(path)
     text = given.replace("\\", "/")
     if text == "~" or text.startswith("~/"):
         text = os.path.expanduser(text).replace("\\", "/")
-    parts = text.split("/")
-    folder = parts[-1] in ("", ".", "..")
-    if "" in parts or "." in parts:
-        parts = [part for part in parts if part not in ("", ".")]
+    names_a_folder = text.rpartition("/")[2] in ("", ".", "..")
+    parts = [part for part in text.split("/") if part not in ("", ".")]
     absolute = is_absolute(text)
     if absolute and not _on_this_drive(root, text):
         raise WriteRefused("escape", given, OUTSIDE)
 
-    asked: str | None = "/".join(parts)
-    if absolute or ".." in parts:
-        asked = None if ".." in parts else inside(root, os.path.normpath(text))
+    if ".." in parts:
+        asked = None  # Only the disk can say where `..` leads from a link.
+    elif absolute:
+        asked = inside(root, os.path.normpath(text))
     else:
         _check_names(parts, given)
-        # The usual case, with no link to follow and no doubt about the length.
-        plain = (
-            not (WINDOWS or folder)
-            and (text.isascii() or UTF8)
-            and len(root) + len(text) < SHORT_PATH
-        )
-        if asked and plain and (exists := _plain_file(root, parts)) is not None:
-            return Target(asked, asked, exists)
+        asked = "/".join(parts)
+        if not names_a_folder and (target := _locate_without_links(root, asked)):
+            return target
+
     real = _follow(root, text, given)
-    if folder or not real:
+    if names_a_folder or not real:
         raise WriteRefused("invalid", given, "This names a folder. Add the file's name to it.")
     _check_names(real.split("/"), given)
     if asked is None:  # Follow the folders only, so that a link keeps the name it was called by.
         parent = os.path.realpath(os.path.join(root, os.path.dirname(text)))
         asked = inside(root, os.path.join(parent, parts[-1]))
-    return Target(asked or real, real, must_fit and _holds_file(os.path.join(root, real), given))
+    exists = must_fit and _holds_file(os.path.join(root, real), given)
+    return Target(asked or real, real, exists)
 
 
 def is_absolute(path: str) -> bool:
-    """On any platform: a model does not know which one it is on."""
-    drive = path[1:2] == ":" and path[0].isascii() and path[0].isalpha()
-    return drive or path == "~" or path.startswith(("/", "\\", "~/", "~\\"))
+    """Say whether `path` is absolute on any platform, since a model does not know its own."""
+    has_drive = path[1:2] == ":" and path[0] in string.ascii_letters
+    return has_drive or path == "~" or path.startswith(("/", "\\", "~/", "~\\"))
 
 
 def spelling(path: object) -> str:
-    """`path` as a string that can name a file."""
-    text = path if isinstance(path, str) or not isinstance(path, os.PathLike) else os.fspath(path)
+    """Return `path` as a string that can name a file, or raise `WriteRefused`."""
+    text = os.fspath(path) if isinstance(path, os.PathLike) else path
     if not isinstance(text, str):
         kind = type(path).__name__
         raise WriteRefused("invalid", f"<{kind}>", f"The path is of type {kind}. Send a string.")
@@ -101,29 +104,34 @@ def spelling(path: object) -> str:
 
 
 def _on_this_drive(root: str, text: str) -> bool:
-    # Decided by spelling alone: on Windows, following a foreign path may call another host.
-    if WINDOWS:
-        return os.path.splitdrive(os.path.normcase(text))[0] in (
-            "",
-            os.path.splitdrive(os.path.normcase(root))[0],
-        )
-    return text[0] == "/"
+    # This goes by spelling alone, because following a path on Windows may call another host.
+    if not WINDOWS:
+        return text[0] == "/"
+    drive, root_drive = (os.path.splitdrive(os.path.normcase(path))[0] for path in (text, root))
+    return drive in ("", root_drive)
 
 
-def _plain_file(root: str, parts: list[str]) -> bool | None:
-    """Whether plain folders lead to a regular file, or to nothing. None if neither."""
-    mode = stat.S_IFDIR
-    for part in parts:
+def _locate_without_links(root: str, path: str) -> Target | None:
+    """Settle the usual case quickly: plain folders lead to a regular file, or to nothing.
+
+    Returns None for any other case, which then takes the full search.
+    """
+    can_be_spelt = UTF8 or path.isascii()
+    is_short = len(root) + len(path) < SHORT_PATH
+    if WINDOWS or not (can_be_spelt and is_short):
+        return None
+    full, mode = root, stat.S_IFDIR
+    for name in path.split("/"):
         if not stat.S_ISDIR(mode):
             return None
-        root = f"{root}/{part}"
+        full = f"{full}/{name}"
         try:
-            mode = os.lstat(root).st_mode
+            mode = os.lstat(full).st_mode
         except FileNotFoundError:
-            return False
+            return Target(path, path, exists=False)
         except (OSError, ValueError):
             return None
-    return stat.S_ISREG(mode) or None
+    return Target(path, path, exists=True) if stat.S_ISREG(mode) else None
 
 
 def _follow(root: str, text: str, given: str) -> str:
@@ -138,7 +146,7 @@ def _follow(root: str, text: str, given: str) -> str:
 
 
 def inside(root: str, full: str) -> str | None:
-    """`full` relative to `root`, by spelling alone, or None if it lies outside."""
+    """Return `full` relative to `root`, by spelling alone, or None if it lies outside."""
     base = os.path.join(root, "")
     if os.path.normcase(os.path.join(full, "")).startswith(os.path.normcase(base)):
         return full[len(base) :].replace(os.sep, "/")
@@ -147,7 +155,8 @@ def inside(root: str, full: str) -> str | None:
 
 def _check_names(names: list[str], given: str) -> None:
     for name in names:
-        if len(name if WINDOWS else name.encode(errors="replace")) > MAX_NAME:
+        length = len(name) if WINDOWS else len(name.encode(errors="replace"))
+        if length > MAX_NAME:
             fault = f"is longer than the file system's {MAX_NAME} bytes"
         elif name.lower() == TEMP_NAME or (WINDOWS and reserved_on_windows(name)):
             fault = "is reserved on this system, or holds a character that is"
@@ -157,15 +166,14 @@ def _check_names(names: list[str], given: str) -> None:
 
 
 def reserved_on_windows(name: str) -> bool:
-    return (
-        name.endswith((".", " "))
-        or not RESERVED_CHARACTERS.isdisjoint(name)
-        or name.partition(".")[0].rstrip(" ").upper() in RESERVED_NAMES
-    )
+    """Say whether Windows would refuse `name`, change it, or take it for a device."""
+    if name.endswith((".", " ")) or not RESERVED_CHARACTERS.isdisjoint(name):
+        return True
+    return name.partition(".")[0].rstrip(" ").upper() in RESERVED_NAMES
 
 
 def _holds_file(full: str, given: str) -> bool:
-    """Whether a regular file is at `full`. Refuses if none could be."""
+    """Say whether a regular file is at `full`. Raises `WriteRefused` if none could be."""
     try:
         if stat.S_ISREG(os.lstat(full).st_mode):
             return True
@@ -184,31 +192,41 @@ def _holds_file(full: str, given: str) -> bool:
 
 def _under_a_file(full: str) -> bool:
     # Windows reports this case as a plain "not found".
-    while full != (full := os.path.dirname(full)) and not os.path.exists(full):
-        pass
-    return os.path.isfile(full)
+    return any(os.path.isfile(parent) for parent in PurePath(full).parents)
 
 
 def nfc(name: str) -> str:
+    """Return `name` with its accents composed, which is the form in which names are compared."""
     return unicodedata.normalize("NFC", name)
 
 
 def matches(path: str, patterns: tuple[str, ...]) -> bool:
-    """`*` stays in one folder, a part `**` is any number of them, and no slash means any depth."""
-    for pattern in patterns:
-        glob = nfc(pattern).replace("\\", "/")
-        glob = glob + "**" if glob.endswith("/") else glob if "/" in glob else "**/" + glob
-        if _glob([part for part in glob.split("/") if part not in ("", ".")], nfc(path).split("/")):
-            return True
-    return False
+    """Say whether any of the globs in `patterns` matches `path`.
+
+    `*` stays within one folder, and `**` stands for any number of folders. A glob without a slash
+    matches at any depth, and one that ends in a slash matches all that is in that folder.
+    """
+    names = nfc(path).split("/")
+    return any(_glob(_glob_parts(pattern), names) for pattern in patterns)
+
+
+def _glob_parts(pattern: str) -> list[str]:
+    glob = nfc(pattern).replace("\\", "/")
+    if glob.endswith("/"):
+        glob += "**"
+    elif "/" not in glob:
+        glob = "**/" + glob
+    return [part for part in glob.split("/") if part not in ("", ".")]
 
 
 def _glob(globs: list[str], names: list[str]) -> bool:
+    # `reached` holds each number of names that the globs so far can account for.
     reached = {0}
     for number, glob in enumerate(globs, 1):
         if glob == "**":
             # At the end it stands for what is inside a folder, and so for one name or more.
-            reached = set(range(min(reached) + (number == len(globs)), len(names) + 1))
+            at_least = 1 if number == len(globs) else 0
+            reached = set(range(min(reached) + at_least, len(names) + 1))
         else:
             reached = {i + 1 for i in reached if i < len(names) and fnmatchcase(names[i], glob)}
         if not reached:
