@@ -13,7 +13,7 @@ from claims_binaries import elf, pe
 from claims_support import R, U, V, check, saved
 
 from vac import Workspace, judge_3state
-from vac.claims import KINDS, kinds, record, verify
+from vac.claims import KINDS, OBSERVED, kinds, record, verify
 from vac.claims.text import text_present
 from vac.cli import main
 from vac.cli.handoff import brief
@@ -86,6 +86,20 @@ def test_no_value_of_any_field_raises(tmp_path):
         claim = {"kind": kind, **{name: usual[name] for name in fields if name in usual}}
         claims = [{**claim, n: v} for n in (*fields, "path", "id", "depends_on") for v in odd]
         json.dumps(verify(claims, path), allow_nan=False)
+
+
+def test_observing_reads_a_value_and_vouches_for_nothing(tmp_path):
+    path = saved(tmp_path, '{"total": 125}')
+    asked = {"kind": "json_value", "pointer": "/total"}
+    spellings = [asked, {**asked, "observe": True, "expected": 31}]
+    report = verify([*spellings, {**asked, "params": {"observe": True}}], path)
+    for result in report.results:
+        assert (result.verdict, result.evidence, result.weight) == (OBSERVED, {"actual": 125}, 0)
+    assert report.observed == 3 and not report and not report.trustworthy
+    beside = verify([asked, {**asked, "expected": 125}], path)
+    assert beside and beside.trustworthy and beside.grounded
+    odd = [{**asked, "pointer": "/no"}, {**asked, "observe": "yes"}, {**TRUE, "observe": True}]
+    assert verdicts([*odd, {**asked, "expcted": 1}], path) == [U] * 4
 
 
 def test_dependencies(source):

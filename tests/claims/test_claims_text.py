@@ -66,9 +66,8 @@ def test_what_cannot_be_read_as_plain_text_is_not_absent(tmp_path):
         "**research** & [development](page.md)",
         "research & devel-\nopment",
         '"research\\n\\u0026 development"',
-        "research & development".encode("utf-16"),
-        "research & development".encode("utf-16-le"),
-        "café research".encode("latin-1"),
+        "research\xa0& development".encode("latin-1"),
+        b"\x1f\x8b\x08\x00\x00\x00",
         "%PDF-1.4\n",
     ):
         result = check(saved(tmp_path, content), "text_present", value="research & development")
@@ -114,3 +113,102 @@ def test_json_values(tmp_path):
 def test_what_is_not_json_is_inconclusive(tmp_path):
     for content in ('{"a": 1', '{"a": 1}\n{"a": 1}', "", "[" * 10**5):
         assert check(saved(tmp_path, content), "json_value", pointer="/a", expected=1).verdict == U
+
+
+def test_a_json_number_within_a_tolerance(tmp_path):
+    cases = [
+        ({"pointer": "/rate", "expected": "0.14", "tolerance": 0.05}, V),
+        ({"pointer": "/rate", "expected": 0.2, "tolerance": 0.05}, R, "is 0.1, not 0.2"),
+        ({"pointer": "/ok", "expected": 1, "tolerance": 0.5}, U, "not a number"),
+        ({"pointer": "/nan", "expected": 1, "tolerance": 0.5}, U, "not a number"),
+        ({"pointer": "/total", "expected": 30, "tolerance": 100}, U, "says nothing"),
+    ]
+    expect(saved(tmp_path, DOCUMENT), "json_value", cases)
+
+
+def test_an_ellipsis_stands_for_a_gap(tmp_path):
+    cases = quotes(
+        ("The well-known studio … rose by 2.5 points", V),
+        ("...finished 25 works [...] its margin...", V),
+        ("its margin ... finished 25 works", R),
+        ("studio ... 31 works", R),
+        ("studio ... 5 works", U, "cuts a number"),
+        ("...", R),
+    )
+    expect(saved(tmp_path, PROSE), "text_present", cases)
+
+
+def test_lines(tmp_path):
+    path = saved(tmp_path, "import os\r\n\f\rdef parse_args(\n    argv):\n    pass\n")
+    cases = [
+        ({"value": "def parse_args( argv)", "lines": "3-4"}, V),
+        ({"value": "parse_args", "lines": 3}, V),
+        ({"value": "parse_args", "lines": "3-99"}, V),
+        ({"value": "parse_args", "lines": "4-5"}, R, "starts on line 3"),
+        ({"value": "parse_args( argv)", "lines": "3"}, R),
+        ({"value": "exit", "lines": "9"}, R, "it has 5 lines"),
+        *(({"value": "os", "lines": bad}, U, "lines must") for bad in (0, "2-1", "a", True, [1])),
+    ]
+    expect(path, "text_present", cases)
+    expect(path, "text_absent", [({"value": "os", "lines": "2-5"}, V)])
+
+
+def test_absence(tmp_path):
+    cases = quotes(
+        ("31 works", V),
+        ("--studio", V),
+        ("finished\n25 works", R),
+        ("5 works", U),
+        ("studio ... margin", U, "ellipsis"),
+        ("wellknown", U, "markup"),
+        (" ", U),
+    )
+    expect(saved(tmp_path, PROSE), "text_absent", cases)
+    assert check(tmp_path / "gone.txt", "text_absent", value="a").verdict == U
+
+
+def test_any_encoding_decides_what_no_unknown_byte_can_affect(tmp_path):
+    for wide in ("utf-16", "utf-32", "utf-16-be"):
+        expect(saved(tmp_path, PROSE.encode(wide)), "text_present", quotes((PROSE, V), ("tea", R)))
+    path = saved(tmp_path, PROSE.encode("cp1252"))
+    cases = quotes(
+        ("finished 25 works", V),
+        ("rose by 25 points", R),
+        ("the café manager", R),
+        ("the café owner", U, '"encoding"'),
+        ("We're confident", U, '"encoding"'),
+    )
+    expect(path, "text_present", cases)
+    expect(path, "text_absent", quotes(("manager", V), ("café", U, '"encoding"')))
+    expect(path, "text_present", quotes((PROSE, V), ("the cafè", R)), encoding="cp1252")
+    expect(path, "text_present", quotes((PROSE, U, "encoding must")), encoding="rot13")
+    # In Shift-JIS, the second byte of this letter is that of an "A".
+    cases = quotes(("A", U), ("xアy", U), ("z", R))
+    expect(saved(tmp_path, "xアy".encode("shift_jis")), "text_present", cases)
+
+
+def test_json_in_another_encoding(tmp_path):
+    path = saved(tmp_path, '{"n": 3, "city": "Zürich", "größe": 4}'.encode("cp1252"))
+    unknown = [
+        {"pointer": "/city", "expected": "Zürich"},
+        {"pointer": "/größe", "expected": 4},
+    ]
+    expect(path, "json_value", [(fields, U, '"encoding"') for fields in unknown])
+    expect(path, "json_value", [(fields, V) for fields in unknown], encoding="cp1252")
+    expect(path, "json_value", [({"pointer": "/n"}, V), ({"pointer": "/m"}, R)], expected=3)
+
+
+def test_existence(tmp_path):
+    saved(tmp_path, "", "empty.txt")
+    (tmp_path / "folder").mkdir()
+    cases = [
+        ({"path": "empty.txt"}, V, "0 bytes"),
+        ({"path": "gone.txt"}, R),
+        ({"path": "empty.txt/inner"}, R),
+        ({"path": "gone.txt", "expected": False}, V),
+        ({"path": "empty.txt", "expected": False}, R),
+        ({"path": "empty.txt", "expected": "no"}, U),
+        ({"path": "folder"}, U, "not a regular file"),
+        ({"path": "../gone.txt", "expected": False}, U, "outside"),
+    ]
+    expect(tmp_path, "file_exists", cases)

@@ -7,12 +7,13 @@ or can be read in two ways, is inconclusive, and "I could not parse it" is never
 from .claim import load
 from .kinds import KINDS
 from .ledger import record
-from .report import INCONCLUSIVE, REFUTED, VERIFIED, Report, Result
+from .report import INCONCLUSIVE, OBSERVED, REFUTED, VERIFIED, Report, Result
 from .verifier import verify
 
 __all__ = [
     "INCONCLUSIVE",
     "KINDS",
+    "OBSERVED",
     "REFUTED",
     "VERIFIED",
     "Report",

@@ -6,6 +6,7 @@ import json
 import os
 import re
 from collections.abc import Collection, Iterable
+from decimal import Decimal
 from difflib import get_close_matches
 from typing import Any
 
@@ -17,12 +18,21 @@ MAX_CLAIMS_BYTES = 2**24
 MAX_NEAREST = 5
 INTEGER = re.compile(r"[-+]?(?:(0[xX][0-9a-fA-F]{1,32})|0|[1-9][0-9]{0,39})")
 
+DECIMAL = re.compile(r"[-+]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})([eE][-+]?\d{1,3})?%?")
+
 
 class Claim:
-    """What a kind's function is given. An optional field that is null counts as left out."""
+    """What a kind's function is given. An optional field that is null counts as left out.
 
-    def __init__(self, fields: dict[str, Any], target: Target) -> None:
-        self.fields, self.target = fields, target
+    Attributes:
+        observing: The claim asks for the value, and states none.
+        batch: The claims of this call with the same kind and path, which one read may answer.
+        files: The files that the claim has asked for.
+    """
+
+    def __init__(self, fields: dict[str, Any], target: Target, *, observing: bool = False) -> None:
+        self.fields, self.target, self.observing = fields, target, observing
+        self.batch = [self]
         self.files: dict[str, File] = {}
 
     def has(self, name: str) -> bool:
@@ -56,6 +66,27 @@ class Claim:
         if type(value) is not int or value < 0:
             raise Undecided(f'{name} must be 0 or more, as 31 or "0x1f", not {quoted(value)}')
         return value
+
+    def decimal(self, name: str) -> Decimal:
+        """A number with the digits that were given, which a string keeps better than a float."""
+        value = self.fields[name]
+        text = str(value).strip() if isinstance(value, str | int | float | Decimal) else ""
+        if INTEGER.fullmatch(text):
+            return Decimal(int(text, 0))
+        if not DECIMAL.fullmatch(text):
+            raise Undecided(f'{name} must be a number, as 1234.5 or "1234.5", not {quoted(value)}')
+        return Decimal(text.removesuffix("%"))
+
+    def encoding(self) -> str | None:
+        """The field `encoding`, if the claim has it."""
+        if not self.has("encoding"):
+            return None
+        name = self.text("encoding")
+        try:
+            "a".encode(name)
+        except (LookupError, ValueError):
+            raise Undecided(f'encoding must be a name like "cp1252", not {quoted(name)}') from None
+        return name
 
     def file(self, name: str = "path") -> File:
         """The file that the field `name` names. The result is recorded against its hash."""

@@ -5,11 +5,14 @@ from __future__ import annotations
 import json
 import re
 from decimal import Decimal
+from fractions import Fraction
 from itertools import islice
 from typing import Any
 
+from . import undecoded
 from .claim import Claim, nearest, quoted
 from .finding import Finding, Undecided
+from .stated import Stated
 from .target import File
 from .weight import figures, variety
 
@@ -25,11 +28,11 @@ class _Twice:
 
 
 def json_value(claim: Claim) -> Finding:
-    pointer, expected = claim.fields["pointer"], claim.fields["expected"]
+    pointer, expected = claim.fields["pointer"], claim.fields.get("expected")
     if not isinstance(pointer, str) or not POINTER.fullmatch(pointer):
         raise Undecided(f'pointer must be a JSON Pointer, as "/items/0", not {quoted(pointer)}')
     file = claim.file()
-    value, reached = file.view(_document), ""
+    value, reached = file.view(_document, claim.encoding()), ""
     for token in pointer.split("/")[1:]:
         key = token.replace("~1", "/").replace("~0", "~")
         if isinstance(value, dict) and key in value:
@@ -40,8 +43,20 @@ def json_value(claim: Claim) -> Finding:
             return _absent(file, pointer, reached, key, value)
         reached += f"/{token}"
     spelt = json.dumps(value, ensure_ascii=False, default=_plain)
+    if undecoded.within(spelt):
+        raise Undecided(f"{quoted(pointer)} in {file.label} {undecoded.CAUSE}")
     actual = json.loads(spelt) if len(spelt) <= MAX_EVIDENCE else spelt[:MAX_EVIDENCE] + "..."
     detail = f"{quoted(pointer)} in {file.label} is {quoted(actual)}"
+    if claim.observing:
+        return Finding(True, detail, {"actual": actual})
+    if claim.has("tolerance"):
+        if (
+            not isinstance(value, Decimal)
+            or not value.is_finite()
+            or abs(value.adjusted()) > MAX_EVIDENCE
+        ):
+            raise Undecided(f"{detail}, which is not a number", actual=actual)
+        return Stated.of(claim).judge(Fraction(value), detail, {"actual": actual}, fact=pointer)
     if not _same(value, expected):
         return Finding(False, f"{detail}, not {quoted(expected)}", {"actual": actual})
     if isinstance(value, Decimal):
@@ -51,17 +66,19 @@ def json_value(claim: Claim) -> Finding:
     return Finding(True, detail, {"actual": actual}, weight, fact=pointer, content=content)
 
 
-def _document(file: File) -> Any:
+def _document(file: File, encoding: str | None) -> Any:
+    text = file.text(encoding)
     try:
         return json.loads(
-            file.whole_text(),
+            text,
             object_pairs_hook=_object,
             parse_float=Decimal,
             parse_int=Decimal,
             parse_constant=Decimal,
         )
     except (ValueError, ArithmeticError) as error:
-        raise Undecided(f"{file.label} is not one JSON value: {error}") from None
+        hint = f"; it {undecoded.CAUSE}" if undecoded.within(text) else ""
+        raise Undecided(f"{file.label} is not one JSON value: {error}{hint}") from None
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -113,13 +130,18 @@ def _same(actual: Any, expected: Any) -> bool:
 def _absent(file: File, pointer: str, reached: str, key: str, parent: Any) -> Finding:
     evidence: dict[str, Any] = {"reached": reached}
     if isinstance(parent, dict):
+        if any(undecoded.may_be(each, key) for each in parent):
+            raise Undecided(f"a key of {file.label} may be {quoted(key)}, but {undecoded.CAUSE}")
         likest = nearest(key, islice(parent, MAX_COMPARED_KEYS))
-        evidence["keys"] = list(dict.fromkeys([*likest, *islice(parent, MAX_KEYS)]))
+        keys = dict.fromkeys([*likest, *islice(parent, MAX_KEYS)])
+        evidence["keys"] = list(map(undecoded.replaced, keys))
         there = f"has the keys {quoted(evidence['keys'], 240)}"
     elif isinstance(parent, list):
         evidence["length"] = len(parent)
         there = f"is an array of length {len(parent)}"
     else:
+        if isinstance(parent, str):
+            parent = undecoded.replaced(parent)
         evidence["actual"] = _plain(parent) if isinstance(parent, Decimal) else parent
         there = f"is {quoted(evidence['actual'])}"
     place = quoted(reached) if reached else "the document"

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Strength = Literal["proven", "tested", "observed"]
+Strength = Literal["proven", "tested", "derived", "observed"]
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,7 @@ class Finding:
 
     `weight` counts only if the claim holds, and only once: `fact` is equal for two spellings of one
     claim about the same files, and `content` is the part of the file that the claim restates.
+    For a claim that is only observing, `holds` says whether there was a value to read.
     """
 
     holds: bool

@@ -11,20 +11,35 @@ from .finding import Finding
 
 
 class Kind(NamedTuple):
-    """`module` holds a function of the kind's name, and is imported when first needed."""
+    """`module` holds a function of the kind's name, and is imported when first needed.
+
+    `value` is the field that states the value. A claim that leaves it out, or has `observe`, asks
+    to read the value. `observable` allows `observe` on a kind that has no such field.
+    """
 
     module: str
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
     runs_code: bool = False
+    value: str | None = None
+    observable: bool = False
 
 
 _INTEGER = Kind("binary.raw", ("offset", "expected"), ("endian", "space"))
 
 KINDS = {
-    "text_present": Kind("text", ("value",)),
-    "json_value": Kind("document", ("pointer", "expected")),
-    "csv_stat": Kind("table.stats", ("stat", "expected"), ("column", "where", "tolerance")),
+    "text_present": Kind("text", ("value",), ("lines", "encoding")),
+    "text_absent": Kind("text", ("value",), ("lines", "encoding")),
+    "file_exists": Kind("existence", (), ("expected",)),
+    "json_value": Kind(
+        "document", ("pointer", "expected"), ("tolerance", "encoding"), value="expected"
+    ),
+    "csv_stat": Kind(
+        "table.stats",
+        ("stat", "expected"),
+        ("column", "where", "tolerance", "sheet", "encoding"),
+        value="expected",
+    ),
     "python_api": Kind("code", ("name",), ("parameters",), runs_code=True),
     "functions_equiv": Kind("code", ("reference", "candidate"), ("function",), runs_code=True),
     "bytes_at": Kind("binary.raw", ("offset", "expected"), ("space", "endian")),

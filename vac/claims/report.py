@@ -7,7 +7,8 @@ from typing import Any
 from ..verdict import FAILED, PASSED, UNKNOWN, Outcome, Verdict
 
 VERIFIED, REFUTED, INCONCLUSIVE = "VERIFIED", "REFUTED", "INCONCLUSIVE"
-STATES = {VERIFIED: PASSED, REFUTED: FAILED, INCONCLUSIVE: UNKNOWN}
+OBSERVED = "OBSERVED"
+STATES = {VERIFIED: PASSED, REFUTED: FAILED, INCONCLUSIVE: UNKNOWN, OBSERVED: UNKNOWN}
 
 
 class _Record(Outcome):
@@ -29,18 +30,20 @@ class Result(_Record):
 
 
 class Report(_Record):
-    """`results`, the counts `verified`, `refuted` and `inconclusive`, `information`,
+    """`results`, the counts `verified`, `refuted`, `inconclusive` and `observed`, `information`,
     `trustworthy`, `grounded`, and in `files` each file's SHA-256.
 
-    True only when trustworthy: there is a claim, and every claim is verified.
+    True only when trustworthy: a claim is verified, and none is refuted or inconclusive.
     """
 
     def as_verdict(self) -> Verdict:
-        """Failed if a claim is refuted, else unknown if one is inconclusive or there is none."""
+        """Failed if a claim is refuted, else unknown if one is inconclusive or none is verified."""
         for worst in (REFUTED, INCONCLUSIVE):
             for result in self["results"]:
                 if result["verdict"] == worst:
                     return Verdict(STATES[worst], result["detail"])
         if not self["results"]:
             return Verdict(UNKNOWN, "there is no claim to check")
+        if not self["verified"]:
+            return Verdict(UNKNOWN, "values were read, but no claim states one")
         return Verdict(PASSED, "every claim is verified")

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import os
 import stat
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from ..errors import shown
+from ..formats.table_layout import as_text
 from .finding import Undecided
 
 MAX_FILE = 2**31
@@ -36,7 +35,7 @@ class File:
         if status.st_size > MAX_FILE:
             raise Undecided(f"{self.label} is larger than the limit of {MAX_FILE} bytes")
         self.size, self._identity = status.st_size, _identity(status)
-        self.views: dict[Callable[[File], Any], Any] = {}
+        self.views: dict[Hashable, Any] = {}
 
     def open(self) -> BinaryIO:
         stream = open(self.path, "rb", opener=lambda p, flags: os.open(p, flags | NO_WAIT))  # noqa: SIM115
@@ -49,43 +48,39 @@ class File:
         """Raises `Undecided` unless this still is the file that was read and hashed."""
         self.open().close()
 
-    def view(self, make: Callable[[File], T]) -> T:
-        """`make(self)`, worked out once however many claims ask, even if it fails."""
-        if make not in self.views:
+    def view(self, make: Callable[..., T], *arguments: Hashable) -> T:
+        """`make(self, *arguments)`, worked out once however many claims ask, even if it fails."""
+        key = make, *arguments
+        if key not in self.views:
             try:
-                self.views[make] = make(self)
+                self.views[key] = make(self, *arguments)
             except Undecided as error:
-                self.views[make] = error
-        if isinstance(self.views[make], Undecided):
-            raise self.views[make].with_traceback(None)
-        made: T = self.views[make]
+                self.views[key] = error
+        if isinstance(self.views[key], Undecided):
+            raise self.views[key].with_traceback(None)
+        made: T = self.views[key]
         return made
 
     @property
     def data(self) -> bytes:
         return self.view(_read)
 
-    @contextmanager
-    def text(self) -> Iterator[TextIO]:
-        """The file as a stream of UTF-8, with its line ends as they are."""
-        try:
-            with io.TextIOWrapper(self.open(), "utf-8-sig", newline="") as stream:
-                if "\0" in stream.read(io.DEFAULT_BUFFER_SIZE):
-                    raise UnicodeError
-                stream.seek(0)
-                yield stream
-        except UnicodeError:
-            raise Undecided(f"{self.label} is not UTF-8 text; save it as UTF-8") from None
-
-    def whole_text(self) -> str:
+    def text(self, encoding: str | None) -> str:
+        """The whole file, in which a byte that cannot be decoded is a lone surrogate."""
         if self.size > MAX_TEXT:
             raise Undecided(f"{self.label} is larger than the limit of {MAX_TEXT} bytes for text")
-        with self.text() as stream:
-            return stream.read()
+        with as_text(self.open(), encoding) as stream:
+            try:
+                text = stream.read()
+            except UnicodeError:
+                raise Undecided(f"{self.label} is not valid {stream.encoding}") from None
+        if "\0" in text:
+            raise Undecided(f"{self.label} is not text")
+        return text
 
     @cached_property
     def sha256(self) -> str:
-        if _read in self.views:
+        if (_read,) in self.views:
             return hashlib.sha256(self.data).hexdigest()
         digest = hashlib.sha256()
         with self.open() as stream:
@@ -116,25 +111,37 @@ class Target:
         self._given = os.fspath(path)
         self._files: dict[Path, File] = {}
 
-    def file(self, name: str | None, *, alone: bool = True) -> File:
-        """The file at `name`. With `alone`, a target that is one file offers no other."""
+    def locate(self, name: str | None, *, alone: bool = True) -> tuple[Path, str]:
+        """The real path of `name`, and its name inside the root. It need not exist.
+
+        With `alone`, a target that is one file offers no other.
+        """
         path = self.only if name is None else self._resolve(name)
         if path is None:
             raise Undecided("the target is a directory, so the claim needs a path inside it")
         if alone and self.only not in (None, path):
             raise Undecided(f"the claim is about {shown(name or '')}, which is not the target")
-        inside = path.relative_to(self.root).as_posix()
+        return path, path.relative_to(self.root).as_posix()
+
+    def file(self, name: str | None, *, alone: bool = True) -> File:
+        """The file that `locate` finds. Claims about one file share what was read of it."""
+        path, inside = self.locate(name, alone=alone)
         try:
             file = self._files.pop(path, None) or File(path, inside)
         except OSError as error:
             raise Undecided(f"{shown(inside)} cannot be read: {error.strerror}") from None
-        held = 0
-        for earlier in reversed(self._files.values()) if not file.views else ():
-            held += earlier.size if earlier.views else 0
-            if held > MAX_HELD:
-                earlier.views.clear()
+        if not file.views:
+            self._make_room()
         self._files[path] = file
         return file
+
+    def _make_room(self) -> None:
+        """Forget what was read of the files that were used longest ago."""
+        held = 0
+        for file in reversed(self._files.values()):
+            held += file.size if file.views else 0
+            if held > MAX_HELD:
+                file.views.clear()
 
     def _resolve(self, name: str) -> Path:
         if self.only and name in (self._given, os.path.basename(self._given)):

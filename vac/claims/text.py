@@ -1,135 +1,162 @@
-"""`text_present`: a quotation is in the file, however either is wrapped."""
+"""`text_present` and `text_absent`: whether a file, or some lines of it, has a quotation."""
 
 from __future__ import annotations
 
-import html
+import io
 import re
 import unicodedata
-from itertools import islice
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+from ..errors import plural
+from . import undecoded
 from .claim import Claim, quoted
 from .finding import Finding, Undecided
+from .passages import find, flowed, in_order, nearest_passage, passage, unmarked
 from .target import File
 from .weight import variety
 
 MAX_QUOTATION = 2**16
-MAX_COMPARED = 400
-MAX_ANCHORS, MAX_HITS = 12, 32
-ANCHOR, PIECE = 12, 3
-MARGIN = 20
 LAYOUTS = ("%PDF-", "{\\rtf")
-
-# The same text to a reader: curly quotes, ligatures, and marks of where a line may break.
-TYPESET = {
-    **dict.fromkeys("‘’", "'"),
-    **dict.fromkeys("“”", '"'),
-    **dict.fromkeys("\xad\u200b\u2060\ufeff", ""),
-    **dict.fromkeys("\u2010\u2011", "-"),
-    **{glyph: unicodedata.normalize("NFKC", glyph) for glyph in "ﬀﬁﬂﬃﬄ…"},
-}
-UNSPACED = "\u0e00-\u0eff\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
-# Lines also break where there is no space: after a word's hyphen, and anywhere in Chinese.
-SOFT_BREAK = re.compile(rf" (?:(?<=\w[-–—] )|(?<=[{UNSPACED}] )|(?=[{UNSPACED}]))")
-MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,200}>|\]\([^()]{0,200}\)|\\[nrt]")
-MARKS = re.compile(r"""[\s*_`>#/\\|\[\]"–—]+|-(?!\d)""")
+LINES = re.compile(r"L?([1-9]\d{0,9})(?:\s?[-–]\s?L?([1-9]\d{0,9}))?")
+ELLIPSIS = re.compile(r"\[ ?\.\.\. ?\]|\.{3,}|\. \. \.")
 QUOTE_MARKS = re.compile(r"^[ \t]*>[> \t]*", re.MULTILINE)
-ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
-INSIDE_NUMBER = re.compile(r"(?<=\d)(?=[.,]?\d)|(?<=\d[.,])(?=\d)|(?<=(?<!\w)[-−])(?=\d)")
 
-# "possible" is not what "impossible" says, nor "can" what "cannot" does.
-NEGATED = re.compile(
-    r"((?<=\b(un|i[lmnr]))|(?<=\b(non|dis))|(?<=\bnon-))(?=[a-z]{4})"
-    r"|(?<=[a-z])(?=(not|n?'t|less)\b)",
-    re.IGNORECASE,
-)
+
+@dataclass(frozen=True)
+class Source:
+    """The text that a claim is about, in the forms in which a quotation is looked for."""
+
+    label: str
+    raw: str
+
+    @cached_property
+    def text(self) -> str:
+        return flowed(self.raw)
+
+    @cached_property
+    def unquoted(self) -> str:
+        """Without the marks with which Markdown and mail start each line of a quoted passage."""
+        return flowed(QUOTE_MARKS.sub("", self.raw)) if ">" in self.raw else self.text
+
+    @cached_property
+    def unmarked(self) -> str:
+        return unmarked(self.text)
+
+    @cached_property
+    def outlines(self) -> set[str]:
+        return undecoded.outlines(self.raw) if undecoded.within(self.raw) else set()
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """As an editor counts them. `str.splitlines` would also break at a form feed."""
+        return io.StringIO(self.raw, newline=None).readlines()
 
 
 def text_present(claim: Claim) -> Finding:
+    quotation, whole, source = _read(claim)
+    if finding := _found(source, quotation, [quotation]):
+        return finding
+    parts = _parts(quotation)
+    if parts != [quotation] and (finding := _found(source, quotation, parts)):
+        return finding
+    nearest = nearest_passage(source.text, quotation)
+    there = f"; the nearest passage is {quoted(nearest, 280)}" if nearest else ""
+    if doubt := _doubt(source, quotation, parts) or _doubt_of_markup(source, quotation, parts):
+        raise Undecided(doubt + there, nearest=nearest)
+    if source is not whole and (line := _line_of(parts[0], whole)) and find(whole.text, parts):
+        there = f"; it starts on line {line}"
+    detail = f"{source.label} does not say {quoted(quotation, 200)}{there}"
+    return Finding(False, detail, {"nearest": nearest})
+
+
+def text_absent(claim: Claim) -> Finding:
+    """It weighs nothing, since almost any text is absent from any file."""
+    quotation, _, source = _read(claim)
+    if finding := _found(source, quotation, [quotation]):
+        return replace(finding, holds=False)
+    parts = _parts(quotation)
+    if parts != [quotation] and find(source.text, parts):
+        raise Undecided(f"{source.label} has {quoted(quotation, 200)} if the ellipsis is a gap")
+    doubt = _doubt(source, quotation, parts)
+    # Marks in the value itself are meant: "--force" is absent from a file that says "force".
+    if not doubt and unmarked(quotation) == quotation.replace(" ", ""):
+        doubt = _doubt_of_markup(source, quotation, parts)
+    if doubt:
+        raise Undecided(doubt, nearest=nearest_passage(source.text, quotation))
+    return Finding(True, f"{source.label} does not say {quoted(quotation, 200)}")
+
+
+def _read(claim: Claim) -> tuple[str, Source, Source]:
+    """The quotation, the whole file, and the part of the file that the claim is about."""
     if len(claim.text("value")) > MAX_QUOTATION:
         raise Undecided(f"value is longer than the limit of {MAX_QUOTATION} characters")
-    quotation = _flowed(claim.text("value"))
+    quotation = flowed(claim.text("value"))
     if not any(unicodedata.category(c)[0] in "LNPS" for c in quotation):
         raise Undecided("value has no visible character, so the claim says nothing")
-    file = claim.file()
-    text, said = file.view(_text), quoted(quotation, 200)
-    if quotation not in text and " > " in text and quotation in file.view(_unquoted_text):
-        text = file.view(_unquoted_text)
-    at = first = text.find(quotation)
-    while at >= 0 and (_misleads(text, at) or _misleads(text, at + len(quotation))):
-        at = text.find(quotation, at + 1)
-    if at >= 0:
-        content, count = quotation.encode("utf-8"), text.count(quotation)
-        evidence = {"passage": _passage(text, at, len(quotation)), "count": count}
-        detail = f"{file.label} says {said}"
-        return Finding(
-            True, detail, evidence, variety(content) / count, fact=content, content=content
-        )
-    passage = _passage(text, first, len(quotation)) if first >= 0 else _nearest(text, quotation)
-    there = f"; the nearest passage is {quoted(passage, 280)}" if passage else ""
-    if first >= 0:
-        cause = f"{said} cuts a number of {file.label} in two, or a word from its negation"
-        raise Undecided(cause + there, nearest=passage)
-    if (bare := _unmarked(quotation)) and bare in file.view(_bare_text):
-        cause = f"{file.label} has {said} only if markup, dashes and spaces are ignored"
-        raise Undecided(cause + there, nearest=passage)
-    return Finding(False, f"{file.label} does not say {said}{there}", {"nearest": passage})
+    whole = claim.file().view(read_source, claim.encoding())
+    if not claim.has("lines"):
+        return quotation, whole, whole
+    first, last = line_range(claim.fields["lines"])
+    span = f"line {first}" if first == last else f"lines {first}-{last}"
+    if first > len(whole.lines):
+        span += f"; it has {plural(len(whole.lines), 'line')}"
+    part = Source(f"{whole.label} ({span})", "".join(whole.lines[first - 1 : last]))
+    return quotation, whole, part
 
 
-def _misleads(text: str, cut: int) -> bool:
-    return bool(INSIDE_NUMBER.match(text, cut) or NEGATED.match(text, cut))
-
-
-def _text(file: File) -> str:
-    text = file.whole_text()
+def read_source(file: File, encoding: str | None) -> Source:
+    text = file.text(encoding)
     if text.startswith(LAYOUTS):
         raise Undecided(f"{file.label} is PDF or RTF; check the text that is extracted from it")
-    return _flowed(text)
+    return Source(file.label, text)
 
 
-def _unquoted_text(file: File) -> str:
-    """Without the marks with which Markdown and mail start each line of a quoted passage."""
-    return _flowed(QUOTE_MARKS.sub("", file.whole_text()))
+def line_range(lines: object) -> tuple[int, int]:
+    match = LINES.fullmatch(str(lines).strip())
+    if match is None or int(match[2] or match[1]) < int(match[1]):
+        raise Undecided(f'lines must count from 1, as "12" or "12-20", not {quoted(lines)}')
+    return int(match[1]), int(match[2] or match[1])
 
 
-def _bare_text(file: File) -> str:
-    return _unmarked(file.view(_text))
+def _parts(quotation: str) -> list[str]:
+    """What stands between the gaps."""
+    return [part.strip() for part in ELLIPSIS.split(quotation) if part.strip()] or [quotation]
 
 
-def _flowed(text: str) -> str:
-    for glyph, plain in TYPESET.items():
-        text = text.replace(glyph, plain)
-    return SOFT_BREAK.sub("", " ".join(unicodedata.normalize("NFC", text).split()))
+def _found(source: Source, quotation: str, parts: list[str]) -> Finding | None:
+    text = source.text
+    span = find(text, parts) or find(text := source.unquoted, parts)
+    if span is None:
+        return None
+    start, end = span
+    content = " ".join(parts).encode("utf-8", "surrogatepass")
+    count = min(map(text.count, parts))
+    evidence = {"passage": passage(text, start, min(end - start, MAX_QUOTATION)), "count": count}
+    detail = f"{source.label} says {quoted(quotation, 200)}"
+    return Finding(True, detail, evidence, variety(content) / count, fact=content, content=content)
 
 
-def _unmarked(text: str) -> str:
-    text = ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
-    return MARKS.sub("", _flowed(html.unescape(MARKUP.sub("", text))))
+def _doubt(source: Source, quotation: str, parts: list[str]) -> str:
+    """Why a quotation that was not found may still be there, if so."""
+    said = quoted(quotation, 200)
+    outline = list(map(undecoded.outline, parts))
+    if any(in_order(each, outline) for each in source.outlines):
+        return f"{source.label} may say {said}, but {undecoded.CAUSE}"
+    if in_order(source.text, parts):
+        return f"{said} cuts a number of {source.label} in two, or a word from its negation"
+    return ""
 
 
-def _nearest(text: str, quotation: str) -> str:
-    """The likest of the places at which some piece of the quotation stands."""
-    wanted = quotation[:MAX_COMPARED]
-    size = max(1, min(ANCHOR, len(wanted) // PIECE))
-    starts: set[int] = set()
-    for at in range(0, len(wanted) - size + 1, max(1, len(wanted) // MAX_ANCHORS)):
-        hits = re.finditer(re.escape(wanted[at : at + size]), text, re.IGNORECASE)
-        starts.update(max(0, hit.start() - at) for hit in islice(hits, MAX_HITS))
-    pieces = _pieces(wanted)
-
-    def likeness(start: int) -> int:
-        return len(pieces & _pieces(text[start : start + len(wanted)]))
-
-    return _passage(text, max(sorted(starts), key=likeness), len(quotation)) if starts else ""
+def _doubt_of_markup(source: Source, quotation: str, parts: list[str]) -> str:
+    plain = list(map(unmarked, parts))
+    if any(plain) and in_order(source.unmarked, plain):
+        said = quoted(quotation, 200)
+        return f"{source.label} has {said} only if markup, dashes and spaces are ignored"
+    return ""
 
 
-def _pieces(text: str) -> set[str]:
-    return {text[at : at + PIECE].lower() for at in range(len(text))}
-
-
-def _passage(text: str, start: int, length: int) -> str:
-    """That part of the text, widened by some words on either side."""
-    low, high = max(0, start - MARGIN), start + length + MARGIN
-    before = text.rfind(" ", max(0, low - MARGIN), low + 1)
-    after = text.find(" ", high, high + MARGIN)
-    low = before + 1 if before >= 0 else 0 if low <= MARGIN else low
-    return text[low : after if after >= 0 else high + MARGIN]
+def _line_of(part: str, whole: Source) -> int | None:
+    text = "".join(whole.lines)
+    match = re.search(r"\s+".join(map(re.escape, part.split())), text)
+    return text.count("\n", 0, match.start()) + 1 if match else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -13,7 +13,7 @@ from ..errors import MAX_DETAIL, shown
 from . import kinds
 from .claim import Claim, nearest, quoted
 from .finding import Finding, Undecided
-from .report import INCONCLUSIVE, REFUTED, VERIFIED, Report, Result
+from .report import INCONCLUSIVE, OBSERVED, REFUTED, VERIFIED, Report, Result
 from .target import Target
 from .weight import DIGITS, Credit
 
@@ -40,28 +40,39 @@ def verify(
     may_run = allow_exec or os.environ.get("VAC_ALLOW_EXEC") == "1"
     place, credits = Target(target), Credits(Credit)
     results = [_blank(raw) for raw in listed]
+    readable = _read_all(listed, results, place)
     for index in _in_order(listed, results):
-        try:
-            results[index].update(_decide(listed[index], place, may_run, credits))
-        except Undecided as error:
-            results[index].update(detail=shown(str(error), MAX_DETAIL), evidence=error.evidence)
-        except OSError as error:
-            results[index].update(detail=f"the file cannot be read: {error.strerror}")
-        except (RecursionError, MemoryError):
-            results[index].update(detail="the claim or its file is too deeply nested or too large")
+        if index in readable:
+            with _explained(results[index]):
+                kind = results[index]["kind"]
+                results[index].update(_decide(kind, readable[index], credits, may_run=may_run))
     counts = Counter(result["verdict"] for result in results)
     information = round(sum(result["weight"] for result in results), DIGITS)
-    trustworthy = 0 < counts[VERIFIED] == len(results)
+    trustworthy = counts[VERIFIED] > 0 and counts[REFUTED] + counts[INCONCLUSIVE] == 0
     return Report(
         results=results,
         verified=counts[VERIFIED],
         refuted=counts[REFUTED],
         inconclusive=counts[INCONCLUSIVE],
+        observed=counts[OBSERVED],
         information=information,
         trustworthy=trustworthy,
         grounded=trustworthy and information >= min_information,
         files={name: sha for result in results for name, sha in result["files"].items()},
     )
+
+
+@contextmanager
+def _explained(result: Result) -> Iterator[None]:
+    """Leaves the result inconclusive, with the cause, if its claim cannot be decided."""
+    try:
+        yield
+    except Undecided as error:
+        result.update(detail=shown(str(error), MAX_DETAIL), evidence=error.evidence)
+    except OSError as error:
+        result.update(detail=f"the file cannot be read: {error.strerror}")
+    except (RecursionError, MemoryError):
+        result.update(detail="the claim or its file is too deeply nested or too large")
 
 
 def _printable(raw: Any) -> Any:
@@ -121,27 +132,40 @@ def _in_order(listed: list[Any], results: list[Result]) -> Iterator[int]:
         order.done(*ready)
 
 
-def _decide(raw: object, target: Target, may_run: bool, credits: Credits) -> dict[str, Any]:
-    kind, fields = _read(raw)
+def _decide(kind: str, claim: Claim, credits: Credits, *, may_run: bool) -> dict[str, Any]:
     if kinds.KINDS[kind].runs_code and not may_run:
         raise Undecided(f"{kind} runs code, which is off without --allow-exec or VAC_ALLOW_EXEC=1")
-    claim = Claim(fields, target)
     finding: Finding = kinds.function(kind)(claim)
     files = {name: file.sha256 for name, file in claim.files.items()}
     for file in claim.files.values():
         file.confirm()
+    if claim.observing and not finding.holds:
+        raise Undecided(finding.detail, **finding.evidence)
+    verdict = OBSERVED if claim.observing else VERIFIED if finding.holds else REFUTED
     return {
-        "verdict": VERIFIED if finding.holds else REFUTED,
+        "verdict": verdict,
         "detail": shown(finding.detail, MAX_DETAIL),
         "evidence": finding.evidence,
-        "weight": credits[frozenset(files.values())].earn(finding) if finding.holds else 0.0,
+        "weight": credits[frozenset(files.values())].earn(finding) if verdict == VERIFIED else 0.0,
         "strength": finding.strength,
         "files": files,
     }
 
 
-def _read(raw: object) -> tuple[str, dict[str, Any]]:
-    """A claim's kind and fields. None may be unknown: a misspelt field would go unchecked."""
+def _read_all(listed: list[Any], results: list[Result], target: Target) -> dict[int, Claim]:
+    """The claims that are well formed, by their index. The others are told why not."""
+    claims: dict[int, Claim] = {}
+    batches: defaultdict[tuple[str, str], list[Claim]] = defaultdict(list)
+    for index, raw in enumerate(listed):
+        with _explained(results[index]):
+            claim = claims[index] = _read(raw, target)
+            claim.batch = batches[raw["kind"], str(claim.fields.get("path"))]
+            claim.batch.append(claim)
+    return claims
+
+
+def _read(raw: object, target: Target) -> Claim:
+    """No field may be unknown, because a misspelt one would go unchecked."""
     if not isinstance(raw, Mapping):
         raise Undecided(f"a claim is an object with a kind, not {quoted(raw)}")
     kind, params = raw.get("kind"), raw.get("params")
@@ -156,6 +180,7 @@ def _read(raw: object) -> tuple[str, dict[str, Any]]:
         if quoted(fields.setdefault(name, value)) != quoted(value) or fields[name] != value:
             raise Undecided(f"{quoted(name)} has one value in params and another outside")
     row = kinds.KINDS[kind]
+    observing = _observing(kind, fields)
     known = row.required + row.optional + (() if row.runs_code else ("path",))
     for name in fields:
         if name not in known:
@@ -163,6 +188,20 @@ def _read(raw: object) -> tuple[str, dict[str, Any]]:
             raise Undecided(
                 f"{kind} has no field {quoted(name)}{meant}; its fields are {', '.join(known)}"
             )
-    if missing := [name for name in row.required if name not in fields]:
+    if missing := [name for name in row.required if name not in (*fields, row.value)]:
         raise Undecided(f"{kind} needs {' and '.join(missing)}")
-    return kind, fields
+    return Claim(fields, target, observing=observing)
+
+
+def _observing(kind: str, fields: dict[str, Any]) -> bool:
+    """Whether the claim only asks for a value. Takes `observe`, and any value beside it, out."""
+    row, asked = kinds.KINDS[kind], fields.pop("observe", None)
+    if not isinstance(asked, bool | None):
+        raise Undecided(f"observe must be true or false, not {quoted(asked)}")
+    if row.value is None:
+        if asked and not row.observable:
+            raise Undecided(f"{kind} has no value to observe")
+        return bool(asked)
+    if asked:
+        fields.pop(row.value, None)
+    return row.value not in fields

@@ -3,7 +3,7 @@
     vac verify sales.csv --claim '{"kind": "csv_stat", "stat": "count", "expected": 25}'
     vac verify out --claims-file claims.json
 
-Exits with 2 if a claim is refuted, else with 3 if one is inconclusive or there is none.
+Exits with 2 if a claim is refuted, else with 3 if one is inconclusive or none is verified.
 What is decided goes into the ledger, for `vac handoff`.
 """
 
@@ -16,14 +16,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..claims import INCONCLUSIVE, KINDS, REFUTED, VERIFIED, Report, load, record, verify
+from ..claims import INCONCLUSIVE, KINDS, OBSERVED, REFUTED, VERIFIED, Report, load, record, verify
 from ..claims.claim import MAX_CLAIMS_BYTES, parse
 from ..errors import NoOpenTask, VacError, shown
 from ..workspace import Workspace
 from . import EXIT_FAILED, EXIT_PASSED, EXIT_UNKNOWN, UsageError, output
 
 MAX_ID = 32
-COLOURS = {VERIFIED: "green", REFUTED: "red", INCONCLUSIVE: "yellow"}
+COLOURS = {VERIFIED: "green", REFUTED: "red", INCONCLUSIVE: "yellow", OBSERVED: "dim"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -124,7 +124,8 @@ def _show(report: Report, needed: float) -> None:
         ]
     )
     standing = "grounded" if report.grounded else "not grounded"
+    observed = f", {report.observed} observed" if report.observed else ""
     output.say(
-        f"{report.verified} verified, {report.refuted} refuted, {report.inconclusive} inconclusive;"
-        f" information {report.information:.2f} of {needed:.2f} needed: {standing}"
+        f"{report.verified} verified, {report.refuted} refuted, {report.inconclusive} inconclusive"
+        f"{observed}; information {report.information:.2f} of {needed:.2f} needed: {standing}"
     )

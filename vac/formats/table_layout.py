@@ -28,9 +28,14 @@ RULE = re.compile(r"[-=:+ ]*-[-=:+ ]*|```[a-z]*")
 
 
 def as_text(stream: BinaryIO, encoding: str | None = None) -> TextIO:
-    """The stream as text, with its line ends. A byte that cannot be decoded becomes a surrogate."""
-    encoding = encoding or json.detect_encoding(stream.read(4))
+    """The stream as text, with its line ends. A byte that cannot be decoded becomes a surrogate.
+
+    `encoding` applies unless the first bytes show one, as a BOM does.
+    """
+    shown = json.detect_encoding(stream.read(4))
     stream.seek(0)
+    if encoding is None or shown != "utf-8":
+        encoding = shown
     return io.TextIOWrapper(stream, encoding, "surrogateescape", newline="")
 
 

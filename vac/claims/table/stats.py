@@ -34,6 +34,8 @@ Where = dict[int, Callable[[str], bool | None]]
 
 
 def csv_stat(claim: Claim) -> Finding:
+    if claim.observing:
+        raise Undecided("csv_stat needs expected")
     stat, expected = claim.choice("stat", STATS), _decimal(claim, "expected")
     tolerance = _decimal(claim, "tolerance") if claim.has("tolerance") else Decimal(0)
     if tolerance < 0:
