@@ -11,7 +11,7 @@ def saved(folder, content, name="data.csv"):
     return path
 
 
-def check(path, kind, /, **fields):
+def check(path, /, kind, **fields):
     return verify({"kind": kind, **fields}, path).results[0]
 
 
