@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from .disk.paths import matches
+from .disk.paths import OWN_NAMES, matches
 from .task import Task
 
 Tree = dict[str, int]
@@ -19,7 +19,7 @@ def survey(root: str) -> Tree:
         prefix = folders.pop()
         with suppress(OSError), os.scandir(os.path.join(root, prefix)) as entries:
             for entry in entries:
-                if entry.name == ".git":
+                if entry.name == ".git" or entry.name in OWN_NAMES:
                     continue
                 try:
                     if entry.is_dir(follow_symlinks=False):

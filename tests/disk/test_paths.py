@@ -7,7 +7,7 @@ import pytest
 from kit import TEXT, listing, needs_fifo, put, refused
 
 from vac import Workspace, WriteRefused
-from vac.disk.paths import TEMP_NAME, WINDOWS, reserved_on_windows
+from vac.disk.paths import LOCK_NAME, TEMP_NAME, WINDOWS, reserved_on_windows
 
 RESERVED = [
     "CON",
@@ -45,7 +45,7 @@ def test_escape(ws, path):
         *(None, 3, b"a.md", ["a.md"], "", "  ", ".", "x/..", "out/", "out\\", "out/."),
         *("a\0b", "a\nb", "a\x1b[2J", "a\x7f", "a\x85", "a\ud83d", "a\udc80"),
         *("n" * 256, "new/" + "n" * 256 + "/a", "d/" * 3000 + "a", "x" * 10**6),
-        *("folder", "file/a", "file/a/b", TEMP_NAME),
+        *("folder", "file/a", "file/a/b", TEMP_NAME, LOCK_NAME),
     ],
     ids=lambda path: ascii(path)[:20],
 )

@@ -25,7 +25,7 @@ MUTANTS = {
     "vac.damage.lost": "gates/test_overwrite",
     "vac.disk.file.LockedFile._read_back": "disk/test_faults",
     "vac.disk.file.LockedFile._clean_up": "disk/test_faults",
-    "vac.disk.file._inherit": "gates/test_write",
+    "vac.disk.access.inherit": "gates/test_write",
     "vac.disk.file.LockedFile._check_unmoved": "disk/test_races",
     "vac.disk.folder.Folder.sync": "disk/test_faults",
     "vac.disk.folder.Folder.lock": "disk/test_races",

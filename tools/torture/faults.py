@@ -24,7 +24,7 @@ from vac.disk.paths import TEMP_NAME
 CASES = [*itertools.product(("create", "overwrite", "append"), (False, True)), ("restore", True)]
 CALLS = (
     "open close read write lseek fsync ftruncate replace mkdir rmdir unlink stat lstat fstat "
-    "listdir scandir fchmod fchown listxattr getxattr setxattr"
+    "listdir scandir fchmod fchown listxattr getxattr setxattr removexattr"
 )
 NAME = "out/sub/report.md"
 FIRST, SECOND, THIRD = (b"line %d of a version\n" % number * 6 for number in (1, 2, 3))

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from vac import Workspace, WriteRefused
+from vac import Workspace, WriteNotVerified, WriteRefused
 
 NAME = "log.txt"
 Job = Callable[[Workspace, int], list[int]]
@@ -59,3 +59,31 @@ def overwrites(base: Path, processes: int, threads: int, rounds: int) -> int:
     assert all(2 * after >= before for before, after in itertools.pairwise(sizes))
     assert ws.end_task()
     return len(sizes)
+
+
+def _append_through(root: Path, writer: int, times: int) -> list[str]:
+    """Append to the common file and replace one's own. Returns the appends that got a receipt."""
+    ws = Workspace(root)
+    receipted = []
+    for turn in range(times):
+        line = f"writer {writer} turn {turn:04}\n"
+        with suppress(WriteRefused, WriteNotVerified):
+            ws.write_and_verify(NAME, line, append=True)
+            receipted.append(line)
+        with suppress(WriteRefused, WriteNotVerified):
+            ws.write_and_verify(f"{writer}.txt", line)
+        own = root / f"{writer}.txt"
+        assert not own.exists() or own.read_bytes().startswith(b"writer %d " % writer), "mixed"
+    return receipted
+
+
+def across_mounts(views: list[Path], times: int, *, server: Path) -> int:
+    """Write through each view of `server` at once. Returns how many appends got a receipt."""
+    jobs = [(view, writer, times) for writer, view in enumerate(views)]
+    with multiprocessing.get_context("spawn").Pool(len(views)) as pool:
+        receipted = set(itertools.chain(*pool.starmap(_append_through, jobs, chunksize=1)))
+    lines = (server / NAME).read_text(encoding="utf-8").splitlines(keepends=True)
+    lost = receipted - set(lines)
+    assert not lost, f"{len(lost)} of {len(receipted)} receipted appends were lost"
+    assert len(lines) == len(set(lines))
+    return len(receipted)

@@ -12,11 +12,12 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from ..content import CHUNK, Content
 from ..errors import WriteNotVerified, WriteRefused
+from . import access, share
 from .folder import Folder, close, sync
 from .paths import TEMP_NAME
 
@@ -25,13 +26,15 @@ Pieces = Iterable["bytes | memoryview"]
 BINARY: int = getattr(os, "O_BINARY", 0)
 # Whatever has been put at a path since it was resolved, opening it neither follows nor waits.
 READ: int = os.O_RDONLY | BINARY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
-CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY
 
 BUSY = (5, 32, 33)  # Windows' errors while another program has the file open.
 BUSY_WAIT, BUSY_PAUSE = 2.0, 0.02
-NOT_PERMITTED = (errno.EPERM, errno.EACCES, errno.ENOTSUP, errno.EINVAL)
 
 MOVED = "Another program changed this path during the write. Read the file again, then resend."
+MOUNT_POINT = (
+    "the file is a mount point or is in use on a share, so it cannot be replaced in one step. "
+    "Mount its folder rather than the file, or close the program that has it open"
+)
 
 
 class LockedFile:
@@ -47,6 +50,7 @@ class LockedFile:
         *self._to_open, self._name = path.split("/")
         self._folders = [root]
         self._made = 0
+        self._has_temp = False
         self._fd: int | None = None
         self.stat: os.stat_result | None = None
         self.unreadable: OSError | None = None
@@ -71,9 +75,10 @@ class LockedFile:
         try:
             while self._to_open:
                 self._descend()
-            folder = self._folders[-1]
-            self.stat = os.stat(folder.at(self._name), dir_fd=folder.fd, follow_symlinks=False)
         except FileNotFoundError:
+            return False
+        self.stat = self._look()
+        if self.stat is None:
             return False
         if not stat.S_ISREG(self.stat.st_mode):
             raise WriteRefused("invalid", self.path, MOVED)
@@ -110,8 +115,11 @@ class LockedFile:
             folder.sync()
         self._check_unmoved()
 
-    def replace(self, pieces: Pieces, size: int, mode: int = 0o666) -> None:
-        """Put `pieces` at the path, durably, and read them back. `mode` is for a new file."""
+    def replace(self, pieces: Pieces, size: int, mode: int | None = None) -> None:
+        """Put `pieces` at the path, durably, and read them back.
+
+        The file gets exactly `mode`. Without one, it keeps the old file's, or obeys the umask.
+        """
         try:
             self._check_folder()
             while self._to_open:
@@ -124,10 +132,19 @@ class LockedFile:
         except BaseException:
             self._clean_up()
             raise
-        self.replaced = True
+        self.replaced, self._has_temp = True, False
         for folder in reversed(self._folders[-1 - self._made :]):
             folder.sync()
         self._read_back(pieces)
+
+    def _look(self) -> os.stat_result | None:
+        folder = self._folders[-1]
+        if folder.lock_file is not None:
+            share.refresh(folder.at(self._name), folder.fd)
+        try:
+            return os.stat(folder.at(self._name), dir_fd=folder.fd, follow_symlinks=False)
+        except FileNotFoundError:
+            return None
 
     def _descend(self) -> None:
         try:
@@ -153,16 +170,11 @@ class LockedFile:
             else:
                 self._made += 1
 
-    def _write_temp(self, folder: Folder, pieces: Pieces, size: int, mode: int) -> None:
-        # The folder is locked, so one name serves, and a file of that name is a dead writer's.
-        temp = folder.at(TEMP_NAME)
-        if self.stat:
-            mode = 0o600  # It stays private until it has the old file's owner and mode.
-        try:
-            fd = os.open(temp, CREATE, mode, dir_fd=folder.fd)
-        except FileExistsError:
-            os.unlink(temp, dir_fd=folder.fd)
-            fd = os.open(temp, CREATE, mode, dir_fd=folder.fd)
+    def _write_temp(self, folder: Folder, pieces: Pieces, size: int, mode: int | None) -> None:
+        is_plain_new_file = self.stat is None and mode is None
+        # Any other stays private until it has its owner and mode.
+        fd = folder.claim(TEMP_NAME, 0o666 if is_plain_new_file else 0o600)
+        self._has_temp = True
         try:
             for piece in pieces:
                 write(fd, piece)
@@ -170,7 +182,9 @@ class LockedFile:
             if written.st_size != size:
                 raise OSError(errno.EIO, f"the disk took {written.st_size} of {size} bytes")
             if self.stat:
-                _inherit(fd, written, self._fd, self.stat)
+                access.inherit(fd, self.full if self._fd is None else self._fd, self.stat, mode)
+            elif mode is not None:
+                access.grant(fd, mode)
             sync(fd)
         finally:
             close(fd)
@@ -188,12 +202,7 @@ class LockedFile:
     def _check_unmoved(self) -> None:
         """Refuse if the file has changed since the gates looked. An editor takes no lock."""
         self._check_folder()
-        folder = self._folders[-1]
-        try:
-            now = os.stat(folder.at(self._name), dir_fd=folder.fd, follow_symlinks=False)
-        except FileNotFoundError:
-            now = None
-        if _identity(now) != _identity(self.stat):
+        if share.identity(self._look()) != share.identity(self.stat):
             raise WriteRefused("overwrite", self.path, MOVED)
 
     def _read_back(self, pieces: Pieces) -> None:
@@ -208,13 +217,15 @@ class LockedFile:
 
     def _clean_up(self) -> None:
         """Remove the temp file, and the folders that were made for it."""
-        with suppress(OSError):
-            if not self._to_open:
-                os.unlink(self._folders[-1].at(TEMP_NAME), dir_fd=self._folders[-1].fd)
-        for depth in range(1, self._made + 1):
-            parent, name = self._folders[-1 - depth], os.path.basename(self._folders[-depth].path)
+        if self._has_temp:
             with suppress(OSError):
-                os.rmdir(parent.at(name), dir_fd=parent.fd)
+                os.unlink(self._folders[-1].at(TEMP_NAME), dir_fd=self._folders[-1].fd)
+        for _ in range(self._made):
+            made = self._folders.pop()
+            made.close()
+            parent = self._folders[-1]
+            with suppress(OSError):
+                os.rmdir(parent.at(os.path.basename(made.path)), dir_fd=parent.fd)
 
     def _forget_old(self) -> None:
         # Windows cannot rename over a file that is open.
@@ -285,46 +296,11 @@ def rename(source: str, target: str, dir_fd: int | None = None) -> None:
     while True:
         try:
             return os.replace(source, target, src_dir_fd=dir_fd, dst_dir_fd=dir_fd)
-        except PermissionError as error:
+        except OSError as error:
+            if error.errno == errno.EBUSY:
+                raise OSError(errno.EBUSY, MOUNT_POINT) from error
             if getattr(error, "winerror", None) not in BUSY:
                 raise
             if time.monotonic() > deadline:
                 raise OSError(errno.EBUSY, "another program holds the file open") from error
             time.sleep(BUSY_PAUSE)
-
-
-def _identity(info: os.stat_result | None) -> object:
-    return info and (info.st_ino, info.st_size, info.st_mtime_ns)
-
-
-def _inherit(fd: int, new: os.stat_result, old_fd: int | None, old: os.stat_result) -> None:
-    """Carry over the owner, then attributes, then the mode: chown(2) clears parts of the others."""
-    if sys.platform == "win32":
-        return
-    mode = stat.S_IMODE(old.st_mode)
-    if new.st_gid != old.st_gid and not _if_permitted(os.fchown, fd, -1, old.st_gid):
-        mode &= ~stat.S_ISGID
-    if new.st_uid != old.st_uid and not _if_permitted(os.fchown, fd, old.st_uid, -1):
-        mode &= ~stat.S_ISUID
-    if sys.platform == "linux" and old_fd is not None:
-        _if_permitted(_copy_attributes, old_fd, fd)
-    _if_permitted(os.fchmod, fd, mode)
-
-
-if sys.platform == "linux":
-
-    def _copy_attributes(old_fd: int, fd: int) -> None:
-        for name in os.listxattr(old_fd):
-            # The kernel too drops a file's capabilities when its content changes.
-            if name != "security.capability":
-                _if_permitted(os.setxattr, fd, name, os.getxattr(old_fd, name))
-
-
-def _if_permitted(call: Callable[..., None], *arguments: object) -> bool:
-    try:
-        call(*arguments)
-    except OSError as error:
-        if error.errno not in NOT_PERMITTED:
-            raise
-        return False
-    return True

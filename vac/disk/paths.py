@@ -13,13 +13,17 @@ from fnmatch import fnmatchcase
 from pathlib import PurePath
 
 from ..errors import WriteRefused
+from .case import as_stored
 
 WINDOWS = os.name == "nt"
 UTF8 = sys.getfilesystemencoding() == "utf-8"
 MAX_NAME = 255
 MAX_PATH = 4096
 SHORT_PATH = 255  # Characters of four bytes each, within the 1,024 bytes that macOS allows.
-TEMP_NAME = ".vac-partial.tmp"
+
+# The files that vac itself puts in a folder, for the length of one call.
+TEMP_NAME, LOCK_NAME = ".vac-partial.tmp", ".vac-lock.tmp"
+OWN_NAMES = frozenset({TEMP_NAME, LOCK_NAME})
 
 # Microsoft, "Naming Files, Paths, and Namespaces". ntpath.isreserved needs Python 3.13.
 RESERVED_CHARACTERS = frozenset('<>:"|?*')
@@ -35,7 +39,8 @@ OUTSIDE = "This path leads out of the workspace. Send a path relative to it, suc
 class Target:
     """Where a path leads. Both paths are relative to the root, and use `/`.
 
-    `asked` and `real` differ only through a symlink. `exists` says that a regular file is there.
+    `asked` and `real` differ only through a symlink, or in spelling on a disk that ignores case.
+    `exists` says that a regular file is there.
     """
 
     asked: str
@@ -77,7 +82,7 @@ def locate(root: str, path: object, *, must_fit: bool = True) -> Target:
         parent = os.path.realpath(os.path.join(root, os.path.dirname(text)))
         asked = inside(root, os.path.join(parent, parts[-1]))
     exists = must_fit and _holds_file(os.path.join(root, real), given)
-    return Target(asked or real, real, exists)
+    return Target(asked or real, as_stored(root, real), exists)
 
 
 def is_absolute(path: str) -> bool:
@@ -128,10 +133,10 @@ def _locate_without_links(root: str, path: str) -> Target | None:
         try:
             mode = os.lstat(full).st_mode
         except FileNotFoundError:
-            return Target(path, path, exists=False)
+            return Target(path, as_stored(root, path), exists=False)
         except (OSError, ValueError):
             return None
-    return Target(path, path, exists=True) if stat.S_ISREG(mode) else None
+    return Target(path, as_stored(root, path), exists=True) if stat.S_ISREG(mode) else None
 
 
 def _follow(root: str, text: str, given: str) -> str:
@@ -158,7 +163,7 @@ def _check_names(names: list[str], given: str) -> None:
         length = len(name) if WINDOWS else len(name.encode(errors="replace"))
         if length > MAX_NAME:
             fault = f"is longer than the file system's {MAX_NAME} bytes"
-        elif name.lower() == TEMP_NAME or (WINDOWS and reserved_on_windows(name)):
+        elif name.lower() in OWN_NAMES or (WINDOWS and reserved_on_windows(name)):
             fault = "is reserved on this system, or holds a character that is"
         else:
             continue
