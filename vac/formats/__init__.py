@@ -1,1 +1,100 @@
-"""What each kind of file must be like to count as whole."""
+"""Whether a file is what its name says. `rows.py` is the table, and the calls here apply it.
+
+Files are parsed, and never run or imported. Each comes as a seekable binary stream, which is read
+from its start and left open.
+"""
+
+from __future__ import annotations
+
+from typing import BinaryIO
+
+from . import rows
+from .flaw import Fault, Flaw, Kind
+from .preserved import keeps_content
+from .source import LIMITS, Limits, Source
+
+__all__ = ["Flaw", "Kind", "Limits", "check", "is_whole", "judge", "keeps_content", "name_of"]
+
+
+def name_of(path: str) -> str | None:
+    """The name of the format that this file is checked as, or None if nothing here checks it."""
+    row = rows.find(path)
+    return row.name if row else None
+
+
+def check(
+    path: str, stream: BinaryIO, *, before: BinaryIO | None = None, limits: Limits = LIMITS
+) -> Flaw | None:
+    """Read a file as the format that its name says, and return the first flaw, if any.
+
+    Args:
+        path: The file's name, with `/` between folders. It is not opened.
+        stream: The file's bytes.
+        before: The version that this one replaces. JSON may stay in the dialect that it had.
+        limits: How much may be parsed or unpacked.
+
+    Raises:
+        OSError: A stream could not be read.
+    """
+    row = rows.find(path)
+    if row is None:
+        return None
+    source = Source(path, stream, before, limits)
+    try:
+        row.read(source)
+    except Fault as raised:
+        fault = raised
+    except RecursionError:
+        fault = Fault(Kind.TOO_LARGE, "it is nested more deeply than its parser can follow")
+    except MemoryError:
+        fault = Fault(Kind.TOO_LARGE, "its parser ran out of memory")
+    else:
+        return None
+    return fault.explained(row.title, source.passage(fault.line, fault.column), binary=row.binary)
+
+
+def is_whole(path: str, stream: BinaryIO) -> bool:
+    """Whether the file reads to its end, in any dialect. One that has no format counts as whole."""
+    flaw = check(path, stream, before=stream)
+    return flaw is None or flaw.kind is Kind.EMPTY
+
+
+def judge(
+    path: str,
+    new: BinaryIO,
+    *,
+    required: bool,
+    before: BinaryIO | None = None,
+    sealed: BinaryIO | None = None,
+) -> Flaw | None:
+    """The flaw that counts against a new version of a file, if any.
+
+    A required file must be whole. Any other may be a broken test fixture, so it must be whole only
+    if it was before.
+
+    Args:
+        path: The file's name.
+        new: The new version.
+        required: Whether the contract requires the file.
+        before: The version that it replaces.
+        sealed: The version that the task started with.
+    """
+    if not required and before is None:
+        return None
+    flaw = check(path, new, before=before)
+    if flaw is None:
+        return None
+    if not required and (flaw.kind is Kind.EMPTY or not (before and is_whole(path, before))):
+        return None
+    if flaw.kind is Kind.INVALID and sealed and _never_parsed(path, sealed):
+        return None
+    return flaw
+
+
+def _never_parsed(path: str, sealed: BinaryIO) -> bool:
+    """Whether the task found a file that its parser does not know, like a template or Python 2."""
+    row = rows.find(path)
+    if row is None or not row.excusable:
+        return False
+    flaw = check(path, sealed)
+    return flaw is not None and flaw.kind is Kind.INVALID

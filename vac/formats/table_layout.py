@@ -14,7 +14,7 @@ from typing import BinaryIO, TextIO
 from .table_cells import number
 from .table_header import MAX_PREAMBLE, Headers, Row, TableError, commonest_width, find_headers
 
-__all__ = ["NO_SEPARATOR", "Row", "Table", "TableError", "as_text", "is_gap"]
+__all__ = ["NO_SEPARATOR", "Row", "Table", "TableError", "as_text", "find_separator", "is_gap"]
 
 SAMPLE_CHARACTERS = 2**18
 SAMPLE_ROWS = 200
@@ -70,7 +70,7 @@ class Table:
         if lines and (declared := DECLARED.fullmatch(lines[0])):
             self.separator, lines[0] = declared[1], "\n"
         else:
-            self.separator = _separator(lines)
+            self.separator = find_separator(lines)
         self.headers = _headers(lines, self.separator)
 
     def header(self, columns: Collection[str] = ()) -> Row:
@@ -141,7 +141,7 @@ def _headers(lines: list[str], separator: str) -> Headers:
     return headers
 
 
-def _separator(lines: list[str]) -> str:
+def find_separator(lines: list[str]) -> str:
     """The one that cuts the most rows alike, under a header that it cuts too."""
     whole = [row.cells[0] for row in _sample(lines, NO_SEPARATOR)]
     words = [line for line in whole if not number(line)]

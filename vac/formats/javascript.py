@@ -1,0 +1,155 @@
+"""Where the strings, comments, regular expressions and markup are in JavaScript and TypeScript."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Generator, Iterator
+
+from .literals import (
+    BLANK,
+    BLOCK_COMMENT,
+    LINE_COMMENT,
+    QUOTE,
+    SINGLE_QUOTED,
+    STRING,
+    Span,
+    Unclosed,
+)
+
+COMMENT = rf"{LINE_COMMENT}|{BLOCK_COMMENT}"
+AT_THE_TOP = re.compile(rf"""{COMMENT}|{STRING}|{SINGLE_QUOTED}|/\*|["'`/<]""")
+IN_BRACES = re.compile(rf"{AT_THE_TOP.pattern}|[{{}}]")
+IN_TEMPLATE = re.compile(r"\\[\s\S]|`|\$\{")
+IN_TAG = re.compile(rf"""{COMMENT}|"[^"]*"|'[^']*'|/\s*>|/\*|=>|["'{{<>;(),]""")
+IN_ELEMENT = re.compile(r"<\s*/(?![*/])[^<>]*>|[{<>}]")
+
+REGEX = re.compile(r"/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\])+/")
+# An element or a fragment. `<T,>` and `<T extends U>` start a generic function instead.
+TAG = re.compile(r"<(?:>|[^\W\d][\w.:-]*(?![\w.:-])(?!\s*[,=]|\s+extends\s))")
+# A slash or a `<` starts a value after these, and is an operator after anything else.
+BEFORE_A_VALUE = re.compile(
+    r"(?:[(\[{},;:?=&|*%^~>]|(?<![\w)\]])!|(?<![-+])[-+]"
+    r"|(?<![\w$.])(?:return|typeof|case|default|do|else|in|of|void|yield|await|throw)"
+    r"|\b(?:if|while) ?\((?:[^()]|\([^()]*\))*\))\Z"
+)
+LOOKBACK = 80
+MAX_REGEX = 2**16
+# How often a `<` may be taken for a tag, and then for an operator after all.
+MAX_RETRIES = 1000
+
+
+class NotMarkup(Exception):
+    """What looked like a tag was a comparison, or a list of type parameters."""
+
+
+def with_jsx(text: str) -> Iterator[Span]:
+    return iter(Scanner(text, jsx=True).spans())
+
+
+def without_jsx(text: str) -> Iterator[Span]:
+    return iter(Scanner(text, jsx=False).spans())
+
+
+class Scanner:
+    """Each method reads one construct from an offset, and returns the offset after it."""
+
+    def __init__(self, text: str, *, jsx: bool) -> None:
+        self._text, self._jsx = text, jsx
+        self._retries = 0
+
+    def spans(self) -> Generator[Span, None, None]:
+        """The literals of the top level. One that has code inside it is a single span."""
+        shebang = re.match("#!.*", self._text)
+        yield from self._code(shebang.end() if shebang else 0, AT_THE_TOP)
+
+    def _code(self, position: int, marks: re.Pattern[str]) -> Iterator[Span]:
+        """The literals from here on, and the braces too if `marks` has them."""
+        text, before = self._text, ";"
+        while found := marks.search(text, position):
+            start, mark = found.start(), found[0]
+            # The last code before this mark, not counting comments.
+            before = text[position:start].rstrip()[-LOOKBACK:] or before
+            position = found.end()
+            if mark in ("{", "}"):
+                yield start, position, mark
+                before = mark
+            elif mark in ("/*", '"', "'"):
+                raise Unclosed("a comment" if mark == "/*" else "a string", start)
+            elif mark.startswith(("//", "/*")):
+                yield start, position, BLANK
+            elif end := self._literal(found, before):
+                yield start, end, QUOTE
+                position, before = end, QUOTE
+            else:
+                before = mark
+
+    def _literal(self, found: re.Match[str], before: str) -> int | None:
+        """The end of the literal that starts here, or None if this is an operator."""
+        text, start, mark = self._text, found.start(), found[0]
+        if mark == "`":
+            return self._template(start)
+        if mark == "/":
+            regex = BEFORE_A_VALUE.search(before) and REGEX.match(text, start, start + MAX_REGEX)
+            return regex.end() if regex else None
+        if mark != "<":
+            return found.end()
+        if not (self._jsx and TAG.match(text, start) and BEFORE_A_VALUE.search(before)):
+            return None
+        try:
+            return self._element(start)
+        except NotMarkup:
+            self._retries += 1
+            self._jsx = self._retries < MAX_RETRIES
+            return None
+
+    def _braces(self, start: int) -> int:
+        depth = 0
+        for _, end, mark in self._code(start, IN_BRACES):
+            depth += (mark == "{") - (mark == "}")
+            if not depth:
+                return end
+        raise Unclosed("the '{'", start)
+
+    def _template(self, start: int) -> int:
+        position = start + 1
+        while found := IN_TEMPLATE.search(self._text, position):
+            if found[0] == "`":
+                return found.end()
+            position = self._braces(found.end() - 1) if found[0] == "${" else found.end()
+        raise Unclosed("a template string", start)
+
+    def _element(self, start: int) -> int:
+        position, is_empty = self._tag(start)
+        if is_empty:
+            return position
+        while found := IN_ELEMENT.search(self._text, position):
+            if found[0] == "{":
+                position = self._braces(found.start())
+            elif found[0] == "<":
+                position = self._element(found.start())
+            elif found[0].startswith("<"):
+                return found.end()
+            elif found[0] == "}" or self._text[found.start() - 1] == "=":
+                raise NotMarkup  # A type such as `<T>(value: T) => T` leads here.
+            else:
+                position = found.end()
+        raise Unclosed("an element", start)
+
+    def _tag(self, start: int) -> tuple[int, bool]:
+        """The end of an opening tag, and whether it closes itself."""
+        position, type_arguments = start + 1, 0
+        while found := IN_TAG.search(self._text, position):
+            mark, position = found[0], found.end()
+            if mark in ("/*", '"', "'"):
+                break
+            if mark == "{":
+                position = self._braces(found.start())
+            elif mark == "<":
+                type_arguments += 1
+            elif type_arguments:
+                type_arguments -= mark == ">"
+            elif mark in (";", "(", ")", ",", "=>"):
+                raise NotMarkup
+            elif mark.endswith(">") and not mark.startswith("//"):
+                return position, mark != ">"
+        raise Unclosed("a tag", start)

@@ -1,0 +1,64 @@
+"""PDF, Parquet and SQLite, whose first and last bytes tell whether all of the file is there."""
+
+from __future__ import annotations
+
+import re
+import struct
+
+from .flaw import Fault, Kind
+from .source import MIB, Source
+
+PDF_SLACK = 1024  # Readers allow so many bytes before the header and after the end.
+PDF_END = b"%%EOF"
+PDF_UPDATE = re.compile(rb"\s*(?:\d|xref)|.*\d obj\b", re.DOTALL)
+PDF_LINEARIZED = re.compile(rb"/Linearized\b[^>]*?/L\s+(\d{1,18})")
+
+PARQUET = (b"PAR1", b"PARE")  # The second has an encrypted footer.
+
+SQLITE = b"SQLite format 3\0"
+SQLITE_PAGE_SIZES = {2**power for power in range(9, 17)}
+
+
+def pdf(source: Source) -> None:
+    head = source.head(MIB)
+    if b"%PDF-" not in head[:PDF_SLACK]:
+        source.expect(b"%PDF-")
+    # A file that was updated, or laid out for the web, has end marks in its middle too.
+    if linearized := PDF_LINEARIZED.search(head, 0, PDF_SLACK):
+        source.reach(int(linearized[1]))
+    body, mark, rest = source.tail(MIB).rstrip(b"\0 \t\r\n").rpartition(PDF_END)
+    if not mark or len(rest) > PDF_SLACK or PDF_UPDATE.match(rest):
+        raise Fault(Kind.CUT, "it does not end with %%EOF")
+    if not re.search(rb"\d\s+obj\b", head) or not re.search(rb"trailer|startxref", body):
+        raise Fault(Kind.INVALID, "it has no objects, or no trailer")
+
+
+def parquet(source: Source) -> None:
+    source.expect(*PARQUET)
+    signature = source.take(4)
+    trailer = source.tail(8)
+    if source.size < 12 or not trailer.endswith(signature):
+        raise Fault(Kind.CUT, "it stops before its footer")
+    if not 0 < int.from_bytes(trailer[:4], "little") <= source.size - 12:
+        raise Fault(Kind.INVALID, "its footer does not fit in it")
+
+
+def sqlite(source: Source) -> None:
+    """The main file alone. With a write-ahead log, it is whole as of the last checkpoint."""
+    source.expect(SQLITE)
+    page_size, changes, pages, valid_for = struct.unpack(">16xH6xII60xI4x", source.take(100))
+    if page_size == 1:
+        page_size = 2**16
+    if page_size not in SQLITE_PAGE_SIZES:
+        raise Fault(Kind.INVALID, "its header is damaged")
+    # Versions before 3.7 did not keep the count of pages up to date.
+    if changes == valid_for:
+        source.reach(pages * page_size)
+    if source.size % page_size:
+        raise Fault(Kind.CUT, "it stops in the middle of a page")
+
+
+def if_sqlite(source: Source) -> None:
+    """Many other programs call their files `.db` too."""
+    if source.head(len(SQLITE)) == SQLITE:
+        sqlite(source)
