@@ -79,6 +79,13 @@ class Repository:
             if new is not None and (old is not None or status == "A"):
                 yield Edit(commit[:10], path, old, new)
 
+    def files(self) -> Iterator[tuple[str, bytes]]:
+        """The path and the bytes of each regular file at HEAD."""
+        for entry in self._run("ls-tree", "-r", "HEAD"):
+            details, _, path = entry.partition("\t")
+            if details.startswith("100") and (data := self._read(details.split()[2])) is not None:
+                yield path, data
+
     def transcript_lines(self, branch: str = TRANSCRIPT_BRANCH) -> Iterator[bytes]:
         """The lines of every `full.jsonl` on the branch."""
         for entry in self._run("ls-tree", "-r", branch):
