@@ -32,7 +32,8 @@ def json_value(claim: Claim) -> Finding:
     if not isinstance(pointer, str) or not POINTER.fullmatch(pointer):
         raise Undecided(f'pointer must be a JSON Pointer, as "/items/0", not {quoted(pointer)}')
     file = claim.file()
-    value, reached = file.view(_document, claim.encoding()), ""
+    value, has_unknown_bytes = file.view(_document, claim.encoding())
+    reached = ""
     for token in pointer.split("/")[1:]:
         key = token.replace("~1", "/").replace("~0", "~")
         if isinstance(value, dict) and key in value:
@@ -40,10 +41,13 @@ def json_value(claim: Claim) -> Finding:
         elif isinstance(value, list) and INDEX.fullmatch(key) and int(key) < len(value):
             value = value[int(key)]
         else:
+            keys = value if has_unknown_bytes and isinstance(value, dict) else ()
+            if any(undecoded.may_be(each, key) for each in keys):
+                raise Undecided(f"{file.label} may have {quoted(key)}, but {undecoded.CAUSE}")
             return _absent(file, pointer, reached, key, value)
         reached += f"/{token}"
     spelt = json.dumps(value, ensure_ascii=False, default=_plain)
-    if undecoded.within(spelt):
+    if has_unknown_bytes and not spelt.isascii():
         raise Undecided(f"{quoted(pointer)} in {file.label} {undecoded.CAUSE}")
     actual = json.loads(spelt) if len(spelt) <= MAX_EVIDENCE else spelt[:MAX_EVIDENCE] + "..."
     detail = f"{quoted(pointer)} in {file.label} is {quoted(actual)}"
@@ -66,10 +70,11 @@ def json_value(claim: Claim) -> Finding:
     return Finding(True, detail, {"actual": actual}, weight, fact=pointer, content=content)
 
 
-def _document(file: File, encoding: str | None) -> Any:
+def _document(file: File, encoding: str | None) -> tuple[Any, bool]:
+    """The file's value, and whether the file has bytes that could not be decoded."""
     text = file.text(encoding)
     try:
-        return json.loads(
+        value = json.loads(
             text,
             object_pairs_hook=_object,
             parse_float=Decimal,
@@ -79,6 +84,7 @@ def _document(file: File, encoding: str | None) -> Any:
     except (ValueError, ArithmeticError) as error:
         hint = f"; it {undecoded.CAUSE}" if undecoded.within(text) else ""
         raise Undecided(f"{file.label} is not one JSON value: {error}{hint}") from None
+    return value, undecoded.within(text)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -130,8 +136,6 @@ def _same(actual: Any, expected: Any) -> bool:
 def _absent(file: File, pointer: str, reached: str, key: str, parent: Any) -> Finding:
     evidence: dict[str, Any] = {"reached": reached}
     if isinstance(parent, dict):
-        if any(undecoded.may_be(each, key) for each in parent):
-            raise Undecided(f"a key of {file.label} may be {quoted(key)}, but {undecoded.CAUSE}")
         likest = nearest(key, islice(parent, MAX_COMPARED_KEYS))
         keys = dict.fromkeys([*likest, *islice(parent, MAX_KEYS)])
         evidence["keys"] = list(map(undecoded.replaced, keys))

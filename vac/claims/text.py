@@ -29,6 +29,7 @@ class Source:
 
     label: str
     raw: str
+    has_unknown_bytes: bool
 
     @cached_property
     def text(self) -> str:
@@ -45,7 +46,8 @@ class Source:
 
     @cached_property
     def outlines(self) -> set[str]:
-        return undecoded.outlines(self.raw) if undecoded.within(self.raw) else set()
+        affected = self.has_unknown_bytes and not self.raw.isascii()
+        return undecoded.outlines(self.raw) if affected else set()
 
     @cached_property
     def lines(self) -> list[str]:
@@ -101,15 +103,15 @@ def _read(claim: Claim) -> tuple[str, Source, Source]:
     span = f"line {first}" if first == last else f"lines {first}-{last}"
     if first > len(whole.lines):
         span += f"; it has {plural(len(whole.lines), 'line')}"
-    part = Source(f"{whole.label} ({span})", "".join(whole.lines[first - 1 : last]))
-    return quotation, whole, part
+    text = "".join(whole.lines[first - 1 : last])
+    return quotation, whole, replace(whole, label=f"{whole.label} ({span})", raw=text)
 
 
 def read_source(file: File, encoding: str | None) -> Source:
     text = file.text(encoding)
     if text.startswith(LAYOUTS):
         raise Undecided(f"{file.label} is PDF or RTF; check the text that is extracted from it")
-    return Source(file.label, text)
+    return Source(file.label, text, undecoded.within(text))
 
 
 def line_range(lines: object) -> tuple[int, int]:

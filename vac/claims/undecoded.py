@@ -39,8 +39,11 @@ def outlines(text: str) -> set[str]:
 
 
 def may_be(text: str, known: str) -> bool:
-    """Whether `text` has unknown bytes, and may be `known` in the right encoding."""
-    return within(text) and outline(known).lower() in map(str.lower, outlines(text))
+    """Whether `text`, from a file with unknown bytes, may be `known` in the right encoding.
+
+    It need not have one itself: some letters of GBK are valid UTF-8 by chance.
+    """
+    return not text.isascii() and outline(known).lower() in map(str.lower, outlines(text))
 
 
 def _certain(data: bytes) -> str:

@@ -39,13 +39,18 @@ def verify(
     listed = list(map(_printable, claims if several else [claims]))
     may_run = allow_exec or os.environ.get("VAC_ALLOW_EXEC") == "1"
     place, credits = Target(target), Credits(Credit)
-    results = [_blank(raw) for raw in listed]
+    # Each claim that is reached, which is all but those in a circle, gets a better result.
+    results = [undecided("its depends_on leads round in a circle", raw) for raw in listed]
     readable = _read_all(listed, results, place)
     for index in _in_order(listed, results):
         if index in readable:
             with _explained(results[index]):
                 kind = results[index]["kind"]
                 results[index].update(_decide(kind, readable[index], credits, may_run=may_run))
+    return summary(results, min_information)
+
+
+def summary(results: list[Result], min_information: float) -> Report:
     counts = Counter(result["verdict"] for result in results)
     information = round(sum(result["weight"] for result in results), DIGITS)
     trustworthy = counts[VERIFIED] > 0 and counts[REFUTED] + counts[INCONCLUSIVE] == 0
@@ -84,15 +89,15 @@ def _printable(raw: Any) -> Any:
     return raw
 
 
-def _blank(raw: object) -> Result:
-    """A claim's result until something better is known."""
+def undecided(detail: str, raw: object = None) -> Result:
+    """The result of a claim that was not decided."""
     given = raw if isinstance(raw, Mapping) else {}
     name, kind = given.get("id"), given.get("kind")
     return Result(
         id=name if isinstance(name, str | int) else None,
         kind=kind if isinstance(kind, str) else None,
         verdict=INCONCLUSIVE,
-        detail="its depends_on leads round in a circle",
+        detail=shown(detail, MAX_DETAIL),
         evidence={},
         weight=0.0,
         strength="observed",

@@ -2,7 +2,9 @@
 
     vac verify sales.csv --claim '{"kind": "csv_stat", "stat": "count", "expected": 25}'
     vac verify out --claims-file claims.json
+    vac verify report.md
 
+With no claims, it checks the citations and other relative links of a Markdown report.
 Exits with 2 if a claim is refuted, else with 3 if one is inconclusive or none is verified.
 What is decided goes into the ledger, for `vac handoff`.
 """
@@ -16,13 +18,25 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..claims import INCONCLUSIVE, KINDS, OBSERVED, REFUTED, VERIFIED, Report, load, record, verify
+from ..claims import (
+    INCONCLUSIVE,
+    KINDS,
+    OBSERVED,
+    REFUTED,
+    VERIFIED,
+    Report,
+    citations,
+    load,
+    record,
+    verify,
+)
 from ..claims.claim import MAX_CLAIMS_BYTES, parse
 from ..errors import NoOpenTask, VacError, shown
 from ..workspace import Workspace
 from . import EXIT_FAILED, EXIT_PASSED, EXIT_UNKNOWN, UsageError, output
 
 MAX_ID = 32
+MARKDOWN = (".md", ".markdown", ".mdx")
 COLOURS = {VERIFIED: "green", REFUTED: "red", INCONCLUSIVE: "yellow", OBSERVED: "dim"}
 
 
@@ -54,15 +68,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not 0 <= args.min_information < math.inf:
         raise UsageError("--min-information must be a number from 0 up")
-    claims, target = _claims(args), find(args.root, args.target)
-    with output.progress("checking"):
-        report = verify(
-            claims, target, allow_exec=args.allow_exec, min_information=args.min_information
-        )
+    target, needed = find(args.root, args.target), args.min_information
+    if args.claims_file or args.claim:
+        claims = _claims(args)
+        with output.progress("checking"):
+            report = verify(claims, target, allow_exec=args.allow_exec, min_information=needed)
+    else:
+        target, name = _report_in_root(args.root, target)
+        with output.progress("checking"):
+            report = citations.verify_report(name, str(target), min_information=needed)
     if args.json:
         output.emit(report)
     else:
-        _show(report, args.min_information)
+        _show(report, needed)
     remember(args, report, target)
     return EXIT_FAILED if report.refuted else EXIT_PASSED if report else EXIT_UNKNOWN
 
@@ -87,9 +105,18 @@ def find(root: Path, name: str) -> Path:
     raise UsageError(f"{name or 'a file with no name'} does not exist")
 
 
+def _report_in_root(root: Path, report: Path) -> tuple[Path, str]:
+    """The folder that a report's links must stay in, and the report's name inside it."""
+    if report.suffix.lower() not in MARKDOWN or not report.is_file():
+        raise UsageError(
+            "give a Markdown report, or claims with --claims-file FILE or --claim JSON"
+        )
+    root, report = root.resolve(), report.resolve()
+    folder = root if report.is_relative_to(root) else report.parent
+    return folder, report.relative_to(folder).as_posix()
+
+
 def _claims(args: argparse.Namespace) -> list[Any]:
-    if not args.claims_file and not args.claim:
-        raise UsageError("give the claims with --claims-file FILE or --claim JSON")
     claims = []
     try:
         for name in args.claims_file:

@@ -16,10 +16,10 @@ CURRENCY = r"[$€£¥￥₹₩₽]|US\$|R\$|USD|EUR|GBP|CHF|JPY|CNY|元"
 SIGNED = re.compile(
     rf"(?P<sign>[-+(]?)(?P<before>{CURRENCY}|)\s?(?P<inner>[-(]?)"
     rf"(?P<digits>[.,]?\d[\d.,{SPACING}]*(?<=[\d.])(?:[eE][-+]?\d{{1,3}})?)"
-    rf"\s?(?P<after>{CURRENCY}|)(?P<end>[-)]?)"
+    rf"\s?(?P<after>{CURRENCY}|%|)(?P<end>[-)]?)"
 )
 PLAINLY_POINT = re.compile(r"-?\d+\.(?:\d\d?|\d{4,})")  # The commonest form, spared the rest.
-AS_ASCII = str.maketrans("−－＋．，（）", "--+.,()")
+AS_ASCII = str.maketrans("−－＋．，（）％", "--+.,()%")
 SIGNS = {"": "", "+": "", "-": "-", "()": "-"}
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 DATE = re.compile(
@@ -40,14 +40,22 @@ GRAMMARS = _grammar(".", ","), _grammar(",", ".")
 
 
 class Number(NamedTuple):
-    """A cell's value if its column has decimal points, and if it has decimal commas."""
+    """A cell's value if its column has decimal points, and if it has decimal commas.
+
+    `unit` is its currency, or "%".
+    """
 
     point: Decimal | None
     comma: Decimal | None
-    currency: str = ""
+    unit: str = ""
+
+    @property
+    def values(self) -> set[Decimal]:
+        return {value for value in (self.point, self.comma) if value is not None}
 
 
 def number(cell: str) -> Number | None:
+    """The cell as a number, with any sign, thousands separators and unit; or None."""
     if len(cell) > MAX_NUMBER:
         return None
     if cell.isdecimal():

@@ -132,7 +132,7 @@ def _all_named(row: Row) -> bool:
 
 
 def _is_value(cell: str) -> bool:
-    return bool(number(cell.removesuffix("%").strip()) or dates(cell))
+    return bool(number(cell) or dates(cell))
 
 
 def _named(row: Row) -> bool:

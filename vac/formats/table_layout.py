@@ -8,22 +8,36 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import BinaryIO, TextIO
 
 from .table_cells import number
 from .table_header import MAX_PREAMBLE, Headers, Row, TableError, commonest_width, find_headers
 
-__all__ = ["NO_SEPARATOR", "Row", "Table", "TableError", "as_text", "find_separator", "is_gap"]
+__all__ = [
+    "NO_SEPARATOR",
+    "Block",
+    "Row",
+    "Table",
+    "TableError",
+    "as_text",
+    "find_separator",
+    "is_gap",
+]
 
 SAMPLE_CHARACTERS = 2**18
 SAMPLE_ROWS = 200
+# Fewer than the 700 new lists at which Python starts to look for garbage.
+BLOCK_ROWS = 256
 # Where two fit, the earlier wins: commas also stand in numbers and in prose.
 SEPARATORS = "\t;|,"
 SEPARATED = re.compile(f"[{SEPARATORS}]")
 NO_SEPARATOR = "\x1f"
 DECLARED = re.compile(rf'"?sep=([{SEPARATORS}])"?\s*', re.IGNORECASE)
 NOT_A_TABLE = re.compile(r'\s*(\{\s*["}]|\[\s*([]["{]|\d+,)|<[?!a-z]|%PDF-)')
+LINE_END = re.compile(r"\r\n?|\n")
 RULE = re.compile(r"[-=:+ ]*-[-=:+ ]*|```[a-z]*")
 
 
@@ -39,12 +53,29 @@ def as_text(stream: BinaryIO, encoding: str | None = None) -> TextIO:
     return io.TextIOWrapper(stream, encoding, "surrogateescape", newline="")
 
 
+@dataclass(frozen=True)
+class Block:
+    """Some rows as the file has them, empty ones too, for a reader that must be fast."""
+
+    rows: list[list[str]]
+    line_before: int
+    last_line: int
+
+    def lines(self) -> Iterator[int]:
+        """The line on which each row ends. A quoted cell may span several."""
+        line, one_each = self.line_before, self.last_line - self.line_before == len(self.rows)
+        for row in self.rows:
+            line += 1 if one_each else 1 + len(LINE_END.findall(",".join(row)))
+            yield line
+
+
 class Table:
     """A table of separated values. Only its first rows are read until `rows` is called.
 
     Args:
         source: The file's bytes, or a function that opens it anew for reading bytes.
         encoding: By default UTF-8, or UTF-16 or UTF-32 if the first bytes show that.
+        separator: By default it is found from the first rows.
 
     Attributes:
         separator: What stands between cells; `NO_SEPARATOR` if there is one column.
@@ -54,10 +85,16 @@ class Table:
         TableError: The file is not a table, or has no row.
     """
 
-    def __init__(self, source: bytes | Callable[[], BinaryIO], encoding: str | None = None) -> None:
+    def __init__(
+        self,
+        source: bytes | Callable[[], BinaryIO],
+        encoding: str | None = None,
+        *,
+        separator: str | None = None,
+    ) -> None:
         self._open = partial(io.BytesIO, source) if isinstance(source, bytes) else source
         self._encoding = encoding
-        with self._text() as stream:
+        with self.text() as stream:
             try:
                 lines = stream.readlines(SAMPLE_CHARACTERS)
             except UnicodeError:
@@ -65,12 +102,12 @@ class Table:
         start = "".join(lines[:MAX_PREAMBLE])
         if "\0" in start:
             raise TableError("it is not text")
-        if NOT_A_TABLE.match(start):
+        if separator is None and NOT_A_TABLE.match(start):
             raise TableError("it starts like JSON, markup or PDF, and not like a table")
         if lines and (declared := DECLARED.fullmatch(lines[0])):
             self.separator, lines[0] = declared[1], "\n"
         else:
-            self.separator = find_separator(lines)
+            self.separator = separator or find_separator(lines)
         self.headers = _headers(lines, self.separator)
 
     def header(self, columns: Collection[str] = ()) -> Row:
@@ -88,26 +125,38 @@ class Table:
             TableError: A quotation mark is left open or stands in the middle of a quoted cell, or a
                 cell is longer than `csv.field_size_limit()`.
         """
-        with self._text() as stream:
-            yield from (row for row in _rows(stream, self.separator) if row.line > header.line)
+        return _rows(self.blocks(header), self.separator)
 
-    def _text(self) -> TextIO:
+    def blocks(self, header: Row) -> Iterator[Block]:
+        """All that stands under `header`. It raises what `rows` does."""
+        with self.text() as stream:
+            yield from _blocks(stream, self.separator, skip=header.line, size=BLOCK_ROWS)
+
+    def text(self) -> TextIO:
+        """The whole file, opened anew."""
         return as_text(self._open(), self._encoding)
 
 
-def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    after_gap = False
+def _blocks(lines: Iterable[str], separator: str, *, skip: int, size: int) -> Iterator[Block]:
+    rest = islice(lines, skip, None)
+    reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+    before = skip
     try:
-        for raw in reader:
-            cells = list(map(str.strip, raw))
-            if is_gap(cells, separator):
-                after_gap = True
-            else:
-                yield Row(reader.line_num, cells, after_gap)
-                after_gap = False
+        while rows := list(islice(reader, size)):
+            yield Block(rows, before, skip + reader.line_num)
+            before = skip + reader.line_num
     except (csv.Error, UnicodeError) as error:
-        raise TableError(f"line {reader.line_num} is not valid CSV: {error}") from None
+        raise TableError(f"line {skip + reader.line_num} is not valid CSV: {error}") from None
+
+
+def _rows(blocks: Iterable[Block], separator: str) -> Iterator[Row]:
+    after_gap = False
+    for block in blocks:
+        for line, raw in zip(block.lines(), block.rows, strict=True):
+            row = Row(line, list(map(str.strip, raw)), after_gap)
+            after_gap = is_gap(row.cells, separator)
+            if not after_gap:
+                yield row
 
 
 def is_gap(cells: list[str], separator: str) -> bool:
@@ -122,7 +171,7 @@ def is_gap(cells: list[str], separator: str) -> bool:
 def _sample(lines: list[str], separator: str) -> list[Row]:
     rows: list[Row] = []
     with suppress(TableError):  # The wrong separator, or a fault that the full pass will report.
-        for row in _rows(lines, separator):
+        for row in _rows(_blocks(lines, separator, skip=0, size=1), separator):
             rows.append(row)
             if len(rows) == SAMPLE_ROWS:
                 break

@@ -1,0 +1,205 @@
+"""Answers any number of questions about a table in one pass, without holding its rows."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from itertools import product, repeat
+from operator import itemgetter
+
+from ...formats.table_cells import number
+from ...formats.table_layout import Row
+from .. import undecoded
+from ..claim import quoted
+from ..finding import Undecided
+from .sheet import Sheet, label
+from .tally import Column, Tally
+from .where import Condition, Sorter
+
+# Cells wait until each group has about so many, since a tally is fast only on many at once.
+PER_GROUP = 2**8
+MIN_WAITING, MAX_WAITING = 2**12, 2**18
+MIN_UNLABELLED = 4  # In fewer rows, the last one is often a sum by chance.
+SUMMING = re.compile(r"\b(tota+l|(ins)?gesamt|sum|somme|all\b|overall)|итого|[计計]", re.IGNORECASE)
+
+# A group of rows, by the samples of its cells in the columns that the conditions are about.
+Key = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Question:
+    """A statistic of a column, or with none the count of rows, in the rows that meet `where`."""
+
+    stat: str
+    column: int | None
+    where: tuple[tuple[int, Condition], ...]
+
+    @property
+    def sorted_by(self) -> tuple[int, ...]:
+        return tuple(sorted({at for at, _ in self.where}))
+
+
+class Grouping:
+    """The rows, grouped by some columns, with a tally of each column that is asked about."""
+
+    def __init__(self, sorters: dict[int, Sorter], columns: dict[int, Column]) -> None:
+        self.sorters, self._columns = sorters, columns
+        self.stats: dict[int, set[str]] = {}
+        self.rows: Counter[Key] = Counter()
+        self.tallies: dict[tuple[Key, int], Tally] = {}
+        self.totals: defaultdict[Key, dict[int, Row]] = defaultdict(dict)
+        self._waiting: defaultdict[Key, list[str]] = defaultdict(list)
+        self._waiting_rows = 0
+
+    def key(self, row: Row) -> Key:
+        return tuple(sorter[row.cells[at]] for at, sorter in self.sorters.items())
+
+    def add(self, rows: list[list[str]], totals: list[Row]) -> None:
+        for row in totals:
+            self.totals[self.key(row)].setdefault(label(row), row)
+        samples = [
+            map(sorter.__getitem__, map(itemgetter(at), rows))
+            for at, sorter in self.sorters.items()
+        ]
+        keys = zip(*samples, strict=True) if samples else repeat((), len(rows))
+        if not self.stats:
+            self.rows.update(keys)
+            return
+        waiting, cells = self._waiting, map(itemgetter(*self.stats), rows)
+        # For one column, itemgetter gives the cell, and for several a tuple.
+        put = list.append if len(self.stats) == 1 else list.extend
+        for key, cell in zip(keys, cells, strict=True):
+            put(waiting[key], cell)
+        self._waiting_rows += len(rows)
+        if self._waiting_rows >= min(MAX_WAITING, max(MIN_WAITING, PER_GROUP * len(waiting))):
+            self.flush()
+
+    def flush(self) -> None:
+        width = len(self.stats)
+        for key, cells in self._waiting.items():
+            self.rows[key] += len(cells) // width
+            for offset, (at, stats) in enumerate(self.stats.items()):
+                if (key, at) not in self.tallies:
+                    self.tallies[key, at] = Tally(self._columns[at], stats)
+                self.tallies[key, at].add(cells[offset::width])
+        self._waiting.clear()
+        self._waiting_rows = 0
+
+
+class Scan:
+    """Reads the table once for `questions`. Only those can be answered afterwards."""
+
+    def __init__(self, sheet: Sheet, header: Row, questions: Collection[Question]) -> None:
+        self.sheet, self.header = sheet, header
+        self._columns = {at: Column(sheet.separator) for at in range(len(header.cells))}
+        self._grouping_of = self._plan(questions)
+        self._last: Row | None = None
+        groupings = set(self._grouping_of.values())
+        for part in sheet.parts(header):
+            self._last = part.last
+            for grouping in groupings:
+                grouping.add(part.rows, part.totals)
+        for grouping in groupings:
+            grouping.flush()
+        self._last_is_sum: bool | None = None
+
+    def _plan(self, questions: Collection[Question]) -> dict[Question, Grouping]:
+        """Groups by few columns are unions of groups by more, so they need no work of their own."""
+        conditions = defaultdict(list)
+        for question in questions:
+            for at, condition in question.where:
+                conditions[at].append(condition)
+        sorters = {at: Sorter(self.sheet, each) for at, each in conditions.items()}
+        groupings: dict[tuple[int, ...], Grouping] = {}
+        plan = {}
+        for question in sorted(questions, key=lambda each: -len(each.sorted_by)):
+            needed = question.sorted_by
+            by = next((by for by in groupings if set(needed) <= set(by)), needed)
+            if by not in groupings:
+                groupings[by] = Grouping({at: sorters[at] for at in by}, self._columns)
+            plan[question] = groupings[by]
+            if question.column is not None:
+                groupings[by].stats.setdefault(question.column, set()).add(question.stat)
+        return plan
+
+    def answer(self, question: Question) -> tuple[int, Tally | None]:
+        """The number of rows that meet the conditions, and the tally of their cells."""
+        grouping = self._grouping_of[question]
+        keys = self._chosen(question, grouping)
+        rows = sum(grouping.rows[key] for key in keys)
+        for key in keys:
+            for at, row in grouping.totals.get(key, {}).items():
+                if at not in question.sorted_by:  # Otherwise the claim asks for the total.
+                    raise _not_data(row, "a total")
+        if self._last and grouping.key(self._last) in keys:
+            self._doubt_last(self._last, question, rows)
+        if question.column is None:
+            return rows, None
+        tally = Tally(self._columns[question.column], [question.stat])
+        for key in keys:
+            tally.include(grouping.tallies[key, question.column])
+        return rows, tally
+
+    def cell(self, column: int, text: str) -> str:
+        return self.sheet.cell(self.header, column, text)
+
+    def _chosen(self, question: Question, grouping: Grouping) -> list[Key]:
+        answers = [
+            _all_of(sorter, [condition for column, condition in question.where if column == at])
+            for at, sorter in grouping.sorters.items()
+        ]
+        keys: Iterable[Key] = product(*answers)
+        if math.prod(map(len, answers)) > len(grouping.rows):
+            keys = (key for key in grouping.rows if all(map(dict.__contains__, answers, key)))
+        chosen = [key for key in keys if key in grouping.rows]
+        for key in chosen:
+            for at, answer, sample in zip(grouping.sorters, answers, key, strict=True):
+                if answer[sample] is None:
+                    cause = f"{self.cell(at, sample.strip())} may or may not be what where means"
+                    if not sample.isascii() and self.sheet.has_unknown_bytes:
+                        cause += f"; the file {undecoded.CAUSE}"
+                    raise Undecided(cause)
+        return chosen
+
+    def _doubt_last(self, last: Row, question: Question, rows: int) -> None:
+        alone_after_gap = last.after_gap and last.extent == 1 < self.header.extent
+        if alone_after_gap and question.column in (None, 0):
+            raise _not_data(last, "a footnote")
+        name = last.cells[0]
+        if name and 0 in question.sorted_by:
+            return
+        may_sum = SUMMING.search(name) or undecoded.within(name) if name else rows >= MIN_UNLABELLED
+        if may_sum and self._last_is_sum is None:
+            self._last_is_sum = self._adds_up(last)
+        if may_sum and self._last_is_sum:
+            raise _not_data(last, "a total")
+
+    def _adds_up(self, last: Row) -> bool:
+        """Whether a number in the last row is the sum of those above it."""
+        numbers = {at: parsed for at, cell in enumerate(last.cells) if (parsed := number(cell))}
+        tallies = {at: Tally(Column(self.sheet.separator), ["sum"]) for at in numbers}
+        for part in self.sheet.parts(self.header) if numbers else ():
+            for at, tally in tallies.items():
+                tally.add([row[at] for row in part.rows])
+        return any(
+            reading.total and reading.total / 2 in numbers[at].values
+            for at, tally in tallies.items()
+            for reading in tally.readings
+        )
+
+
+def _all_of(sorter: Sorter, conditions: list[Condition]) -> dict[str, bool | None]:
+    """The samples that meet every one of the conditions, or may."""
+    if not conditions:
+        return dict.fromkeys(sorter.cells, True)
+    answers, *others = map(sorter.answers, conditions)
+    for other in others:
+        answers = {raw: answers[raw] and other[raw] for raw in answers if raw in other}
+    return answers
+
+
+def _not_data(row: Row, what: str) -> Undecided:
+    return Undecided(f"line {row.line} may be {what}, not data: {quoted(row.cells)}")

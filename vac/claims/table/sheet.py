@@ -1,0 +1,137 @@
+"""A table as claims read it: every row has a cell for each column, and some may not be data."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from ...formats.table_layout import NO_SEPARATOR, Block, Row, Table, TableError, is_gap
+from .. import undecoded
+from ..claim import quoted
+from ..finding import Undecided
+from ..target import CHUNK, File
+from . import workbook
+
+TABLE_SUFFIXES = (".csv", ".tsv", *workbook.SUFFIXES)
+TOTAL = "(?:grand |sub-?)?totals?|sum|summe|gesamt|average|合计|总计|小计|合計|總計"
+TOTAL_LABEL = re.compile(rf"(?:{TOTAL})\s?([:：(].*)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some rows of data, whose cells may still have blanks around them.
+
+    `totals` are those of them that are labelled as a total.
+    """
+
+    rows: list[list[str]]
+    last: Row
+    totals: list[Row]
+
+
+class Sheet:
+    """A file of separated values, or one sheet of a workbook."""
+
+    def __init__(self, file: File, name: str | None, encoding: str | None) -> None:
+        self.label = file.label
+        self._may_be_prose = not file.name.lower().endswith(TABLE_SUFFIXES)
+        self._uncomputed: dict[int, str] = {}
+        self._lines: dict[tuple[int, int, str], int] = {}
+        with self._explained():
+            if file.name.lower().endswith(workbook.SUFFIXES):
+                saved = workbook.read(file, name)
+                self.label, self._uncomputed = saved.label, saved.uncomputed
+                self._table = Table(saved.csv, separator=",")
+            elif name is not None:
+                raise Undecided(f"{file.label} is not a workbook, so it has no sheet")
+            else:
+                self._table = Table(file.open, encoding)
+        self.separator = self._table.separator
+
+    @cached_property
+    def has_unknown_bytes(self) -> bool:
+        with self._explained(), self._table.text() as stream:
+            return any(map(undecoded.within, iter(partial(stream.read, CHUNK), "")))
+
+    def header(self, names: list[str]) -> Row:
+        """The header, which `names` settle if the file leaves it open."""
+        advice = "name a column that every row fills, or add a header if it has none"
+        if not names and self._may_be_prose and self.separator == NO_SEPARATOR:
+            raise Undecided(f"it is not certain that {self.label} is a table; {advice}")
+        try:
+            return self._table.header(names)
+        except TableError as error:
+            raise Undecided(f"{self.label}: {error}; {advice}") from None
+
+    def column(self, header: Row, name: str) -> int:
+        places = header.places(name)
+        if len(places) != 1:
+            cells = list(map(undecoded.replaced, header.cells))
+            cause = f"{self.label} has {len(places) or 'no'} columns named {quoted(name)}"
+            if not (name + "".join(cells)).isascii() and self.has_unknown_bytes:
+                cause += f", but {undecoded.CAUSE}"
+            raise Undecided(f"{cause}; its header is {quoted(cells, 360)}", columns=cells)
+        if place := self._uncomputed.get(places[0]):
+            raise Undecided(f"{place} of {self.label} {workbook.UNCOMPUTED}")
+        return places[0]
+
+    def parts(self, header: Row) -> Iterator[Part]:
+        """The rows under the header. Most blocks show by their first cells that all is data."""
+        width, heading = len(header.cells), re.escape(header.cells[0])
+        special = re.compile(rf"\n[^\S\n]*(?:[-=:+ ]*\s*\n|```|{heading}\s*\n|(?i:{TOTAL}))")
+        after_gap = False
+        with self._explained():
+            for block in self._table.blocks(header):
+                if len(block.rows) > 1 and set(map(len, block.rows)) == {width}:
+                    firsts = "\n".join([row[0] for row in block.rows])
+                    if not special.search(f"\n{firsts}\n"):
+                        last = Row(block.last_line, list(map(str.strip, block.rows[-1])))
+                        yield Part(block.rows, last, [])
+                        after_gap = False
+                        continue
+                rows = list(self._rows(block, header, after_gap=after_gap))
+                after_gap = not rows or rows[-1].line != block.last_line
+                if rows:
+                    totals = [row for row in rows if TOTAL_LABEL.fullmatch(row.cells[label(row)])]
+                    yield Part([row.cells for row in rows], rows[-1], totals)
+
+    def _rows(self, block: Block, header: Row, *, after_gap: bool) -> Iterator[Row]:
+        width = len(header.cells)
+        for line, raw in zip(block.lines(), block.rows, strict=True):
+            row = Row(line, list(map(str.strip, raw)), after_gap)
+            if after_gap := is_gap(row.cells, self.separator):
+                continue
+            if len(raw) != width and (row.extent > width or len(raw) < header.extent):
+                raise Undecided(
+                    f"line {line} of {self.label} has {len(raw)} cells, but the header on line "
+                    f"{header.line} has {width}: {quoted(row.cells)}"
+                )
+            row.cells.extend([""] * (width - len(raw)))
+            if row.cells == header.cells:
+                raise Undecided(f"line {line} of {self.label} repeats the header")
+            yield row
+
+    def cell(self, header: Row, column: int, text: str) -> str:
+        """A cell, for a message. Only then is its line looked for."""
+        key = header.line, column, text
+        if key not in self._lines:
+            rows = self._table.rows(header)
+            holding = (row for row in rows if "".join(row.cells[column : column + 1]) == text)
+            self._lines[key] = next(holding, header).line
+        heading = quoted(header.cells[column])
+        return f"the cell {quoted(text)} (line {self._lines[key]}, column {heading})"
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (TableError, UnicodeError) as error:
+            raise Undecided(f"{self.label}: {error}") from None
+
+
+def label(row: Row) -> int:
+    """The place of the row's first filled cell."""
+    return next(at for at, cell in enumerate(row.cells) if cell)
