@@ -8,6 +8,7 @@ import warnings
 import zipfile
 from dataclasses import dataclass
 from datetime import datetime, time
+from importlib import import_module
 from typing import Any
 
 from ...errors import shown
@@ -34,7 +35,7 @@ class Saved:
 def read(file: File, name: str | None) -> Saved:
     """The sheet of that name, or else the only one that is not empty."""
     try:
-        import openpyxl
+        openpyxl = import_module("openpyxl")
     except ImportError:
         raise Undecided(f"reading a workbook needs openpyxl: {INSTALL}") from None
     try:
