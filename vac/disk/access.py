@@ -26,19 +26,46 @@ def inherit(fd: int, old_file: int | str, old: os.stat_result, mode: int | None 
     """
     if sys.platform == "win32":
         return
-    new, old_mode = os.fstat(fd), stat.S_IMODE(old.st_mode)
-    same_group = new.st_gid == old.st_gid or _if_permitted(os.fchown, fd, -1, old.st_gid)
-    same_owner = new.st_uid == old.st_uid or _if_permitted(os.fchown, fd, old.st_uid, -1)
-
+    same_owner, same_group = _own(fd, old.st_uid, old.st_gid)
     attributes = _attributes(old_file)
     acl = attributes.pop(ACL, None)
     for name, value in attributes.items():
         _set_attribute(fd, name, value)
 
+    old_mode = stat.S_IMODE(old.st_mode)
     if mode is None:
         mode = old_mode
     elif mode != old_mode:
         acl = None  # It belongs with the old file's mode.
+    _grant_no_more(fd, mode, acl, same_owner=same_owner, same_group=same_group)
+
+
+def reinstate(fd: int, uid: int, gid: int, mode: int, acl: bytes | None) -> None:
+    """Give `fd` the owner, mode and ACL that were noted of a file which is gone."""
+    same_owner, same_group = _own(fd, uid, gid)
+    _grant_no_more(fd, mode, acl, same_owner=same_owner, same_group=same_group)
+
+
+def read_acl(fd: int) -> bytes:
+    """The file's access control list, which is empty if it has none."""
+    if sys.platform == "linux" and ACL in _attribute_names(fd):
+        return os.getxattr(fd, ACL)
+    return b""
+
+
+def _own(fd: int, uid: int, gid: int) -> tuple[bool, bool]:
+    """Try to give `fd` this owner and this group, and say whether it has each."""
+    if sys.platform == "win32":
+        return True, True
+    new = os.fstat(fd)
+    same_group = new.st_gid == gid or _if_permitted(os.fchown, fd, -1, gid)
+    same_owner = new.st_uid == uid or _if_permitted(os.fchown, fd, uid, -1)
+    return same_owner, same_group
+
+
+def _grant_no_more(
+    fd: int, mode: int, acl: bytes | None, *, same_owner: bool, same_group: bool
+) -> None:
     if not same_owner:
         mode &= ~stat.S_ISUID
     if not same_group:
