@@ -9,7 +9,7 @@ from claims_binaries import BASE, CODE, PROLOGUE, elf, pe
 from claims_support import R, U, V, check, expect, saved
 
 from vac.claims import verify
-from vac.claims.binary.machine import engine
+from vac.claims.binary.engines import version
 from vac.claims.binary.search import BLOCK, Sieve
 from vac.claims.target import File
 from vac.cli import main
@@ -17,7 +17,7 @@ from vac.cli import main
 ELVES = {f"ELF {bits}{order}": elf(bits, order) for bits in (32, 64) for order in "<>"}
 PES = {"PE32": pe(32, 0x14C), "PE32+": pe()}
 ALL = ELVES | PES
-needs_capstone = pytest.mark.skipif(engine() is None, reason="needs capstone")
+needs_capstone = pytest.mark.skipif(not version("capstone"), reason="needs capstone")
 
 
 def names(*cases):
@@ -257,7 +257,7 @@ def test_what_objdump_calls_thumb_code_is_not_refuted(tmp_path):
 
 def test_without_capstone_the_install_command_is_given(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "capstone", None)
-    expect(saved(tmp_path, elf()), "instructions", [(code("push"), U, "pip install capstone")])
+    expect(saved(tmp_path, elf()), "instructions", [(code("push"), U, "[binary]")])
 
 
 def test_inspect(tmp_path, capsys):

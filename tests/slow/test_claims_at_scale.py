@@ -11,7 +11,7 @@ from claims_support import check, saved
 
 from tools.claims import agreement, fuzz, prologue
 from tools.claims.corpus import binaries
-from vac.claims.binary.machine import engine
+from vac.claims.binary.engines import version
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +33,7 @@ def test_agreement_with_readelf(programs, tmp_path):
     assert outcomes["wrong"] == outcomes["inconclusive"] == 0
 
 
-@pytest.mark.skipif(engine() is None, reason="needs capstone")
+@pytest.mark.skipif(not version("capstone"), reason="needs capstone")
 def test_agreement_with_objdump(programs):
     tally = prologue.experiment("objdump", programs)
     assert tally["false VERIFIED"] == tally["false REFUTED"] == 0

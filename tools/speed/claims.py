@@ -25,8 +25,8 @@ from typing import Any
 from tools import environments
 from tools.claims.agreement import by_readelf
 from vac.claims import REFUTED, VERIFIED
+from vac.claims.binary.engines import need
 from vac.claims.binary.formats import image
-from vac.claims.binary.machine import engine
 from vac.claims.target import Target
 
 PEER = "reverify[full]==0.10.0"
@@ -37,7 +37,7 @@ GOAL = 10
 
 def mixed(path: Path, rng: random.Random) -> Iterator[tuple[dict[str, Any], bool]]:
     """As many claims of each of the ten binary kinds, half of them near misses, and their truth."""
-    file, truth, capstone = Target(path).file(None), by_readelf(path), engine()
+    file, truth, capstone = Target(path).file(None), by_readelf(path), need("capstone")
     data, sections = file.data, {each.name: each for each in image(file).sections}
     code, constants = sections[".text"], sections[".rodata"]
     strings = re.findall(rb"[A-Za-z ]{12,40}", data[constants.offset :][: constants.size])

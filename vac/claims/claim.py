@@ -67,6 +67,13 @@ class Claim:
             raise Undecided(f'{name} must be 0 or more, as 31 or "0x1f", not {quoted(value)}')
         return value
 
+    def bounded(self, name: str, default: int, limit: int) -> int:
+        """A whole number from 1 to `limit`."""
+        value = self.integer(name) if self.has(name) else default
+        if not 0 < value <= limit:
+            raise Undecided(f"{name} must be from 1 to {limit}")
+        return value
+
     def decimal(self, name: str) -> Decimal:
         """A number with the digits that were given, which a string keeps better than a float."""
         value = self.fields[name]

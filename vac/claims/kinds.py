@@ -25,7 +25,9 @@ class Kind(NamedTuple):
     observable: bool = False
 
 
-_INTEGER = Kind("binary.raw", ("offset", "expected"), ("endian", "space"))
+_INTEGER = Kind("binary.raw", ("offset", "expected"), ("endian", "space"), value="expected")
+_IMPORT = Kind("binary.symbols", (), ("function", "lib", "dll"))
+_CODE = ("offset", "space", "length", "code", "arch", "base", "max_steps")
 
 KINDS = {
     "text_present": Kind("text", ("value",), ("lines", "encoding")),
@@ -42,7 +44,9 @@ KINDS = {
     ),
     "python_api": Kind("code", ("name",), ("parameters",), runs_code=True),
     "functions_equiv": Kind("code", ("reference", "candidate"), ("function",), runs_code=True),
-    "bytes_at": Kind("binary.raw", ("offset", "expected"), ("space", "endian")),
+    "bytes_at": Kind(
+        "binary.raw", ("offset", "expected"), ("length", "space", "endian"), value="expected"
+    ),
     "u16_at": _INTEGER,
     "u32_at": _INTEGER,
     "u64_at": _INTEGER,
@@ -50,10 +54,33 @@ KINDS = {
     "pattern_present": Kind("binary.raw", ("pattern",), ("count", "offset", "space")),
     "section_present": Kind("binary.symbols", ("name",), ("virtual_address",)),
     "export_present": Kind("binary.symbols", ("name",)),
-    "import_present": Kind("binary.symbols", (), ("function", "lib", "dll")),
+    "import_present": _IMPORT,
+    "pe_import": _IMPORT,
     "instructions": Kind(
-        "binary.machine", ("offset", "mnemonics"), ("operands", "mode", "length", "arch", "space")
+        "binary.machine",
+        ("offset", "mnemonics"),
+        ("operands", "mode", "length", "arch", "base", "space"),
+        value="mnemonics",
     ),
+    "protobuf_field": Kind(
+        "binary.protobuf",
+        ("field",),
+        ("type", "value", "data", "offset", "length", "space"),
+        observable=True,
+    ),
+    "emulate_result": Kind(
+        "binary.emulation", ("expect_registers",), (*_CODE, "backend"), value="expect_registers"
+    ),
+    "behavior_equiv": Kind(
+        "binary.emulation",
+        (),
+        (*_CODE, "expr", "candidate_code", "args", "inputs", "bits", "arg_regs", "ret_reg"),
+    ),
+    "prove_equiv": Kind("binary.proof", (), ("a", "b", "expr", "candidate", "bits", "args")),
+    "function_at": Kind("binary.graph", (), ("offset", "name", "space"), observable=True),
+    "calls": Kind("binary.graph", ("from", "to"), ("space",), value="to"),
+    "references": Kind("binary.graph", ("to",), ("from", "space"), observable=True),
+    "reachable_from_entry": Kind("binary.graph", (), ("offset", "name", "space")),
 }
 
 

@@ -1,8 +1,9 @@
-"""Describe an ELF or PE file: format, architecture, entry point, sections, and the engines at hand.
+"""Describe a binary: its format, architecture, entry point and sections, and the engines at hand.
 
     vac inspect libz.so --json
 
-Exits with 3 for any other file, and for a damaged one.
+Exits with 3 unless it is a sound ELF, PE or Mach-O file. Of a universal Mach-O file, it lists the
+architectures and describes the first.
 """
 
 from __future__ import annotations
@@ -10,8 +11,8 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from ..claims.binary import machine
-from ..claims.binary.formats import entry_offset, image
+from ..claims.binary import engines
+from ..claims.binary.formats import entry_offset, image, slices
 from ..claims.finding import Undecided
 from ..claims.target import Target
 from . import EXIT_PASSED, EXIT_UNKNOWN, UsageError, output
@@ -23,20 +24,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    path, capstone = find(args.root, args.file), machine.engine()
+    path = find(args.root, args.file)
     if path.is_dir():
         raise UsageError(f"{args.file} is a directory; name a file")
     facts: dict[str, Any] = {
         **dict.fromkeys(("size", "sha256", "format", "arch", "bits", "base", "entry")),
         "entry_offset": None,
+        "other_archs": [],
         "sections": [],
-        "engines": {"capstone": capstone and capstone.__version__},
+        "engines": {name: engines.version(name) for name in engines.EXTRAS},
         "problem": None,
     }
     try:
         file = Target(path).file(None)
         facts.update(size=file.size, sha256=file.sha256)
-        binary = image(file)
+        binary, *others = map(image, slices(file))
+        facts["other_archs"] = [each.arch for each in others]
         facts.update(format=binary.format, arch=binary.arch, bits=binary.bits, base=binary.base)
         facts.update(entry=binary.entry or None, entry_offset=entry_offset(binary))
         facts["sections"] = [
@@ -60,14 +63,14 @@ def _show(facts: dict[str, Any]) -> None:
             entry += f", file offset {facts['entry_offset']:#x}"
         rows += [
             ["format", f"{facts['format']}, {facts['bits']} bit"],
-            ["architecture", facts["arch"]],
+            ["architecture", ", and also ".join([facts["arch"], *facts["other_archs"]])],
             ["image base", f"{facts['base']:#x}"],
             ["entry point", entry],
         ]
     if facts["sha256"]:
         rows += [["size", output.size(facts["size"])], ["sha256", facts["sha256"]]]
-    version = facts["engines"]["capstone"]
-    rows.append(["engines", f"capstone {version}" if version else f"none ({machine.INSTALL})"])
+    for name, version in facts["engines"].items():
+        rows.append([name, version or f"missing ({engines.install_command(name)})"])
     output.table(rows)
     if facts["sections"]:
         output.say()

@@ -1,1 +1,1 @@
-"""Claims about bytes, and about ELF and PE files. Only `instructions` needs an engine."""
+"""Claims about bytes, machine code, and ELF, PE and Mach-O files."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ..finding import Undecided
 from ..target import File
-from .image import Imports, Reader, Section, Segment
+from .image import PAGE, Imports, Reader, Section, Segment
 
 MAGIC = b"\x7fELF"
 ET_REL = 1
@@ -21,7 +21,7 @@ DT_NULL, DT_NEEDED, DT_SYMTAB = 0, 1, 6
 STB_LOCAL, STT_OBJECT = 0, 1
 STV_DEFAULT, STV_PROTECTED = 0, 3
 VER_NDX_GLOBAL, VERSYM_VERSION = 1, 0x7FFF
-PAGE = 2**12
+PF_W = 2
 MACHINES = {
     3: "x86",
     8: "mips",
@@ -37,7 +37,7 @@ MACHINES = {
 
 
 class Layouts(NamedTuple):
-    """For each class, `struct` layouts that give the same fields in the same order."""
+    """For each class, `struct` layouts that give the same fields."""
 
     bits: int
     header: str
@@ -48,8 +48,8 @@ class Layouts(NamedTuple):
 
 
 CLASSES = {
-    1: Layouts(32, "16xHH4xIII6xHHHHH", "III4xI12x", "II4xIIIII8x", "I8xBBH", "II"),
-    2: Layouts(64, "16xHH4xQQQ6xHHHHH", "I4xQQ8xQ16x", "II8xQQQII16x", "IBBH16x", "QQ"),
+    1: Layouts(32, "16xHH4xIII6xHHHHH", "III4xI4xI4x", "II4xIIIII8x", "I8xBBH", "II"),
+    2: Layouts(64, "16xHH4xQQQ6xHHHHH", "IIQQ8xQ16x", "II8xQQQII16x", "IBBH16x", "QQ"),
 }
 ORDERS = {1: "<", 2: ">"}
 
@@ -94,7 +94,13 @@ class Elf:
             self.arch += " (big-endian)"
         programs = self._table(self._layouts.segment, phoff, phnum, phsize)
         self._program_types = {program[0] for program in programs}
-        self.segments = [Segment(a, at, n) for kind, at, a, n in programs if kind == PT_LOAD]
+        if self.bits == 32:  # Its flags come last, and not second.
+            programs = [(kind, flags, *place) for kind, *place, flags in programs]
+        self.segments = [
+            Segment(address, offset, size, writable=bool(flags & PF_W))
+            for kind, flags, offset, address, size in programs
+            if kind == PT_LOAD
+        ]
         self.base = min((each.address for each in self.segments), default=0) // PAGE * PAGE
 
     def _table(self, layout: str, offset: int, count: int, size: int) -> list[tuple[Any, ...]]:

@@ -1,4 +1,4 @@
-"""What ELF and PE files have in common, and the one way in which their parsers touch bytes."""
+"""What the formats have in common, and the one way in which our own parsers touch bytes."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from ..target import File
 
 # Entries may share names and tables. Past this much reading per byte of file, that is a loop.
 MAX_READ_FACTOR = 8
+PAGE = 2**12
 
 
 class Section(NamedTuple):
@@ -27,6 +28,7 @@ class Segment(NamedTuple):
     address: int
     offset: int
     size: int
+    writable: bool = False
 
 
 @dataclass
@@ -80,7 +82,7 @@ class Reader:
 
 def locate(segments: list[Segment], address: int) -> range:
     """The file offsets from `address` to the end of its segment; none if it is not in the file."""
-    for start, offset, size in reversed(segments):  # Where two overlap, the later is loaded last.
+    for start, offset, size, _ in reversed(segments):  # Of two that overlap, the later counts.
         if start <= address < start + size:
             return range(offset + address - start, offset + size)
     return range(0)

@@ -19,6 +19,7 @@ SECTOR = 512
 MAX_SECTIONS = 96  # The format's own limit; it also bounds each look-up of an address.
 EXPORT_TABLE, IMPORT_TABLE, DELAY_IMPORT_TABLE = 0, 1, 13
 DELAY_USES_RVAS = 1
+IMAGE_SCN_MEM_WRITE = 0x80000000
 MACHINES = {0x14C: "x86", 0x8664: "x86_64", 0x1C0: "arm", 0x1C4: "thumb", 0xAA64: "arm64"}
 # By the optional header's magic: bits, the layout up to the data directories, that of a thunk.
 FORMS = {0x10B: (32, "16xI8xIII20xI28xI", "I"), 0x20B: (64, "16xI4xQII20xI44xI", "Q")}
@@ -51,13 +52,14 @@ class Pe:
             raise read.damaged("its optional header contradicts itself")
         self._directories = read.rows("II", optional + fixed, directories)
         self._strings = symbols + symbol_count * SYMBOL if symbols else None
-        self._headers = read.rows("8sIIII16x", optional + optional_size, count)
+        self._headers = read.rows("8sIIII12xI", optional + optional_size, count)
         self.segments = [Segment(self.base, 0, headers)]
-        for _, virtual, address, stored, offset in self._headers:
+        for _, virtual, address, stored, offset, flags in self._headers:
             # The loader rounds the offset down to a sector, and maps whole pages.
             start = offset - offset % SECTOR if alignment >= SECTOR else offset
             size = min(stored, -(-virtual // page) * page or stored) if offset else 0
-            self.segments.append(Segment(self.base + address, start, size))
+            writable = bool(flags & IMAGE_SCN_MEM_WRITE)
+            self.segments.append(Segment(self.base + address, start, size, writable))
 
     def _locate(self, rva: int, size: int = 1) -> range:
         place = locate(self.segments, self.base + rva)
@@ -87,7 +89,7 @@ class Pe:
     @cached_property
     def sections(self) -> list[Section]:
         found = []
-        for short, virtual, address, stored, offset in self._headers:
+        for short, virtual, address, stored, offset, _ in self._headers:
             name = short.split(b"\0")[0].decode("utf-8", "backslashreplace")
             section = Section(name, self.base + address, offset, virtual or stored)
             # "/4" points at a longer name. Tools differ on which they show, so both count.

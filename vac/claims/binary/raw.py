@@ -22,6 +22,7 @@ MAX_PATTERN = 2**10
 MAX_MATCHES = 10**6
 MAX_OFFSETS = 10
 CONTEXT = 16
+OBSERVED_BYTES = 4
 ORDERS: dict[str, Literal["little", "big"]] = {
     "le": "little",
     "little": "little",
@@ -36,19 +37,28 @@ WITHOUT_BOM = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le
 MAGIC_LENGTH, FIXED_STARTS = 8, {elf.MAGIC: 24, pe.MAGIC: 128}
 
 
+def hex_field(claim: Claim, name: str) -> bytes:
+    try:
+        data = bytes.fromhex(HEX_NOISE.sub("", claim.text(name)))
+    except ValueError:
+        raise Undecided(f'{name} must be pairs of hex digits, as "4d5a"') from None
+    _check_size(name, data, MAX_BYTES)
+    return data
+
+
 def bytes_at(claim: Claim) -> Finding:
     claim.choice("endian", ORDERS, "le")
-    try:
-        expected = bytes.fromhex(HEX_NOISE.sub("", claim.text("expected")))
-    except ValueError:
-        raise Undecided('expected must be pairs of hex digits, as "4d5a"') from None
-    file, offset, actual = _read(claim, _bounded("expected", expected, MAX_BYTES))
+    expected = b"" if claim.observing else hex_field(claim, "expected")
+    length = claim.bounded("length", len(expected) or OBSERVED_BYTES, MAX_BYTES)
+    if expected and length != len(expected):
+        raise Undecided(f"length is {length}, but expected has {len(expected)} bytes")
+    file, offset, actual = _read(claim, length)
+    if len(actual) < length:
+        return _past_the_end(file, offset, actual)
     detail = f"{file.label} has {_hex(actual)} at offset {offset:#x}"
     evidence: dict[str, Any] = {"offset": offset, "actual": actual.hex()}
-    if actual == expected:
+    if claim.observing or actual == expected:
         return _verified(file, offset, actual, detail, evidence)
-    if len(actual) < len(expected):
-        return _past_the_end(file, offset, actual)
     detail += f", not {_hex(expected)}"
     if (elsewhere := _close_by(file, expected, offset)) is not None:
         evidence["expected_at"] = elsewhere
@@ -57,7 +67,8 @@ def bytes_at(claim: Claim) -> Finding:
 
 
 def _integer_at(size: int, claim: Claim) -> Finding:
-    expected, order = claim.integer("expected"), ORDERS[claim.choice("endian", ORDERS, "le")]
+    expected = 0 if claim.observing else claim.integer("expected")
+    order = ORDERS[claim.choice("endian", ORDERS, "le")]
     if expected >> 8 * size:
         raise Undecided(f"expected does not fit in {8 * size} bits")
     file, offset, raw = _read(claim, size)
@@ -66,7 +77,7 @@ def _integer_at(size: int, claim: Claim) -> Finding:
     actual = int.from_bytes(raw, order)
     detail = f"the {order}-endian u{8 * size} at offset {offset:#x} of {file.label} is {actual:#x}"
     evidence = {"offset": offset, "actual": actual, "bytes": raw.hex()}
-    if actual == expected:
+    if claim.observing or actual == expected:
         return _verified(file, offset, raw, detail, evidence)
     return Finding(False, f"{detail} ({actual}), not {expected:#x}", evidence)
 
@@ -75,9 +86,10 @@ u16_at, u32_at, u64_at = (partial(_integer_at, size) for size in (2, 4, 8))
 
 
 def string_present(claim: Claim) -> Finding:
-    value, encoding = claim.text("value"), _codec(claim.text("encoding", "utf-8"))
+    value, codec = claim.text("value"), codecs.lookup(claim.encoding() or "utf-8").name
+    encoding = WITHOUT_BOM.get(codec, codec)
     needle = _encoded(value, encoding)
-    _bounded("value", needle, MAX_BYTES)
+    _check_size("value", needle, MAX_BYTES)
     file, label = claim.file(), f"{quoted(value)} in {encoding}"
     if finding := _search(claim, file, needle, label):
         return finding
@@ -102,7 +114,7 @@ def pattern_present(claim: Claim) -> Finding:
     if PATTERN_BYTE.sub("", text).strip():
         raise Undecided('pattern must be hex bytes and wildcards, as "48 ?? 5c"')
     pattern = [None if "?" in each else int(each, 16) for each in PATTERN_BYTE.findall(text)]
-    _bounded("pattern", pattern, MAX_PATTERN)
+    _check_size("pattern", pattern, MAX_PATTERN)
     file = claim.file()
     label = "the pattern " + quoted(" ".join("??" if v is None else f"{v:02x}" for v in pattern))
     if finding := _search(claim, file, pattern, label):
@@ -179,21 +191,11 @@ def _close_by(file: File, expected: bytes, offset: int) -> int | None:
     return at if at >= 0 else None
 
 
-def _bounded(name: str, pattern: Pattern, limit: int) -> int:
+def _check_size(name: str, pattern: Pattern, limit: int) -> None:
     if all(value is None for value in pattern):
         raise Undecided(f"{name} fixes no byte, so the claim says nothing")
     if len(pattern) > limit:
         raise Undecided(f"{name} is longer than the limit of {limit} bytes")
-    return len(pattern)
-
-
-def _codec(name: str) -> str:
-    try:
-        codec = codecs.lookup(name).name
-        b"\0".decode(codec, "replace")  # Some codecs are not for text.
-    except (LookupError, ValueError):
-        raise Undecided(f"the encoding {quoted(name)} is unknown") from None
-    return WITHOUT_BOM.get(codec, codec)
 
 
 def _encoded(value: str, encoding: str) -> bytes:

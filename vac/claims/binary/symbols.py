@@ -1,12 +1,13 @@
-"""Claims about the sections, exports and imports of ELF and PE files."""
+"""Claims about the sections, exports and imports of ELF, PE and Mach-O files."""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property
 from os.path import commonprefix
+from posixpath import basename
 from typing import Any
 
 from ..claim import MAX_NEAREST, Claim, quoted
@@ -14,7 +15,7 @@ from ..finding import Finding, Undecided
 from ..target import File
 from ..weight import variety
 from . import ordinals
-from .formats import image
+from .formats import image, on_every_slice
 
 MAX_LISTED = 64
 # A name says less the more files share it.
@@ -22,7 +23,7 @@ EXPORT_WORTH, IMPORT_WORTH, LIBRARY_WORTH, SECTION_WORTH = 1.0, 0.5, 0.1, 0.5
 USUAL_SECTIONS = re.compile(
     r"\.(text|(r|ro|p|x|i|e|t)?data|t?bss|rsrc|rel(a|r|oc)?|tls|CRT|init|fini|plt|got"
     r"|dyn(sym|str|amic)|(sym|str|shstr)tab|interp|hash|gnu|note|eh_frame|comment|debug|ARM)"
-    r"([._].*)?"
+    r"([._].*)?|__(text|stubs|stub_helper|const|cstring|data|bss|common|got|\w+_ptr|unwind_info)"
 )
 
 
@@ -32,7 +33,7 @@ class Names:
     def __init__(self, names: Iterable[str]) -> None:
         self._names = dict.fromkeys(names)
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: object) -> bool:
         return name in self._names
 
     @cached_property
@@ -50,8 +51,9 @@ class Names:
         return sorted(shared, key=lambda each: -shared[each])[:MAX_NEAREST]
 
 
-def section_present(claim: Claim) -> Finding:
-    name, file = claim.text("name"), claim.file()
+@on_every_slice
+def section_present(claim: Claim, file: File) -> Finding:
+    name = claim.text("name")
     address = claim.integer("virtual_address") if claim.has("virtual_address") else None
     sections, base = image(file).sections, image(file).base
     if named := [each for each in sections if name in (each.name, each.alias)]:
@@ -70,22 +72,25 @@ def section_present(claim: Claim) -> Finding:
     return Finding(False, detail, {"sections": listed})
 
 
-def export_present(claim: Claim) -> Finding:
-    name, file = claim.text("name"), claim.file()
+@on_every_slice
+def export_present(claim: Claim, file: File) -> Finding:
     exports = file.view(_exports)
+    name = linker_name(file, claim.text("name"), exports)
     if name in exports:
         return _named(f"{file.label} exports {quoted(name)}", name, EXPORT_WORTH, {"name": name})
     return _absent(file, "export", name, exports)
 
 
-def import_present(claim: Claim) -> Finding:
+@on_every_slice
+def import_present(claim: Claim, file: File) -> Finding:
     named = {claim.text(field) for field in ("lib", "dll") if claim.has(field)}
     if len(named) > 1 or not (named or claim.has("function")):
         raise Undecided("import_present needs function, or lib (also spelt dll), or one of each")
-    function = claim.text("function") if claim.has("function") else None
-    file, lib = claim.file(), next(iter(named), None)
-    imports, is_pe = image(file).imports, image(file).format == "PE"
-    meant = [each for each in imports.libraries if lib is None or _is(lib, each, is_pe)]
+    imports, lib, function = image(file).imports, next(iter(named), None), None
+    if claim.has("function"):
+        function = linker_name(file, claim.text("function"), imports.functions)
+    form = image(file).format
+    meant = [each for each in imports.libraries if lib is None or _is(lib, each, form)]
     sources = sorted(imports.functions.get(function or "", ()))
     evidence = {"libraries": sources or imports.libraries[:MAX_LISTED]}
     if lib is not None and not meant:
@@ -108,6 +113,15 @@ def import_present(claim: Claim) -> Finding:
     return _named(detail, function, IMPORT_WORTH, {"libraries": sources})
 
 
+pe_import = import_present
+
+
+def linker_name(file: File, name: str, names: Container[str]) -> str:
+    """Return the name as the file has it. Mach-O puts an underscore before the names of C."""
+    is_prefixed = image(file).format == "Mach-O" and name not in names and f"_{name}" in names
+    return f"_{name}" if is_prefixed else name
+
+
 def _exports(file: File) -> Names:
     return Names(image(file).exports)
 
@@ -116,12 +130,14 @@ def _imports(file: File) -> Names:
     return Names(image(file).imports.functions)
 
 
-def _is(claimed: str, library: str, is_pe: bool) -> bool:
-    """A library may be named without its ending: kernel32, libc, libc.so."""
-    if is_pe:
+def _is(claimed: str, library: str, form: str) -> bool:
+    """A library may be named without its ending: kernel32, libc, libc.so, libSystem."""
+    if form == "Mach-O":
+        return claimed in (library, name := basename(library), name.partition(".")[0])
+    if form == "PE":
         return library.lower() in (claimed.lower(), f"{claimed.lower()}.dll")
     stem = claimed if claimed.endswith(".so") else f"{claimed}.so"
-    return claimed == library or f"{library.rpartition('/')[2]}.".startswith(f"{stem}.")
+    return claimed == library or f"{basename(library)}.".startswith(f"{stem}.")
 
 
 def _rule_out(file: File, function: str, libraries: list[str], *, paired: bool) -> None:

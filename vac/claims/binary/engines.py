@@ -1,0 +1,32 @@
+"""The optional libraries that some kinds stand on. Each is imported when a claim needs it."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Any
+
+from ..finding import Undecided
+
+# Each engine's module, and the extra that installs it.
+EXTRAS = {"capstone": "binary", "unicorn": "binary", "lief": "binary", "z3": "proof"}
+
+
+def install_command(name: str) -> str:
+    return f"pip install 'verifiable-agent-core[{EXTRAS[name]}]'"
+
+
+def need(name: str) -> Any:
+    """Return the engine's module, or raise `Undecided` with the command that installs it."""
+    try:
+        return import_module(name)
+    except (ImportError, OSError):
+        raise Undecided(f"this needs {name}: {install_command(name)}") from None
+
+
+def version(name: str) -> str | None:
+    """Return the version of an engine that can be imported, and otherwise None."""
+    try:
+        engine = need(name)
+    except Undecided:
+        return None
+    return str(engine.get_version_string() if name == "z3" else engine.__version__)

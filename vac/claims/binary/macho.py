@@ -1,0 +1,92 @@
+"""Mach-O, read by lief. A universal file holds one such image for each architecture."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+from ..finding import Undecided
+from ..target import File
+from .engines import need
+from .image import Imports, Section, Segment
+
+MAGIC = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe")
+# Java's class files start with the same four bytes, and then a version number of 45 or more.
+UNIVERSAL = tuple(b"\xca\xfe\xba\xbe\0\0\0" + bytes([count]) for count in range(1, 9))
+MACHINES = {7: "x86", 0x1000007: "x86_64", 12: "arm", 0x100000C: "arm64"}
+VM_PROT_WRITE = 2
+N_EXT = 1
+
+
+def images(file: File) -> list[MachO]:
+    lief = need("lief")
+    with lief.logging.level_scope(lief.logging.LEVEL.OFF):
+        whole = lief.MachO.parse(file.data)
+    count = file.data[7] if file.data.startswith(UNIVERSAL) else 1
+    if whole is None or whole.size != count:
+        raise Undecided(f"{file.label} is cut short or damaged: its Mach-O header is unreadable")
+    return [MachO(file, whole.take(0)) for _ in range(count)]
+
+
+class MachO:
+    """Names are the linker's, with the underscore that it puts before those of C."""
+
+    format = "Mach-O"
+
+    def __init__(self, file: File, binary: Any) -> None:
+        self.binary, self._label = binary, file.label
+        header, start = binary.header, binary.fat_offset
+        self.bits = 64 if header.is_64bit else 32
+        machine = int.from_bytes(file.data[start + 4 : start + 8], "little")
+        self.arch = MACHINES.get(machine, f"machine {machine:#x}")
+        self.base: int = binary.imagebase
+        self.entry: int = binary.entrypoint if binary.has_entrypoint else 0
+        self.segments = [
+            Segment(
+                each.virtual_address,
+                start + each.file_offset,
+                each.file_size,
+                writable=bool(each.init_protection & VM_PROT_WRITE),
+            )
+            for each in binary.segments
+        ]
+        # lief reads what it can of a cut file, and what it left out would look absent.
+        cut = any(each.offset + each.size > file.size for each in self.segments)
+        if cut or len(binary.commands) != header.nb_cmds:
+            raise Undecided(f"{file.label} is cut short or damaged: it lacks what its header lists")
+        self.sections = [
+            Section(
+                name := text(each.name),
+                each.virtual_address,
+                start + each.offset,
+                each.size,
+                alias=f"{text(each.segment_name)},{name}",
+            )
+            for each in binary.sections
+        ]
+
+    def _linked(self) -> Any:
+        if not self.binary.has_segment("__LINKEDIT"):
+            raise Undecided(f"{self._label} is not linked, so it has no imports or exports yet")
+        return self.binary
+
+    @cached_property
+    def exports(self) -> list[str]:
+        return [text(each.name) for each in self._linked().exported_symbols]
+
+    @cached_property
+    def imports(self) -> Imports:
+        listed = self._linked().libraries
+        libraries = [text(each.name) for each in listed if each.command != each.TYPE.ID_DYLIB]
+        found = Imports(libraries)
+        for symbol in self.binary.symbols:
+            if symbol.raw_type == N_EXT:  # External, and defined in no section.
+                # A library is given by its number from 1. Higher numbers mean any library.
+                sources = libraries[symbol.library_ordinal - 1 : symbol.library_ordinal]
+                found.functions.setdefault(text(symbol.name), set()).update(sources)
+        return found
+
+
+def text(name: str | bytes) -> str:
+    """lief gives bytes for a name that is not UTF-8."""
+    return name if isinstance(name, str) else name.decode("utf-8", "backslashreplace")

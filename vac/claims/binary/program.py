@@ -1,0 +1,177 @@
+"""What a linked file's own tables say about its functions and pointers, read by lief."""
+
+from __future__ import annotations
+
+from bisect import bisect
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ..finding import Undecided
+from ..target import File
+from .engines import need
+from .formats import image
+from .macho import MachO, text
+
+STUB_SECTIONS = (".plt", ".iplt", "__stub", "__auth_stubs")
+MACHO_DEFINED = (0x0E, 0x0F, 0x1E, 0x1F)  # N_SECT, with or without N_EXT and N_PEXT.
+
+
+@dataclass
+class Program:
+    """All addresses are virtual ones.
+
+    `sizes` has each function's start and its size, or 0 if no table gives one. `slots` are the
+    places that the loader fills with a symbol's address: the name of an import, or an address in
+    this file. `relocated` are the other places that it changes. `has_symbols` is false for a
+    stripped file, in which a name that is missing proves nothing.
+    """
+
+    code: list[range] = field(default_factory=list)
+    stubs: list[range] = field(default_factory=list)
+    sizes: dict[int, int] = field(default_factory=dict)
+    names: dict[int, list[str]] = field(default_factory=dict)
+    slots: dict[int, str | int] = field(default_factory=dict)
+    relocated: set[int] = field(default_factory=set)
+    has_symbols: bool = False
+
+    def is_code(self, address: int) -> bool:
+        return any(address in each for each in self.code)
+
+    def is_stub(self, address: int) -> bool:
+        return any(address in each for each in self.stubs)
+
+    @cached_property
+    def starts(self) -> list[int]:
+        return sorted(self.sizes)
+
+    @cached_property
+    def addresses(self) -> dict[str, set[int]]:
+        found: dict[str, set[int]] = {}
+        for address, names in self.names.items():
+            for name in names:
+                found.setdefault(name, set()).add(address)
+        return found
+
+    def owner(self, address: int) -> int | None:
+        """Return the start of the function that is known to hold the address."""
+        start = self.starts[bisect(self.starts, address) - 1] if self.starts else -1
+        return start if start <= address < start + (self.sizes.get(start) or 1) else None
+
+    def add_section(self, name: str | bytes, address: int, size: int) -> None:
+        self.code.append(range(address, address + size))
+        if text(name).startswith(STUB_SECTIONS):
+            self.stubs.append(self.code[-1])
+
+    def add_function(self, address: int, size: int = 0) -> None:
+        if self.is_code(address) and not self.is_stub(address):
+            self.sizes[address] = max(size, self.sizes.get(address, 0))
+
+    def add_name(self, address: int, name: str | bytes) -> None:
+        if name and self.is_code(address):
+            self.names.setdefault(address, []).append(text(name))
+
+
+def read_program(file: File) -> Program:
+    binary, lief, program = image(file), need("lief"), Program()
+    if not binary.sections or not binary.segments:
+        raise Undecided(f"{file.label} is not a linked program or library")
+    if any(each.offset + each.size > file.size for each in binary.segments):
+        raise Undecided(f"{file.label} is cut short or damaged: a segment runs past its end")
+    with lief.logging.level_scope(lief.logging.LEVEL.OFF):
+        if isinstance(binary, MachO):
+            _read_macho(program, binary.binary)
+        elif binary.format == "ELF":
+            _read_elf(program, _readable(file, lief.ELF.parse(file.data)))
+        else:
+            _read_pe(program, _readable(file, lief.PE.parse(file.data, lief.PE.ParserConfig.all)))
+    if binary.entry:
+        program.add_function(binary.entry)
+    return program
+
+
+def _readable(file: File, parsed: Any) -> Any:
+    if parsed is None:
+        raise Undecided(f"{file.label} is cut short or damaged: lief cannot read it")
+    return parsed
+
+
+def _read_elf(program: Program, binary: Any) -> None:
+    for section in binary.sections:
+        if section.has(section.FLAGS.EXECINSTR):
+            program.add_section(section.name, section.virtual_address, section.size)
+    for function in binary.functions:  # Mostly from the tables for unwinding the stack.
+        program.add_function(function.address, function.size)
+    for symbol in binary.symbols:
+        is_function = symbol.type in (symbol.TYPE.FUNC, symbol.TYPE.GNU_IFUNC)
+        # Assembly leaves symbols without a type. Those that start with $ mark code and data.
+        is_label = symbol.type == symbol.TYPE.NOTYPE and not text(symbol.name).startswith("$")
+        if symbol.shndx and is_function:
+            program.add_function(symbol.value, symbol.size)
+        if symbol.shndx and (is_function or is_label):
+            program.add_name(symbol.value, text(symbol.name).partition("@")[0])
+    program.has_symbols = any(each.type == each.TYPE.FILE for each in binary.symtab_symbols)
+    tables = [each for each in binary.sections if each.name in (".got", ".got.plt")]
+    offset_tables = [range(t.virtual_address, t.virtual_address + t.size) for t in tables]
+    for relocation in (*binary.dynamic_relocations, *binary.pltgot_relocations):
+        address, symbol = relocation.address, relocation.symbol
+        # A pointer outside these tables is a variable, which the program may change.
+        if not any(address in table for table in offset_tables):
+            program.relocated.add(address)
+        elif symbol is not None and symbol.name:
+            program.slots[address] = symbol.value if symbol.shndx else text(symbol.name)
+        else:
+            program.slots[address] = relocation.addend or _stored(binary, address)
+
+
+def _stored(binary: Any, address: int) -> int:
+    return int(binary.get_int_from_virtual_address(address, 4) or 0)
+
+
+def _read_pe(program: Program, binary: Any) -> None:
+    base, width = binary.imagebase, 8 if binary.optional_header.magic.name == "PE32_PLUS" else 4
+    for section in binary.sections:
+        if section.has_characteristic(section.CHARACTERISTICS.MEM_EXECUTE):
+            program.add_section(section.name, base + section.virtual_address, section.virtual_size)
+    last = 0
+    for entry in binary.exceptions:
+        start, end = base + entry.rva_start, base + entry.rva_end
+        # A chained entry is one more piece of a function.
+        if getattr(getattr(entry, "unwind_info", None), "chained", None) is None:
+            program.add_function(last := start, end - start)
+        elif start == last + program.sizes.get(last, 0):
+            program.add_function(last, end - last)
+    for export in binary.get_export().entries if binary.has_exports else ():
+        program.add_function(base + export.address)
+        program.add_name(base + export.address, export.name)
+    for symbol in binary.symbols:
+        if symbol.is_function and symbol.section is not None:
+            address = base + symbol.section.virtual_address + symbol.value
+            program.add_function(address)
+            program.add_name(address, symbol.name)
+    tables = [(each.import_address_table_rva, each.entries) for each in binary.imports]
+    for table, entries in tables + [(each.iat, each.entries) for each in binary.delay_imports]:
+        for index, entry in enumerate(entries):
+            name = f"#{entry.ordinal}" if entry.is_ordinal else text(entry.name)
+            program.slots[base + table + index * width] = name
+
+
+def _read_macho(program: Program, binary: Any) -> None:
+    for section in binary.sections:
+        if section.has(section.FLAGS.SOME_INSTRUCTIONS):
+            program.add_section(section.name, section.virtual_address, section.size)
+    listed = binary.function_starts.functions if binary.has_function_starts else []
+    starts = [binary.imagebase + each for each in listed]
+    # The linker lists every function, so each one ends where the next or its section does.
+    edges = sorted([*starts, *(each.stop for each in program.code)])
+    for start in filter(program.is_code, starts):
+        program.add_function(start, edges[bisect(edges, start)] - start)
+    for symbol in binary.symbols:
+        if symbol.raw_type in MACHO_DEFINED:
+            program.add_name(symbol.value, symbol.name)
+    program.relocated = {each.address for each in binary.relocations}
+    for binding in binary.bindings:
+        if binding.has_symbol:
+            symbol = binding.symbol
+            own = symbol.raw_type in MACHO_DEFINED
+            program.slots[binding.address] = symbol.value if own else text(symbol.name)
