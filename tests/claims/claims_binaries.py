@@ -108,3 +108,41 @@ def pe(bits=64, machine=0x8664, code=PROLOGUE, by_ordinal=None, delayed=b"Messag
     header += struct.pack("<8s4I16x", b".text", len(body), rva, 0x400, CODE)
     header += struct.pack("<8s4I16x", b".vault", 0x100, 0x2000, 0, 0)
     return header.ljust(CODE, b"\0") + bytes(body).ljust(0x400, b"\0")
+
+
+def macho(machine=0x1000007, code=PROLOGUE, export="_frobnicate"):
+    """A 64-bit library with the section `__vault`, which imports `_puts` from libSystem."""
+    names = Strings(b"\0")
+    symbols = struct.pack("<IBBHQ", names.add(export), 0x0F, 1, 0, BASE + CODE)
+    symbols += struct.pack("<IBBHQ", names.add("_puts"), 0x01, 0, 1 << 8, 0)
+    starts = b"\x80\4".ljust(8, b"\0")  # CODE, in LEB128.
+    tables, end = starts + symbols + names, CODE + 0x100
+
+    def command(kind, body):
+        return struct.pack("<II", kind, 8 + len(body)) + body
+
+    def segment(name, at, size, *sections):
+        fields = name, BASE + at, size, at, size, 5, 5, len(sections)
+        return command(0x19, struct.pack("<16s4Q3I4x", *fields) + b"".join(sections))
+
+    def section(name, at, flags):
+        return struct.pack("<16s16sQQI12xI12x", name, b"__TEXT", BASE + at, 0x80, at, flags)
+
+    sections = section(b"__text", CODE, 0x80000400), section(b"__vault", CODE + 0x80, 0)
+    commands = [
+        segment(b"__TEXT", 0, end, *sections),
+        segment(b"__LINKEDIT", end, len(tables)),
+        command(0x0C, struct.pack("<I12x32s", 24, b"/usr/lib/libSystem.B.dylib")),
+        command(0x02, struct.pack("<4I", end + 8, 2, end + 40, len(names))),
+        command(0x26, struct.pack("<II", end, 8)),
+    ]
+    listed = b"".join(commands)
+    header = struct.pack("<7I4x", 0xFEEDFACF, machine, 0, 6, len(commands), len(listed), 0x80)
+    return (header + listed).ljust(CODE, b"\0") + code.ljust(0x100, b"\0") + tables
+
+
+def universal(*images):
+    header = struct.pack(">II", 0xCAFEBABE, len(images))
+    for number, image in enumerate(images, 1):
+        header += image[7:3:-1] + struct.pack(">4I", 0, number * 0x1000, len(image), 12)
+    return b"".join(each.ljust(0x1000, b"\0") for each in (header, *images))

@@ -5,10 +5,10 @@ import random
 import sys
 
 import pytest
-from claims_binaries import BASE, CODE, PROLOGUE, elf, pe
+from claims_binaries import BASE, CODE, PROLOGUE, elf, macho, pe, universal
 from claims_support import R, U, V, check, expect, saved
 
-from vac.claims import verify
+from vac.claims import OBSERVED, verify
 from vac.claims.binary.engines import version
 from vac.claims.binary.search import BLOCK, Sieve
 from vac.claims.target import File
@@ -18,6 +18,7 @@ ELVES = {f"ELF {bits}{order}": elf(bits, order) for bits in (32, 64) for order i
 PES = {"PE32": pe(32, 0x14C), "PE32+": pe()}
 ALL = ELVES | PES
 needs_capstone = pytest.mark.skipif(not version("capstone"), reason="needs capstone")
+needs_lief = pytest.mark.skipif(not version("lief"), reason="needs lief")
 
 
 def names(*cases):
@@ -74,7 +75,7 @@ def test_pe_linking(tmp_path, form):
         ("CreateFileA", None, R, "CreateFileW"),
     )
     expect(path, "import_present", cases)
-    assert check(path, "import_present", params={"dll": "ntdll.dll", "function": "NtClose"})
+    assert check(path, "pe_import", params={"dll": "ntdll.dll", "function": "NtClose"})
 
 
 @pytest.mark.parametrize(
@@ -110,6 +111,36 @@ def test_a_misspelling_is_not_behind_an_ordinal_but_a_twin_may_be(tmp_path):
     path = saved(tmp_path, pe(by_ordinal="COMCTL32.dll", delayed=b"DrawStatusTextW"))
     cases = imports(("DrawStatusTextWx", None, R), ("DrawStatusTextA", None, U))
     expect(path, "import_present", cases)
+
+
+@needs_lief
+def test_mach_o(tmp_path):
+    path = saved(tmp_path, macho())
+    expect(path, "section_present", names(("__vault", V), ("__TEXT,__text", V), ("__data", R)))
+    cases = names(("_frobnicate", V), ("frobnicate", V), ("_frob", R, "_frobnicate"), ("puts", R))
+    expect(path, "export_present", cases)
+    cases = imports(
+        ("puts", "libSystem", V),
+        ("_puts", "/usr/lib/libSystem.B.dylib", V),
+        ("puts", "libz", R),
+        ("frobnicate", None, R),
+    )
+    expect(path, "import_present", cases)
+    cases = [({"offset": CODE}, V), ({"offset": CODE + 1}, R, "inside _frobnicate")]
+    expect(path, "function_at", cases, name="frobnicate")
+    assert check(path, "bytes_at", offset=BASE + CODE, space="va", expected="5548")
+    claims = [{"kind": "export_present", "name": "frobnicate"}]
+    for size in range(0, len(macho()), 41):
+        assert verify(claims, saved(tmp_path, macho()[:size])).inconclusive
+
+
+@needs_lief
+def test_a_universal_file_is_decided_where_its_slices_agree(tmp_path, capsys):
+    path = saved(tmp_path, universal(macho(), macho(0x100000C, export="_other")))
+    expect(path, "export_present", names(("frobnicate", U, "(arm64) does not"), ("neither", R)))
+    assert check(path, "import_present", function="puts")
+    assert main(["inspect", str(path)]) == 0
+    assert "x86_64, and also arm64" in capsys.readouterr().out
 
 
 TABLES = [
@@ -208,6 +239,10 @@ def test_x86_instructions(tmp_path):
         (code("push,mov", None, "rbp, rsp"), V),
         (code("push,mov", None, "rbp, rax"), R),
         (code("jne", at=8), R),
+        (code("je", "0x5004", at=8, base=0x5000), V),
+        (code("je", "0x5005", at=8, base=0x5000), R),
+        (code("je", "0x1004", at=8), U),
+        (code("cpuid", observe=True), OBSERVED, "push rbp; mov rbp, rsp"),
         (code("stos", at=10), U),
         (code("push,movq"), U),
         (code("push,mov", "rbp", "%rsp,%rbp"), U),

@@ -29,6 +29,7 @@ MACHINES = {b"\x3e\0": "x86-64", b"\xb7\0": "ARM64"}
 LINE = re.compile(r"^ *([0-9a-f]+):\t(?:bnd |notrack |addr32 )?(\S+)[ \t]*(.*)", re.MULTILINE)
 BRANCH = re.compile(r"call|j\w+|bl?|b\.\w+|[ct]bn?z")
 TARGET = re.compile(r"\b([0-9a-f]+) <([^>]*)>")
+LOW_BITS = re.compile(r"add \w+, (\w+), #(\w+)")
 Question = tuple[dict[str, Any], bool]
 
 
@@ -82,9 +83,8 @@ def by_objdump(path: Path) -> dict[int, Function]:
             pages[operands.partition(",")[0]] = to
         elif target and ("#" in operands or mnemonic == "adr"):
             function.references.add(to)
-        elif (low := re.fullmatch(r"\w+, (\w+), #(\w+)", operands)) and mnemonic == "add":
-            if low[1] in pages:
-                function.references.add(pages[low[1]] + int(low[2], 0))
+        elif (low := LOW_BITS.fullmatch(f"{mnemonic} {operands}")) and low[1] in pages:
+            function.references.add(pages[low[1]] + int(low[2], 0))
         if mnemonic != "adrp":
             pages.pop(operands.partition(",")[0].replace("w", "x"), None)
     return {start: each for start, each in functions.items() if each.instructions}
@@ -118,7 +118,7 @@ def questions(functions: dict[int, Function], entry: int, rng: random.Random) ->
     if reached and "__libc_start_main" in functions[entry].callees:
         reached += functions[entry].references & functions.keys()
     for start in reached:
-        reached += functions[start].callees.intersection(functions).difference(reached)  # type: ignore[arg-type]
+        reached += sorted((functions.keys() & functions[start].callees) - set(reached))
     for start in some(reached, SAMPLE // 4):
         yield {"kind": "reachable_from_entry", "offset": start}, True
 

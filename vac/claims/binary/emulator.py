@@ -188,7 +188,7 @@ class Emulator:
     def _look_at(self, address: int, size: int) -> str:
         stored = self.code.read(address, size)
         if len(stored) < size or stored != self._uc.mem_read(address, size):
-            return "runs into bytes that are not its own"
+            return "runs into bytes that the file does not settle"
         for each in decode(self.code.arch, stored, address):
             self.executed[each.address] = each
             if each.address < (self.code.end or 0) < each.address + each.size:
@@ -210,7 +210,7 @@ class Emulator:
         elif code.linked and address not in self._written:
             program = code.linked.view(read_program)
             filled = program.slots.get(own)
-            if isinstance(filled, int) and size * 8 == self.convention.bits:
-                uc.mem_write(address, (filled + code.shift).to_bytes(size, "little"))
-            elif filled is not None or own in program.relocated:
+            if isinstance(filled, str) or own in program.relocated:
                 self._stop(f"reads a pointer at {address:#x} that the loader fills in")
+            elif filled:
+                uc.mem_write(address, ((filled + code.shift) % 256**size).to_bytes(size, "little"))

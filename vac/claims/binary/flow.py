@@ -62,8 +62,12 @@ class Flow:
         self.file, self.image = file, image(file)
         if self.image.arch not in ("x86", "x86_64", "arm64"):
             raise Undecided(f"{file.label} is for {self.image.arch}, whose code is not followed")
-        self.program = file.view(read_program)
+        self.imports, self.program = self.image.imports.functions, file.view(read_program)
+        if not self.program.code:
+            raise Undecided(f"{file.label} has no section of code")
         self._bodies: dict[int, Body] = {}
+        # Functions that only pick the code which a call to them runs, such as glibc's memcpy.
+        self._pickers: set[int] = set()
         self._forwards: dict[int, int | str | None] = {}
 
     def body(self, start: int) -> Body:
@@ -79,6 +83,28 @@ class Flow:
             if not size and body.doubt:
                 body.is_whole = False
         return self._bodies[start]
+
+    def with_parts(self, start: int) -> tuple[Body, Body]:
+        """Return what the function surely does, and that with what may be its outlying parts.
+
+        A compiler moves unlikely code away. Without symbols, a jump there looks like a tail call.
+        """
+        sure, possible, program = Body(), Body(), self.program
+        parts, seen = [(start, True)], {start}
+        for part, is_own in parts:
+            body = self.body(part)
+            possible.add(body)
+            if is_own:
+                sure.add(body)
+            for target in sorted(body.jumps):
+                owner = program.owner(target) or target
+                names = program.names.get(owner, [])
+                is_cold = any(".cold" in name for name in names)
+                is_tail_call = owner == target and bool(names) and not is_cold
+                if owner not in seen and not is_tail_call:
+                    seen.add(owner)
+                    parts.append((owner, is_own and is_cold))
+        return sure, possible
 
     @cached_property
     def everything(self) -> dict[int, Body]:
@@ -133,8 +159,7 @@ class Flow:
             if step not in (Step.CALL, Step.JUMP, Step.BRANCH):
                 body.references.update(self._addresses(each))
                 continue
-            target = _direct_target(each)
-            if target is None:
+            if (target := _direct_target(each)) is None:
                 body.references.update(self._addresses(each))
             elif start <= target < end and step != Step.CALL:
                 if target not in places:
@@ -147,25 +172,27 @@ class Flow:
 
     def _transfer(self, body: Body, instruction: Instruction, to: int | str | None) -> None:
         """Note a call, or a jump that leaves the function."""
-        target, program = _direct_target(instruction), self.program
-        if to is None:
+        target = _direct_target(instruction)
+        if to is None or to in self._pickers:
             body.doubt = f"the {instruction.mnemonic} at va {instruction.address:#x} is indirect"
-        elif step_of(instruction) == Step.CALL or to != target:
-            body.callees.add(to)
-        else:
-            body.jumps.add(int(to))
-            if to in program.sizes:
-                body.callees.add(to)
-        if target is not None and to != target:
-            body.callees.add(target)
+        if target is not None and to == target and step_of(instruction) != Step.CALL:
+            body.jumps.add(target)
+            if target not in self.program.sizes:
+                return
+        body.callees.update(each for each in (target, to) if each is not None)
 
     def _destination(self, instruction: Instruction, loaded: dict[int, int]) -> int | str | None:
         """Return where it leads, through any stub. `loaded` has the slots of ARM64's branches."""
         if (target := _direct_target(instruction)) is not None:
             return self.forward(target)
         if FIXED_SLOT.fullmatch(instruction.operands):
-            return self.program.slots.get(next(self._addresses(instruction), -1))
-        return self.program.slots.get(loaded.get(instruction.address, -1))
+            slot = next(self._addresses(instruction), -1)
+        else:
+            slot = loaded.get(instruction.address, -1)
+        to = self.program.slots.get(slot) or None
+        if isinstance(to, int) and slot in self.program.relocated:
+            self._pickers.add(to)
+        return to
 
     def forward(self, address: int) -> int | str | None:
         """Return where the stub at this address leads, or the address if there is no stub."""
@@ -174,17 +201,18 @@ class Flow:
         return self._forwards[address]
 
     def _through_stub(self, address: int) -> int | str | None:
-        is_stub = self.program.is_stub(address)
-        # The stubs of a PE file stand among its functions.
-        if not is_stub and (self.image.format != "PE" or self.program.sizes.get(address)):
+        program = self.program
+        # Other stubs stand among the functions, and in a PE file they have names too.
+        is_named = address in program.names and self.image.format != "PE"
+        is_stub = program.is_stub(address)
+        if not is_stub and (is_named or program.sizes.get(program.owner(address) or 0)):
             return address
         code: list[Instruction] = []
         for each in self._decode(address, STUB_BYTES):
             code.append(each)
-            if step_of(each) == Step.JUMP and _direct_target(each) is None:
+            if step_of(each) == Step.JUMP:
                 loaded = self._follow_pages(code, {}, Body())
-                to = self._destination(each, loaded)
-                return to if is_stub or to is not None else address
+                return None if _direct_target(each) else self._destination(each, loaded)
             if each.mnemonic not in ("endbr64", "endbr32", "bti", "adrp", "ldr", "add"):
                 break
         return None if is_stub else address

@@ -25,7 +25,7 @@ def images(file: File) -> list[MachO]:
     count = file.data[7] if file.data.startswith(UNIVERSAL) else 1
     if whole is None or whole.size != count:
         raise Undecided(f"{file.label} is cut short or damaged: its Mach-O header is unreadable")
-    return [MachO(file, whole.take(0)) for _ in range(count)]
+    return [MachO(file, whole, index) for index in range(count)]
 
 
 class MachO:
@@ -33,8 +33,10 @@ class MachO:
 
     format = "Mach-O"
 
-    def __init__(self, file: File, binary: Any) -> None:
-        self.binary, self._label = binary, file.label
+    def __init__(self, file: File, whole: Any, index: int) -> None:
+        # lief frees the image together with the whole file, so that is kept too.
+        self._whole, self._label = whole, file.label
+        binary = self.binary = whole.at(index)
         header, start = binary.header, binary.fat_offset
         self.bits = 64 if header.is_64bit else 32
         machine = int.from_bytes(file.data[start + 4 : start + 8], "little")
@@ -49,6 +51,7 @@ class MachO:
                 writable=bool(each.init_protection & VM_PROT_WRITE),
             )
             for each in binary.segments
+            if each.name  # That of an object file has none, and is not loaded as it stands.
         ]
         # lief reads what it can of a cut file, and what it left out would look absent.
         cut = any(each.offset + each.size > file.size for each in self.segments)
@@ -66,7 +69,7 @@ class MachO:
         ]
 
     def _linked(self) -> Any:
-        if not self.binary.has_segment("__LINKEDIT"):
+        if not self.segments:
             raise Undecided(f"{self._label} is not linked, so it has no imports or exports yet")
         return self.binary
 

@@ -14,6 +14,7 @@ from .formats import image
 from .macho import MachO, text
 
 STUB_SECTIONS = (".plt", ".iplt", "__stub", "__auth_stubs")
+SLOT_RELOCATIONS = ("GLOB_DAT", "JUMP_SLOT", "RELATIVE")
 MACHO_DEFINED = (0x0E, 0x0F, 0x1E, 0x1F)  # N_SECT, with or without N_EXT and N_PEXT.
 
 
@@ -23,8 +24,8 @@ class Program:
 
     `sizes` has each function's start and its size, or 0 if no table gives one. `slots` are the
     places that the loader fills with a symbol's address: the name of an import, or an address in
-    this file. `relocated` are the other places that it changes. `has_symbols` is false for a
-    stripped file, in which a name that is missing proves nothing.
+    this file. `relocated` are the places whose value the file does not settle; in an object file,
+    they are offsets. `has_symbols` is false for a stripped file, in which a name may be missing.
     """
 
     code: list[range] = field(default_factory=list)
@@ -74,15 +75,15 @@ class Program:
 
 def read_program(file: File) -> Program:
     binary, lief, program = image(file), need("lief"), Program()
-    if not binary.sections or not binary.segments:
-        raise Undecided(f"{file.label} is not a linked program or library")
     if any(each.offset + each.size > file.size for each in binary.segments):
         raise Undecided(f"{file.label} is cut short or damaged: a segment runs past its end")
     with lief.logging.level_scope(lief.logging.LEVEL.OFF):
         if isinstance(binary, MachO):
             _read_macho(program, binary.binary)
         elif binary.format == "ELF":
-            _read_elf(program, _readable(file, lief.ELF.parse(file.data)))
+            parsed = _readable(file, lief.ELF.parse(file.data))
+            _read_elf(program, parsed)
+            _read_relocations(program, parsed, binary.bits // 8)
         else:
             _read_pe(program, _readable(file, lief.PE.parse(file.data, lief.PE.ParserConfig.all)))
     if binary.entry:
@@ -111,21 +112,30 @@ def _read_elf(program: Program, binary: Any) -> None:
         if symbol.shndx and (is_function or is_label):
             program.add_name(symbol.value, text(symbol.name).partition("@")[0])
     program.has_symbols = any(each.type == each.TYPE.FILE for each in binary.symtab_symbols)
-    tables = [each for each in binary.sections if each.name in (".got", ".got.plt")]
-    offset_tables = [range(t.virtual_address, t.virtual_address + t.size) for t in tables]
-    for relocation in (*binary.dynamic_relocations, *binary.pltgot_relocations):
-        address, symbol = relocation.address, relocation.symbol
-        # A pointer outside these tables is a variable, which the program may change.
-        if not any(address in table for table in offset_tables):
+
+
+def _read_relocations(program: Program, binary: Any, width: int) -> None:
+    for table in binary.sections:
+        if table.name in (".got", ".got.plt"):
+            stored = bytes(table.content)
+            for at in range(0, len(stored), width):
+                address = int.from_bytes(stored[at : at + width], "little")
+                program.slots[table.virtual_address + at] = address
+    for relocation in binary.relocations:
+        address, symbol, kind = relocation.address, relocation.symbol, str(relocation.type)
+        if relocation.purpose == relocation.PURPOSE.OBJECT and relocation.has_section:
+            address += relocation.section.offset
+        # A pointer outside those tables is a variable, which the program may change.
+        if address not in program.slots or not kind.endswith(SLOT_RELOCATIONS):
             program.relocated.add(address)
-        elif symbol is not None and symbol.name:
+            continue
+        if symbol is not None and symbol.name:
             program.slots[address] = symbol.value if symbol.shndx else text(symbol.name)
-        else:
-            program.slots[address] = relocation.addend or _stored(binary, address)
-
-
-def _stored(binary: Any, address: int) -> int:
-    return int(binary.get_int_from_virtual_address(address, 4) or 0)
+        elif relocation.addend:
+            program.slots[address] = relocation.addend
+        # This is the address of code that picks one of several functions for the processor.
+        if "IRELATIVE" in kind or (symbol is not None and symbol.type == symbol.TYPE.GNU_IFUNC):
+            program.relocated.add(address)
 
 
 def _read_pe(program: Program, binary: Any) -> None:
@@ -169,9 +179,12 @@ def _read_macho(program: Program, binary: Any) -> None:
     for symbol in binary.symbols:
         if symbol.raw_type in MACHO_DEFINED:
             program.add_name(symbol.value, symbol.name)
-    program.relocated = {each.address for each in binary.relocations}
+    tables = [each for each in binary.sections if text(each.name).endswith(("got", "symbol_ptr"))]
     for binding in binary.bindings:
-        if binding.has_symbol:
-            symbol = binding.symbol
-            own = symbol.raw_type in MACHO_DEFINED
-            program.slots[binding.address] = symbol.value if own else text(symbol.name)
+        address, symbol = binding.address, binding.symbol
+        if symbol is not None and any(0 <= address - t.virtual_address < t.size for t in tables):
+            is_own = symbol.raw_type in MACHO_DEFINED
+            program.slots[address] = symbol.value if is_own else text(symbol.name)
+        else:
+            program.relocated.add(address)
+    program.relocated |= {each.address for each in binary.relocations} - program.slots.keys()

@@ -1,0 +1,207 @@
+"""`behavior_equiv`: whether machine code gives the same results as an expression or other code."""
+
+from __future__ import annotations
+
+import ast
+import random
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice, product
+from typing import Any
+
+from ..claim import INTEGER, Claim, quoted
+from ..finding import Finding, Undecided
+from ..weight import variety
+from .disassembly import USUAL_BASE, Step, architecture, claimed_arch, decode, step_of
+from .emulation import MAX_STEPS, claimed_code, code_weight, inline_code, wrapped
+from .emulator import STACK, Code, Emulator, Fault
+from .expression import OPERATORS, Expression
+from .formats import address_of, image, is_image, pointed_at
+from .image import Segment
+from .raw import MAX_BYTES, hex_field
+
+MAX_INPUTS, RANDOM_INPUTS, MAX_FAULTS = 2**12, 32, 24
+MAX_ARGUMENTS, MAX_SHIFT = 8, 2**12
+WINDOWS_ARGUMENTS = ["rcx", "rdx", "r8", "r9"]
+NUMBER = re.compile(r"\b(?:0x[0-9a-f]+|[1-9][0-9]*)\b")
+
+Arguments = tuple[int, ...]
+Function = Callable[[Arguments], int]
+
+
+@dataclass
+class Comparison:
+    """`readings` are those of the candidate that have agreed with the original so far."""
+
+    original: Function
+    readings: list[Function]
+    tested: int = 0
+
+    def witness(self, inputs: Iterator[Arguments]) -> dict[str, Any] | None:
+        """Return an input that rules out the last reading, or None if one agrees on them all."""
+        faults = []
+        for arguments in inputs:
+            given = [hex(each) for each in arguments]
+            try:
+                difference = self._try(arguments)
+            except Fault as fault:
+                faults.append(f"for ({', '.join(given)}), {fault}")
+                if len(faults) == MAX_FAULTS:
+                    break
+            else:
+                if not self.readings:
+                    return {"input": given, **difference}
+        if faults or not self.tested:
+            cause = faults[0] if faults else "neither has a value for any input"
+            raise Undecided(f"no difference was found, but {cause}; inputs can narrow the claim")
+        return None
+
+    def _try(self, arguments: Arguments) -> dict[str, str]:
+        values = {}
+        for reading in self.readings:
+            with suppress(ZeroDivisionError, ValueError):
+                values[reading] = reading(arguments)
+        if not values:
+            try:
+                self.original(arguments)
+            except Fault:  # The two agree that there is no value.
+                return {}
+            raise Fault("expr divides by zero")
+        actual = self.original(arguments)
+        self.tested += 1
+        self.readings = [each for each in self.readings if values.get(each, actual) == actual]
+        return {"original": hex(actual), "candidate": hex(next(iter(values.values())))}
+
+
+def behavior_equiv(claim: Claim) -> Finding:
+    if claim.has("expr") == claim.has("candidate_code"):
+        raise Undecided("behavior_equiv needs either expr or candidate_code")
+    registers = claim.texts("arg_regs") if claim.has("arg_regs") else []
+    only_32_bits = claim.fields.get("bits") == 32 and {each[:1] for each in registers} == {"e"}
+    original = Emulator(claimed_code(claim, "x86" if only_32_bits else "x86_64"))
+    code, emulators = original.code, [original]
+    bits = claim.bounded("bits", original.convention.bits, original.convention.bits)
+    registers = registers or _argument_registers(claim, original)
+    count = len(registers) or MAX_ARGUMENTS
+    arity = claim.bounded("args", 1, count) if claim.fields.get("args") else 2
+    if claim.has("expr"):
+        expression = Expression(claim, "expr")
+        if expression.arity > (arity if claim.has("args") else count):
+            raise Undecided(f"expr uses x{expression.arity - 1}, which is not among the arguments")
+        arity = arity if claim.has("args") else expression.arity
+        name, constants, least = quoted(expression.text), expression.constants, expression.arity
+        readings = _readings(expression, bits)
+    else:
+        emulators.append(Emulator(inline_code(claim, "candidate_code", code.arch)))
+        name, constants, least = "candidate_code", [], 0
+        readings = [_function(claim, emulators[1], registers, bits)]
+    if claim.has("inputs"):
+        inputs, scope = _given(claim, bits, least, count), "the given"
+    else:
+        inputs, scope = _chosen(emulators, constants, bits, min(arity, count), count), "chosen"
+    comparison = Comparison(_function(claim, original, registers, bits), readings)
+    if witness := comparison.witness(inputs):
+        detail = f"{code.label} differs from {name}: for ({', '.join(witness['input'])}) it gives "
+        detail += f"{witness['original']}, not {witness['candidate']}"
+        return Finding(False, detail, {"counterexample": witness}, strength="tested")
+    tested = comparison.tested
+    detail = f"{code.label} agrees with {name} in {bits} bits on {tested} inputs ({scope} ones)"
+    weight = code_weight(claim, original) * min(1.0, tested / RANDOM_INPUTS)
+    if len(emulators) > 1 and emulators[1].code.data in code.data:
+        weight = 0.0
+    return Finding(True, detail, {"tested": tested}, weight, strength="tested", fact=code.label)
+
+
+def _argument_registers(claim: Claim, emulator: Emulator) -> list[str]:
+    linked = emulator.code.linked
+    on_windows = image(linked).format == "PE" if linked else claim.fields.get("arch") == "x86_64_ms"
+    if on_windows and emulator.code.arch == "x86_64":
+        return WINDOWS_ARGUMENTS
+    return emulator.convention.arguments.split()
+
+
+def _function(claim: Claim, emulator: Emulator, registers: list[str], bits: int) -> Function:
+    """Return the code as a function. Without registers, its arguments go on the stack."""
+    numbers = [emulator.register(name) for name in registers]
+    result = claim.text("ret_reg", emulator.convention.result)
+    max_steps = claim.bounded("max_steps", 5000, MAX_STEPS // 10)
+
+    def call(arguments: Arguments) -> int:
+        stacked = () if numbers else arguments
+        emulator.run(max_steps, dict(zip(numbers, arguments, strict=False)), stacked)
+        return emulator.read(result) % (1 << bits)
+
+    return call
+
+
+def _readings(expression: Expression, bits: int) -> list[Function]:
+    """Return it with every step cut to `bits`, and with only the result cut, as in Python."""
+    limit = 1 << bits
+    operators = {**OPERATORS, ast.LShift: lambda value, by: value << min(by, MAX_SHIFT)}
+
+    def evaluate(number: Callable[[int], int], arguments: Arguments) -> int:
+        return int(expression.value(arguments, operators, number) % limit)
+
+    return [partial(evaluate, lambda value: value % limit), partial(evaluate, int)]
+
+
+def _given(claim: Claim, bits: int, least: int, most: int) -> Iterator[Arguments]:
+    rows = claim.fields["inputs"]
+    if not isinstance(rows, list | tuple) or not 0 < len(rows) <= MAX_INPUTS:
+        raise Undecided(f"inputs must be from 1 to {MAX_INPUTS} lists of arguments, as [[1, 2]]")
+    for row in rows:
+        values = row if isinstance(row, list | tuple) else [row]
+        if not least <= len(values) <= most:
+            raise Undecided(f"each input must have from {least} to {most} arguments")
+        yield tuple(wrapped(value, bits, "an input") % (1 << bits) for value in values)
+
+
+def _chosen(
+    emulators: list[Emulator], constants: list[int], bits: int, arity: int, count: int
+) -> Iterator[Arguments]:
+    """Yield small, extreme and random inputs, then those that the code's own numbers suggest.
+
+    Each has `count` values, so that code which reads more than `arity` of them is found out.
+    """
+    rng, limit = random.Random(0), 1 << bits
+    yield from (tuple(rng.randrange(16) % limit for _ in range(count)) for _ in range(8))
+    for _ in range(RANDOM_INPUTS):
+        widths = [rng.choice((bits, rng.randint(1, bits))) for _ in range(count)]
+        yield tuple(map(rng.getrandbits, widths))
+    edges = {0, 1, 2, -1, limit // 2, limit // 2 - 1, 2**31, 2**32 - 1, 2**32}
+    seen: set[Arguments] = set()
+    known = -1
+    # An input that reaches new code brings that code's numbers in.
+    while known < (known := sum(len(each.executed) for each in emulators)):
+        numbers = {*constants, *(number for each in emulators for number in _numbers(each))}
+        near = {value + step for value in numbers for step in (-1, 0, 1)}
+        values = sorted({value % limit for value in edges | near | {-each for each in numbers}})
+        others = [rng.getrandbits(bits) for _ in range(count)]
+        rows = [[value] * count for value in values]
+        rows += [[*others[:at], v, *others[at + 1 :]] for v in values for at in range(arity)]
+        together = product(sorted({value % limit for value in numbers | {0, -1}}), repeat=arity)
+        rows += [[*row, *others[arity:]] for row in islice(together, MAX_INPUTS // 4)]
+        for row in map(tuple, rows):
+            if len(seen) < MAX_INPUTS and (key := row[: max(arity, 1)]) not in seen:
+                seen.add(key)
+                yield row
+
+
+def _numbers(emulator: Emulator) -> Iterator[int]:
+    """Yield the numbers in the code that has run, other than the targets of its jumps."""
+    built: dict[str, int] = {}
+    for _, each in sorted(emulator.executed.items()):
+        numbers = [int(number, 0) for number in NUMBER.findall(each.operands)]
+        if step_of(each) != Step.NEXT or not numbers:
+            continue
+        # ARM builds a long constant from shifted pieces.
+        shift = numbers[-1] % 64 if "lsl" in each.operands else 16 * (each.mnemonic == "movt")
+        register, value = each.operands.partition(",")[0], numbers[0] << shift
+        adds_a_piece = each.mnemonic in ("movk", "movt")
+        built[register] = value | built.get(register, 0) if adds_a_piece else value
+        yield from (*numbers, built[register])
+
+
