@@ -220,8 +220,6 @@ def test_a_missing_engine_gives_the_install_command(tmp_path, monkeypatch, engin
 
 
 def test_no_engine_is_loaded_before_a_claim_needs_it():
-    program = (
-        "import sys, vac.claims.binary.graph, vac.claims.binary.emulation; print(*sys.modules)"
-    )
+    program = "import sys, vac.claims.binary.graph, vac.claims.binary.behavior; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], encoding="utf-8").split()
     assert not {"capstone", "unicorn", "lief", "z3"} & set(loaded)

@@ -6,7 +6,7 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
-from claims_binaries import elf, pe
+from claims_binaries import elf, macho, pe
 from claims_support import check, saved
 
 from tools.claims import agreement, fuzz, prologue
@@ -42,6 +42,7 @@ def test_agreement_with_objdump(programs):
 
 def test_damaged_files_do_no_harm(tmp_path):
     built = elf(), elf(32, ">"), pe(), pe(32, 0x14C, by_ordinal="other.dll")
+    built += (macho(),) if version("lief") else ()
     seeds = [fuzz.binary_seed(saved(tmp_path, content)) for content in built]
     tally = fuzz.fuzz(seeds, 2000, random.Random(0), tmp_path / "case.csv")
     assert (tally["cases"], tally["faults"]) == (2000, 0)

@@ -142,7 +142,9 @@ def test_an_object_file_is_run_only_where_the_linker_has_nothing_to_add(tmp_path
 
 
 def test_a_name_as_the_source_has_it_is_not_refuted(tmp_path):
-    source = SOURCE.replace("FUNCTION leaf(int x)", 'int leaf(int) asm("_Z4leafi"); FUNCTION leaf(int x)')
+    source = SOURCE.replace(
+        "FUNCTION leaf(int x)", 'int leaf(int) asm("_Z4leafi"); FUNCTION leaf(int x)'
+    )
     path = built(tmp_path, BUILDS["plain"], source)
     expect(path, "calls", pairs(("greet", "leaf", U, "_Z4leafi"), ("greet", "_Z4leafi", V)))
     assert check(path, "function_at", name="leaf").verdict == U

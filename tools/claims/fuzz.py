@@ -1,4 +1,4 @@
-"""Feeds cut and mutated files to every parser: ELF, PE, CSV, JSON and text.
+"""Feeds cut and mutated files to every parser: ELF, PE, Mach-O, Protobuf, CSV, JSON and text.
 
     python -m tools.claims.fuzz DIR... [--cases N] [--seed N]
 
@@ -55,6 +55,14 @@ TEXT_SEEDS: list[Seed] = [
             {"kind": "text_present", "value": "one two three"},
         ],
     ),
+    (
+        bytes.fromhex("082a 12026f6b 1a020801 250000c03f"),
+        [
+            {"kind": "protobuf_field", "field": 3, "type": "nested_message"},
+            {"kind": "protobuf_field", "field": 4, "value": 1.5},
+            {"kind": "emulate_result", "offset": 0},
+        ],
+    ),
 ]
 
 
@@ -67,6 +75,9 @@ def binary_seed(path: Path) -> Seed:
         *({"kind": "export_present", "name": name} for name in binary.exports[:1]),
         *({"kind": "import_present", "function": f} for f in list(binary.imports.functions)[-1:]),
         {"kind": "instructions", **entry},
+        {"kind": "emulate_result", "offset": entry["offset"]},
+        {"kind": "calls", "from": entry["offset"]},
+        {"kind": "function_at", "name": "main"},
         {"kind": "u32_at", "offset": binary.entry, "space": "va", "expected": 0},
     ]
 

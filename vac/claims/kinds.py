@@ -72,7 +72,7 @@ KINDS = {
         "binary.emulation", ("expect_registers",), (*_CODE, "backend"), value="expect_registers"
     ),
     "behavior_equiv": Kind(
-        "binary.emulation",
+        "binary.behavior",
         (),
         (*_CODE, "expr", "candidate_code", "args", "inputs", "bits", "arg_regs", "ret_reg"),
     ),

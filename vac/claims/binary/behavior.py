@@ -5,23 +5,20 @@ from __future__ import annotations
 import ast
 import random
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice, product
 from typing import Any
 
-from ..claim import INTEGER, Claim, quoted
+from ..claim import Claim, quoted
 from ..finding import Finding, Undecided
-from ..weight import variety
-from .disassembly import USUAL_BASE, Step, architecture, claimed_arch, decode, step_of
+from .disassembly import Step, step_of
 from .emulation import MAX_STEPS, claimed_code, code_weight, inline_code, wrapped
-from .emulator import STACK, Code, Emulator, Fault
+from .emulator import Emulator, Fault
 from .expression import OPERATORS, Expression
-from .formats import address_of, image, is_image, pointed_at
-from .image import Segment
-from .raw import MAX_BYTES, hex_field
+from .formats import image
 
 MAX_INPUTS, RANDOM_INPUTS, MAX_FAULTS = 2**12, 32, 24
 MAX_ARGUMENTS, MAX_SHIFT = 8, 2**12
@@ -203,5 +200,3 @@ def _numbers(emulator: Emulator) -> Iterator[int]:
         adds_a_piece = each.mnemonic in ("movk", "movt")
         built[register] = value | built.get(register, 0) if adds_a_piece else value
         yield from (*numbers, built[register])
-
-

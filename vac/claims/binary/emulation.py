@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-import ast
-import random
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from functools import partial
+from collections.abc import Mapping
 from itertools import pairwise
 
 from ..claim import INTEGER, Claim, quoted
 from ..finding import Finding, Undecided
-from ..weight import variety
 from ..target import File
+from ..weight import variety
 from .disassembly import USUAL_BASE, Step, architecture, claimed_arch, decode, step_of
-from .emulator import STACK, Code, Emulator, Fault
-from .expression import OPERATORS, Expression
+from .emulator import STACK, Code, Emulator
 from .formats import address_of, image, is_image, pointed_at
 from .image import Segment
 from .program import read_program
@@ -108,5 +103,3 @@ def wrapped(value: object, bits: int, what: str) -> int:
     if type(value) is not int:
         raise Undecided(f'{what} must be an integer, as -1 or "0x1f", not {quoted(value)}')
     return value + 2**bits if -(2 ** (bits - 1)) <= value < 0 else value
-
-

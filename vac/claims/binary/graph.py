@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
-import re
-from collections import ChainMap
-from collections.abc import Callable, Iterable
 from typing import Any
 
-from ..claim import INTEGER, Claim, quoted
+from ..claim import Claim, quoted
 from ..finding import Finding, Undecided
 from ..target import File
 from .flow import Body, Flow
-from .formats import SPACES, address_of, on_every_slice
-from .image import PAGE, locate
-from .symbols import MAX_LISTED, Names, linker_name
-
-from .naming import is_address, claimed_address, claimed_function, named_by, variants, unknown, past_stub, is_nameless, name_of, is_called, Callee
+from .formats import on_every_slice
+from .image import PAGE
+from .naming import (
+    Callee,
+    claimed_address,
+    claimed_function,
+    is_address,
+    is_called,
+    is_nameless,
+    name_of,
+    named_by,
+    past_stub,
+    unknown,
+    variants,
+)
 from .reach import called_from_entry, maybe_run, pointers_in
+from .symbols import MAX_LISTED
 
 WORTH = 0.5
 

@@ -15,7 +15,7 @@ MAGIC = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe")
 UNIVERSAL = tuple(b"\xca\xfe\xba\xbe\0\0\0" + bytes([count]) for count in range(1, 9))
 MACHINES = {7: "x86", 0x1000007: "x86_64", 12: "arm", 0x100000C: "arm64"}
 VM_PROT_WRITE = 2
-N_EXT = 1
+N_EXT, N_SECT, N_PEXT = 0x01, 0x0E, 0x10
 
 
 def images(file: File) -> list[MachO]:
@@ -75,7 +75,10 @@ class MachO:
 
     @cached_property
     def exports(self) -> list[str]:
-        return [text(each.name) for each in self._linked().exported_symbols]
+        binary = self._linked()
+        # Older files have no list of exports besides the table of symbols.
+        external = (each for each in binary.symbols if each.raw_type == N_SECT | N_EXT)
+        return [text(each.name) for each in list(binary.exported_symbols) or external]
 
     @cached_property
     def imports(self) -> Imports:
@@ -88,6 +91,10 @@ class MachO:
                 sources = libraries[symbol.library_ordinal - 1 : symbol.library_ordinal]
                 found.functions.setdefault(text(symbol.name), set()).update(sources)
         return found
+
+
+def is_defined(symbol: Any) -> bool:
+    return bool(symbol.raw_type & ~(N_EXT | N_PEXT) == N_SECT)
 
 
 def text(name: str | bytes) -> str:

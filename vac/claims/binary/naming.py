@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import ChainMap
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from ..claim import INTEGER, Claim, quoted
-from ..finding import Finding, Undecided
-from ..target import File
-from .flow import Body, Flow
-from .formats import SPACES, address_of, on_every_slice
-from .image import PAGE, locate
-from .symbols import MAX_LISTED, Names, linker_name
+from ..finding import Undecided
+from .flow import Flow
+from .formats import SPACES, address_of
+from .image import locate
+from .symbols import Names, linker_name
 
 Callee = int | str  # An address in the file, or the name of an import.
 
@@ -96,5 +95,3 @@ def name_of(flow: Flow, callee: Callee) -> str:
     if isinstance(callee, str):
         return callee
     return min(flow.program.names.get(callee, [hex(callee)]), key=len)
-
-

@@ -11,11 +11,10 @@ from ..finding import Undecided
 from ..target import File
 from .engines import need
 from .formats import image
-from .macho import MachO, text
+from .macho import MachO, is_defined, text
 
 STUB_SECTIONS = (".plt", ".iplt", "__stub", "__auth_stubs")
 SLOT_RELOCATIONS = ("GLOB_DAT", "JUMP_SLOT", "RELATIVE")
-MACHO_DEFINED = (0x0E, 0x0F, 0x1E, 0x1F)  # N_SECT, with or without N_EXT and N_PEXT.
 
 
 @dataclass
@@ -177,13 +176,13 @@ def _read_macho(program: Program, binary: Any) -> None:
     for start in filter(program.is_code, starts):
         program.add_function(start, edges[bisect(edges, start)] - start)
     for symbol in binary.symbols:
-        if symbol.raw_type in MACHO_DEFINED:
+        if is_defined(symbol):
             program.add_name(symbol.value, symbol.name)
     tables = [each for each in binary.sections if text(each.name).endswith(("got", "symbol_ptr"))]
     for binding in binary.bindings:
         address, symbol = binding.address, binding.symbol
         if symbol is not None and any(0 <= address - t.virtual_address < t.size for t in tables):
-            is_own = symbol.raw_type in MACHO_DEFINED
+            is_own = is_defined(symbol)
             program.slots[address] = symbol.value if is_own else text(symbol.name)
         else:
             program.relocated.add(address)

@@ -2,19 +2,10 @@
 
 from __future__ import annotations
 
-import re
-from collections import ChainMap
 from collections.abc import Callable, Iterable
-from typing import Any
 
-from ..claim import INTEGER, Claim, quoted
-from ..finding import Finding, Undecided
 from ..target import File
-from .flow import Body, Flow
-from .formats import SPACES, address_of, on_every_slice
-from .image import PAGE, locate
-from .symbols import MAX_LISTED, Names, linker_name
-
+from .flow import Flow
 from .naming import Callee
 
 
@@ -73,5 +64,3 @@ def pointers_in(file: File) -> set[int]:
         words = stored[: len(stored) // width * width].cast("Q" if width == 8 else "I")
         found.update(word for word in words if image.base <= word < end)
     return found
-
-
