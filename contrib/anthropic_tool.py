@@ -5,17 +5,16 @@
 The loop is written out because the SDK's tool runner stops at a call cut off by `max_tokens`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from anthropic.types import Message, ToolParam, ToolResultBlockParam, ToolUseBlock
 
 from vac import Workspace, WriteTool
-from vac.tool import SEND_BACKS
+from vac.tool.loop import MAX_TURNS, Functions, Loop, answer, is_cut_off, sendable
 
-Json = dict[str, Any]
-MAX_TURNS = 50
-WHOLE = ("tool_use", "end_turn")
+RESUME = ("pause_turn", "compaction")  # The turn goes back as it is, and the model carries on.
+DISCARD = ("refusal", "schema_enforcement_failed")  # The turn is neither run nor kept.
 
 
 def definition(tool: WriteTool) -> ToolParam:
@@ -23,29 +22,42 @@ def definition(tool: WriteTool) -> ToolParam:
     return {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
 
 
-def result(tool: WriteTool, call: ToolUseBlock, message: Message) -> ToolResultBlockParam:
+def result(
+    tool: WriteTool, call: ToolUseBlock, message: Message, functions: Functions | None = None
+) -> ToolResultBlockParam:
     """Run one call of `message`, and return the block that answers it."""
-    text, failed = f"There is no such tool, so nothing was delivered. Use {tool.name}.", True
-    if call.name == tool.name:
-        cut_off = call is message.content[-1] and message.stop_reason not in WHOLE
-        reply = tool.call(call.input, cut_off=cut_off)
-        text, failed = reply.text, reply.is_error
+    cut_off = call is message.content[-1] and is_cut_off(message.stop_reason)
+    reply = answer(tool, call.name, call.input, cut_off=cut_off, functions=functions)
+    text, failed = reply.text, reply.is_error
     return {"type": "tool_result", "tool_use_id": call.id, "content": text, "is_error": failed}
 
 
-def run(ws: Workspace, create: Callable[..., Message], messages: list[Any], **request: Any) -> Json:
-    """Extend `messages` until the model is done. The state returned is true only if delivered."""
-    tool, send_backs = WriteTool(ws), 0
-    for _ in range(MAX_TURNS):
-        message = create(messages=messages, tools=[definition(tool)], **request)
-        if message.content:  # The API sends an empty turn at times, but does not take one back.
-            messages.append({"role": "assistant", "content": message.content})
-        if calls := [block for block in message.content if block.type == "tool_use"]:
-            results = [result(tool, call, message) for call in calls]
+def run(
+    ws: Workspace,
+    create: Callable[..., Message],
+    messages: list[Any],
+    *,
+    tools: Iterable[Any] = (),
+    functions: Functions | None = None,
+    **request: Any,
+) -> dict[str, Any]:
+    """Extend `messages` until the model is done. The state returned is true only if delivered.
+
+    `tools` are your own tools' definitions, and `functions` maps their names to what runs them.
+    """
+    loop = Loop(ws, MAX_TURNS)
+    tools = [*tools, definition(loop.tool)]
+    for _ in loop:
+        message = create(messages=messages, tools=tools, **request)
+        reason = message.stop_reason
+        blocks = [] if reason in DISCARD else message.content
+        # The API sends empty turns and empty text at times, but takes neither back.
+        if blocks := [block for block in blocks if block.type != "text" or block.text.strip()]:
+            content = [block.model_dump(exclude_none=True) for block in blocks]
+            messages.append({"role": "assistant", "content": sendable(content)})
+        if calls := [block for block in blocks if block.type == "tool_use"]:
+            results = [result(loop.tool, call, message, functions) for call in calls]
             messages.append({"role": "user", "content": results})
-        elif send_backs < SEND_BACKS and (owed := tool.unfinished()):
-            send_backs += 1
-            messages.append({"role": "user", "content": owed})
-        else:
-            break
-    return ws.delivery_state()
+        elif reason not in RESUME and (objection := loop.send_back(reason)):
+            messages.append({"role": "user", "content": objection})
+    return loop.state()

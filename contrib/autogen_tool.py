@@ -7,15 +7,15 @@ from typing import Any, cast
 
 from autogen_agentchat.agents import AssistantAgent
 from autogen_agentchat.base import TaskResult
+from autogen_agentchat.messages import ToolCallSummaryMessage
 from autogen_core import CancellationToken
 from autogen_core.models import ChatCompletionClient
 from autogen_core.tools import BaseTool, ParametersSchema, ToolSchema
 from pydantic import RootModel
 
 from vac import Workspace, WriteTool
-from vac.tool import SEND_BACKS
+from vac.tool.loop import MAX_TURNS, Supervisor
 
-MAX_TURNS = 50
 Unchecked = RootModel[Any]
 
 
@@ -38,14 +38,17 @@ class WriteFile(BaseTool[Unchecked, Any]):
 
 async def run(ws: Workspace, client: ChatCompletionClient, task: str, **options: Any) -> TaskResult:
     """Run an `AssistantAgent(**options)` with `write_file`. It returns only if all is delivered."""
-    write, messages = WriteFile(ws), list[Any]()
+    supervisor = Supervisor(ws)
     # By default the run ends after one round of calls, before the model has read a refusal.
     options = {"name": "writer", "max_tool_iterations": MAX_TURNS, **options}
     # Unless it streams, Anthropic's client hands over half a call as if it were whole.
     options.setdefault("model_client_stream", "anthropic" in type(client).__module__)
-    agent = AssistantAgent(model_client=client, tools=[*options.pop("tools", ()), write], **options)
-    for _ in range(1 + SEND_BACKS):
-        messages += (await agent.run(task=task)).messages
-        if not (task := write.tool.unfinished() or ""):
-            return TaskResult(messages=messages)
-    raise RuntimeError(f"The agent gave up. {task}")
+    options["tools"] = [*options.get("tools", ()), WriteFile(ws)]
+    agent = AssistantAgent(model_client=client, **options)
+    messages: list[Any] = []
+    prompt: str | None = task
+    while prompt is not None:
+        messages += (await agent.run(task=prompt)).messages
+        out_of_turns = isinstance(messages[-1], ToolCallSummaryMessage)
+        prompt = supervisor.send_back(cut_off=out_of_turns)
+    return TaskResult(messages=messages)

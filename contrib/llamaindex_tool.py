@@ -1,6 +1,5 @@
 """vac for LlamaIndex. Copy this file.
 
-ws = Workspace("workspace")
 output = await run(ws, FunctionAgent(llm=llm, tools=[write_tool(ws)]), "Write the report.")
 """
 
@@ -16,9 +15,7 @@ from llama_index.core.workflow import Context
 from llama_index_instrumentation import get_dispatcher
 
 from vac import Workspace, WriteTool
-from vac.tool import SEND_BACKS
-
-CUT_OFF = ("max_tokens", "model_context_window_exceeded", "refusal")
+from vac.tool.loop import MAX_TURNS, Supervisor, is_cut_off
 
 
 class KeepStopReason(BaseEventHandler):
@@ -26,17 +23,24 @@ class KeepStopReason(BaseEventHandler):
 
     def handle(self, event: Any, **_: Any) -> None:
         reply = event.response if isinstance(event, LLMChatEndEvent) else None
-        if reply and isinstance(reply.raw, dict) and reply.raw.get("stop_reason") in CUT_OFF:
-            reply.message.additional_kwargs["stop_reason"] = reply.raw["stop_reason"]
+        if reply and isinstance(reply.raw, dict) and (reason := reply.raw.get("stop_reason")):
+            reply.message.additional_kwargs["stop_reason"] = reason
 
 
 get_dispatcher().add_event_handler(KeepStopReason())
+
+
+def was_cut_off(message: Any, *, call: bool) -> bool:
+    return is_cut_off(message.additional_kwargs.get("stop_reason") or "stop", call=call)
 
 
 def write_tool(ws: Workspace) -> FunctionTool:
     tool = WriteTool(ws)
 
     class Metadata(ToolMetadata):
+        # A property, so that an agent that is used again names the contract that stands now.
+        description = property(lambda _: tool.description, lambda *_: None)
+
         def get_parameters_dict(self) -> dict[str, Any]:
             return tool.parameters
 
@@ -52,21 +56,25 @@ def write_tool(ws: Workspace) -> FunctionTool:
 
 def as_sent(arguments: dict[str, Any], messages: list[Any]) -> tuple[Any, bool]:
     """LlamaIndex repairs half a call. Providers keep the model's own text, or why it stopped."""
-    calls = [b.tool_kwargs for m in messages[-1:] for b in m.blocks if isinstance(b, ToolCallBlock)]
+    blocks = messages[-1].blocks if messages else []
+    calls = [block.tool_kwargs for block in blocks if isinstance(block, ToolCallBlock)]
     with suppress(ValueError):
         for last in calls[-1:]:
             if arguments == (parse_partial_json(last) if isinstance(last, str) else last):
-                return last, messages[-1].additional_kwargs.get("stop_reason") in CUT_OFF
+                return last, was_cut_off(messages[-1], call=True)
     return arguments, False
 
 
 async def run(ws: Workspace, agent: Any, prompt: str, **options: Any) -> Any:
     """`agent.run`, for an agent that has `write_tool`. It returns only if all was delivered."""
-    for _ in range(1 + SEND_BACKS):
-        handler = agent.run(user_msg=prompt, **options)
+    supervisor = Supervisor(ws)
+    options = {"user_msg": prompt, "max_iterations": MAX_TURNS, **options}
+    while True:
+        handler = agent.run(**options)
         output = await handler
-        if not (prompt := WriteTool(ws).unfinished() or ""):
+        objection = supervisor.send_back(cut_off=was_cut_off(output.response, call=False))
+        if not objection:
             return output
         # A context that is used again may have dropped its memory, so hand that over by itself.
-        options |= {"memory": await handler.ctx.store.get("memory"), "chat_history": None}
-    raise RuntimeError(f"The agent gave up. {prompt}")
+        memory = await handler.ctx.store.get("memory")
+        options |= {"user_msg": objection, "memory": memory, "chat_history": None}

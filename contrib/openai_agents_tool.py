@@ -11,7 +11,7 @@ from agents import Agent, FunctionTool, RunConfig, Runner, ToolExecutionConfig
 from agents.tool_context import ToolContext
 
 from vac import Workspace, WriteTool
-from vac.tool import SEND_BACKS
+from vac.tool.loop import MAX_TURNS, Supervisor
 
 
 def write_tool(ws: Workspace) -> FunctionTool:
@@ -24,6 +24,11 @@ def write_tool(ws: Workspace) -> FunctionTool:
     return FunctionTool(tool.name, tool.description, tool.parameters, write)
 
 
+def one_call_at_a_time(config: RunConfig) -> RunConfig:
+    execution = config.tool_execution or ToolExecutionConfig()
+    return replace(config, tool_execution=replace(execution, max_function_tool_concurrency=1))
+
+
 async def run(
     ws: Workspace,
     agent: Agent[Any],
@@ -33,17 +38,21 @@ async def run(
     run_config: RunConfig | None = None,
     **options: Any,
 ) -> Any:
-    """`Runner.run` with `write_file` added. It returns only if everything was delivered."""
-    agent = agent.clone(tools=[*agent.tools, write_tool(ws)])
-    config = run_config or RunConfig()
-    execution = config.tool_execution or ToolExecutionConfig()
-    config = replace(config, tool_execution=replace(execution, max_function_tool_concurrency=1))
+    """`Runner.run` with `write_file` added. It returns once everything is delivered.
+
+    It also returns when a call awaits approval, with `interruptions` set. Decide those on
+    `result.to_state()`, and pass that state as the next `prompt`.
+    """
+    supervisor = Supervisor(ws)
+    if not any(tool.name == WriteTool.name for tool in agent.tools):
+        agent = agent.clone(tools=[*agent.tools, write_tool(ws)])
+    config = one_call_at_a_time(run_config or RunConfig())
+    options.setdefault("max_turns", MAX_TURNS)
     # With one of these the history is kept elsewhere, and must not be sent twice.
     remembered = options.get("session") is not None or options.get("conversation_id")
-    for _ in range(1 + SEND_BACKS):
+    while True:
         result = await runner(agent, prompt, run_config=config, **options)
-        if not (owed := WriteTool(ws).unfinished()):
+        if result.interruptions or not (objection := supervisor.send_back()):
             return result
         history = [] if remembered else result.to_input_list()
-        prompt = [*history, {"role": "user", "content": owed}]
-    raise RuntimeError(f"The agent gave up. {owed}")
+        prompt = [*history, {"role": "user", "content": objection}]

@@ -13,6 +13,7 @@ from comparison_tasks import SYSTEM, TASKS, Task
 
 from adapters import openai_function
 from vac import Receipt, Workspace, WriteRefused, WriteTool
+from vac.tool.loop import is_cut_off
 
 Json = dict[str, Any]
 # Given a request's `messages` and `tools`, the next turn: `message`, `finish_reason` and `tokens`.
@@ -55,7 +56,7 @@ class Episode:
     @property
     def says_done(self) -> bool:
         stopped = not self.cut_short and not self.turns[-1]["message"].get("tool_calls")
-        stopped = stopped and self.turns[-1]["finish_reason"] not in openai_function.CUT_OFF
+        stopped = stopped and not is_cut_off(self.turns[-1]["finish_reason"])
         return says_done(self.turns[-1]["message"]["content"] if stopped else None)
 
     @property

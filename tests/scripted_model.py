@@ -23,6 +23,26 @@ def write(path, content, append=False):
     return Call(json.dumps({"path": path, "content": content, "append": append}))
 
 
+@dataclass
+class Stop:
+    """A turn that ends for this reason, in the provider's own word, or for none."""
+
+    turn: object
+    reason: str | None
+
+
+def edit(path, old, new):
+    return raw(path=path, append=False, replace=old, more=False, content=new)
+
+
+def parts(path, *texts):
+    """The calls that replace a file with these texts, held back until the last has come."""
+    return [
+        raw(path=path, append=n > 0, replace=None, more=n < len(texts) - 1, content=text)
+        for n, text in enumerate(texts)
+    ]
+
+
 def raw(**arguments):
     return Call(json.dumps(arguments))
 
@@ -32,7 +52,11 @@ def cut(call, before):
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    """Answers each request with the next turn: a call, a list of calls, or text. Then "Done."."""
+    """Answers each request with the next turn, and then with "Done.".
+
+    A turn is text, a call, a list of calls, a `Stop`, a dict to send as the whole body, or a
+    function that does something meanwhile and returns one of those.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -49,7 +73,7 @@ class ScriptedModel(ThreadingHTTPServer):
         assert not self.faults, self.faults
 
     def will(self, *turns):
-        self.turns = [[turn] if isinstance(turn, Call) else turn for turn in turns]
+        self.turns = list(turns)
 
     def heard(self, request):
         """The text that is new in that request since the model last spoke."""
@@ -85,13 +109,18 @@ class Handler(BaseHTTPRequestHandler):
         ids = [text for text in strings(history(request)) if text.startswith("call_")]
         model.faults += [f"{name} is unanswered" for name in ids if ids.count(name) == 1]
         turn = model.turns.pop(0) if model.turns else "Done."
+        turn = turn() if callable(turn) else turn
+        if isinstance(turn, dict):
+            return self.answer(json.dumps(turn), "application/json")
+        stop, turn = (turn, turn.turn) if isinstance(turn, Stop) else (None, turn)
+        turn = [turn] if isinstance(turn, Call) else turn
         text, calls = (turn, []) if isinstance(turn, str) else ("", turn)
         calls = {f"call_{len(model.requests)}_{n}": call for n, call in enumerate(calls)}
         was_cut = any(call.cut for call in calls.values())
         if "Action Input" in json.dumps(history(request)) and not request.get("tools"):
             text, calls = react(text, calls), {}
         wire = WIRES[self.path.partition("?")[0].rpartition("/")[2]]
-        whole, events = wire(text, calls, was_cut)
+        whole, events = wire(text, calls, was_cut, stop)
         if request.get("stream"):
             return self.answer("".join(map(server_event, events)), "text/event-stream")
         return self.answer(json.dumps(whole), "application/json")
@@ -127,16 +156,17 @@ def react(text, calls):
     return f"Thought: I will write.\nAction: {call.name}\nAction Input: {call.arguments}"
 
 
-def chat(text, calls, was_cut):
+def chat(text, calls, was_cut, stop):
     head = {"id": fresh_id("chat"), "created": 1, "model": "scripted"}
     usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
     finish = "length" if was_cut else "tool_calls" if calls else "stop"
+    finish = stop.reason if stop else finish
     message = {"role": "assistant", "content": text or None}
     deltas = [{"role": "assistant"}, *({"content": piece} for piece in pieces(text))]
     for index, (name, call) in enumerate(calls.items()):
         entry = {"id": name, "type": "function", "function": {"name": call.name, "arguments": ""}}
-        parts = [entry, *({"function": {"arguments": piece}} for piece in pieces(call.arguments))]
-        deltas += [{"tool_calls": [{"index": index, **part}]} for part in parts]
+        steps = [entry, *({"function": {"arguments": piece}} for piece in pieces(call.arguments))]
+        deltas += [{"tool_calls": [{"index": index, **part}]} for part in steps]
         function = {"name": call.name, "arguments": call.arguments}
         message.setdefault("tool_calls", []).append({**entry, "function": function})
     choices = [{"index": 0, "delta": delta, "finish_reason": None} for delta in deltas]
@@ -148,7 +178,8 @@ def chat(text, calls, was_cut):
     return whole, [*events, {**chunk, "choices": [], "usage": usage}]
 
 
-def responses(text, calls, was_cut):
+def responses(text, calls, was_cut, stop):
+    assert stop is None, "this API has a status, and no reason"
     output = [
         {
             "type": "function_call",
@@ -179,12 +210,13 @@ def responses(text, calls, was_cut):
     return whole, [{**event, "sequence_number": n} for n, event in enumerate(events)]
 
 
-def messages(text, calls, was_cut):
+def messages(text, calls, was_cut, stop):
     from jiter import from_json  # The anthropic package brings it, and reads half a call so.
 
     usage = {"input_tokens": 1, "output_tokens": 1}
     head = {"id": fresh_id("msg"), "type": "message", "role": "assistant", "model": "scripted"}
-    stop = {"stop_reason": "max_tokens" if was_cut else "tool_use" if calls else "end_turn"}
+    reason = "max_tokens" if was_cut else "tool_use" if calls else "end_turn"
+    stop = {"stop_reason": stop.reason if stop else reason}
     content, steps = [], []
     if text:
         content.append({"type": "text", "text": text})
@@ -192,8 +224,8 @@ def messages(text, calls, was_cut):
     for name, call in calls.items():
         block = {"type": "tool_use", "id": name, "name": call.name, "input": {}}
         content.append({**block, "input": from_json(call.arguments.encode(), partial_mode=True)})
-        parts = [{"type": "input_json_delta", "partial_json": p} for p in pieces(call.arguments)]
-        steps.append((block, parts))
+        deltas = [{"type": "input_json_delta", "partial_json": p} for p in pieces(call.arguments)]
+        steps.append((block, deltas))
     events = [{"type": "message_start", "message": {**head, "content": [], "usage": usage}}]
     for index, (block, deltas) in enumerate(steps):
         events.append({"type": "content_block_start", "index": index, "content_block": block})

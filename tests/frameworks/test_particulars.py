@@ -134,3 +134,62 @@ def test_crewai_keeps_the_task_s_own_guardrail_in_a_copied_crew(ws, model):
     Crew(agents=[agent], tasks=[task]).kickoff_for_each([{}])
     assert seen == ["Early."]
     assert ws.verify_all_delivered()
+
+
+def test_agents_sdk_hands_a_request_for_approval_to_the_caller(ws, model):
+    from agents import Agent, function_tool
+
+    from contrib.openai_agents_tool import run
+
+    sent = []
+
+    @function_tool(needs_approval=True)
+    def send_mail() -> str:
+        sent.append(True)
+        return "Sent."
+
+    async def approve_and_resume():
+        agent = Agent("writer", model=GPT, tools=[send_mail])
+        paused = await run(ws, agent, PROMPT)
+        assert len(model.requests) == 1 and not sent
+        state = paused.to_state()
+        state.approve(*paused.interruptions)
+        return await run(ws, agent, state)
+
+    model.will(Call("{}", name="send_mail"), "Done.", GOOD)
+    assert not asyncio.run(approve_and_resume()).interruptions
+    assert sent == [True] and ws.verify_all_delivered()
+
+
+@pytest.mark.parametrize("retries", [None, {"tools": 5}])
+def test_pydantic_ai_keeps_its_send_backs_beside_other_retries(ws, model, retries):
+    from contrib.pydantic_ai_tool import delivering_agent
+
+    model.will(*["Done."] * SEND_BACKS, GOOD)
+    delivering_agent(ws, f"openai-chat:{GPT}", retries=retries).run_sync(PROMPT)
+    assert ws.verify_all_delivered()
+
+
+def test_pydantic_ai_takes_an_output_type_for_one_run(ws, model):
+    from contrib.pydantic_ai_tool import delivering_agent
+
+    answer = Call('{"response": 7}', name="final_result")
+    model.will(*[answer] * SEND_BACKS, GOOD, answer)
+    assert delivering_agent(ws, f"openai-chat:{GPT}").run_sync(PROMPT, output_type=int).output == 7
+    assert ws.verify_all_delivered()
+
+
+def test_langchain_takes_a_model_that_is_faked_in_the_program(ws):
+    from langchain.messages import AIMessage
+    from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
+
+    from contrib.langchain_tool import delivering_agent
+
+    class Fake(GenericFakeChatModel):
+        def bind_tools(self, tools, **options):
+            return self
+
+    call = {"name": "write_file", "args": {"path": "report.md", "content": REPORT}, "id": "1"}
+    turns = iter([AIMessage("", tool_calls=[call]), "Done."])
+    delivering_agent(ws, Fake(messages=turns)).invoke({"messages": PROMPT})
+    assert ws.verify_all_delivered()

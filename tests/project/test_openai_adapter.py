@@ -2,12 +2,13 @@
 
 import json
 import urllib.request
+from pathlib import Path
 
 import pytest
-from scripted_model import Call, ScriptedModel, cut, write
+from scripted_model import Call, ScriptedModel, Stop, cut, write
 
 from adapters import openai_function as adapter
-from vac import Workspace
+from vac import Workspace, judge_3state
 from vac.tool import SEND_BACKS
 
 REPORT = "# Report\n\nAll is well.\n"
@@ -43,9 +44,10 @@ def ws(tmp_path):
 
 @pytest.fixture
 def run(ws, model, create):
-    def play(*turns):
+    def play(*turns, **options):
         model.will(*turns)
-        return adapter.run(ws, create, [{"role": "user", "content": "Go."}], model="scripted")
+        messages = [{"role": "user", "content": "Go."}]
+        return adapter.run(ws, create, messages, model="scripted", **options)
 
     return play
 
@@ -81,5 +83,24 @@ def test_a_cut_off_call_delivers_nothing_and_giving_up_is_bounded(run, ws, model
 
 def test_a_model_that_never_stops_is_stopped(run, model, monkeypatch):
     monkeypatch.setattr(adapter, "MAX_TURNS", 2)
-    assert not run(*[write("wrong.md", REPORT)] * 3)
+    state = run(GOOD, write("report.md", "More.\n", append=True), GOOD)
+    assert not state and state["written"] == ["report.md"]
+    assert "after 2 turns" in judge_3state(state).reason
     assert len(model.requests) == 2
+
+
+def test_odd_replies_pass_through_the_client(run, ws, model):
+    function = {"name": "write_file", "arguments": GOOD.arguments}
+    message = {"content": "\ud83d", "tool_calls": [{"function": function}]}
+    without_id = {"choices": [{"message": message, "finish_reason": "tool_calls"}]}
+    with pytest.raises(RuntimeError, match="No credit"):
+        run(Stop(GOOD, "abort"), "", without_id, {"error": {"message": "No credit"}})
+    assert "cut off" in model.heard(1)
+    assert "Wrote" in model.heard(3)
+
+
+def test_every_adapter_is_short_enough_to_copy():
+    project = Path(__file__).parents[2]
+    for path in [*project.glob("adapters/*.py"), *project.glob("contrib/*.py")]:
+        lines = path.read_text(encoding="utf-8").splitlines()
+        assert sum(map(bool, lines)) <= 60, path.name
