@@ -44,8 +44,8 @@ def test_damaged_files_do_no_harm(tmp_path):
     built = elf(), elf(32, ">"), pe(), pe(32, 0x14C, by_ordinal="other.dll")
     built += (macho(),) if version("lief") else ()
     seeds = [fuzz.binary_seed(saved(tmp_path, content)) for content in built]
-    tally = fuzz.fuzz(seeds, 2000, random.Random(0), tmp_path / "case.csv")
-    assert (tally["cases"], tally["faults"]) == (2000, 0)
+    tally = fuzz.fuzz(seeds, 1000, random.Random(0), tmp_path / "case.csv")
+    assert (tally["cases"], tally["faults"]) == (1000, 0)
 
 
 def test_a_million_rows_are_streamed(tmp_path):

@@ -1,41 +1,50 @@
-"""Times 500 mixed claims on a library of 100 MB or more, beside reverify with its engines.
+"""Times claims about binaries beside reverify with its engines.
 
-    python -m tools.speed.claims [LIBRARY]
+    python -m tools.speed.claims [mixed] [kinds]
 
-LIBRARY is an x86-64 ELF file, by default the system's libLLVM (Debian: libllvm15). reverify is
-installed into an environment of its own in the cache folder. Both run as commands, in turns, on the
-same claims file. Exits with 1 if vac is not 10 times faster, or gives a wrong verdict.
+`mixed` checks 500 claims on bytes and symbols of the system's libLLVM (Debian: libllvm15), and
+`kinds` 50 claims of each other kind on /bin/ls. Both need x86-64 Linux. reverify is installed into
+environments of its own in the cache folder. Both programs run as commands, in turns, on the same
+claims file. Exits with 1 if vac gives a wrong verdict, or is not 10 times as fast on `mixed`.
 """
 
 from __future__ import annotations
 
 import argparse
+import compileall
 import json
 import os
 import random
 import re
+import resource
 import statistics
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
+import vac
 from tools import environments
+from tools.claims import callgraph
 from tools.claims.agreement import by_readelf
-from vac.claims import REFUTED, VERIFIED
+from tools.claims.callgraph import Question
+from vac.claims import INCONCLUSIVE, REFUTED, VERIFIED
 from vac.claims.binary.engines import need
 from vac.claims.binary.formats import image
 from vac.claims.target import Target
 
-PEER = "reverify[full]==0.10.0"
+PEER = "reverify", "reverify[full]==0.10.0"
+PEER_WITH_ANGR = "reverify-angr", "reverify[full,angr]==0.10.0"
+GRAPH_KINDS = ("function_at", "calls", "references", "reachable_from_entry")
+CLAIMS_OF_A_KIND = 50
 MIN_BYTES = 10**8
 ROUNDS_OF_TEN = 50
 GOAL = 10
 
 
-def mixed(path: Path, rng: random.Random) -> Iterator[tuple[dict[str, Any], bool]]:
+def mixed(path: Path, rng: random.Random) -> Iterator[Question]:
     """As many claims of each of the ten binary kinds, half of them near misses, and their truth."""
     file, truth, capstone = Target(path).file(None), by_readelf(path), need("capstone")
     data, sections = file.data, {each.name: each for each in image(file).sections}
@@ -71,43 +80,86 @@ def mixed(path: Path, rng: random.Random) -> Iterator[tuple[dict[str, Any], bool
         yield {"kind": "instructions", "offset": at, "mnemonics": mnemonics}, not miss
 
 
-def _children_seconds() -> float:
-    return os.times().children_user + os.times().children_system
+def by_kind(path: Path, rng: random.Random) -> Iterator[Question]:
+    """Yield claims of the kinds that `mixed` leaves out, true and false ones in turn."""
+    binary = image(Target(path).file(None))
+    imports = list(by_readelf(path).imports)
+    for turn in range(CLAIMS_OF_A_KIND):
+        miss, n = turn % 2, rng.randrange(3, 100)
+        name = rng.choice(imports) + "q" * miss
+        yield {"kind": "pe_import", "function": name}, not miss
+        data = f"08{n:02x}12026f6b"
+        yield {"kind": "protobuf_field", "data": data, "field": 1, "value": n + miss}, not miss
+        expected = {"rax": 6 * n + miss}
+        code = f"b806000000486bc0{n:02x}c3"
+        yield {"kind": "emulate_result", "code": code, "expect_registers": expected}, not miss
+        code, expr = f"486bc7{n:02x}4801f0c3", f"{n + miss}*x0 + x1"
+        yield {"kind": "behavior_equiv", "code": code, "expr": expr}, not miss
+        a, b = f"(x0|x1) - (x0&x1) + {n}", f"(x0^x1) + {n + miss}"
+        yield {"kind": "prove_equiv", "a": a, "b": b}, not miss
+    asked = list(callgraph.questions(callgraph.by_objdump(path), binary.entry, rng))
+    for claim, truth in rng.sample(asked, len(asked)):
+        yield {**claim, "space": "va"}, truth
 
 
-def timed(command: list[str], truths: list[bool]) -> tuple[float, int]:
-    """The seconds of CPU time that it took, and how many of its verdicts are not the right one."""
-    started = _children_seconds()
-    printed = subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout
-    seconds = _children_seconds() - started
-    pairs = zip(json.loads(printed)["results"], truths, strict=True)
-    return seconds, sum(got["verdict"] != (VERIFIED if true else REFUTED) for got, true in pairs)
+def timed(command: list[str], truths: list[bool]) -> tuple[float, int, int]:
+    """Return the seconds of CPU time that it took, its wrong verdicts and its missing ones."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    printed = subprocess.run(command, capture_output=True, check=False).stdout
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    verdicts = [each["verdict"] for each in json.loads(printed)["results"]]
+    pairs = zip(verdicts, truths, strict=True)
+    wrong = sum(verdict == (REFUTED if true else VERIFIED) for verdict, true in pairs)
+    return seconds, wrong, verdicts.count(INCONCLUSIVE)
+
+
+def race(label: str, path: Path, asked: list[Question], runs: int) -> tuple[float, int]:
+    """Print a row of the table. Return how many times as fast vac is, and its wrong verdicts."""
+    claims, truths = [claim for claim, _ in asked], [truth for _, truth in asked]
+    name, requirement = PEER_WITH_ANGR if label in GRAPH_KINDS else PEER
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "claims.json").write_text(json.dumps(claims), encoding="utf-8")
+        options = ["verify", str(path), "--claims-file", f"{folder}/claims.json", "--json"]
+        commands = (
+            [sys.executable, "-m", "vac", *options, "--ledger", f"{folder}/ledger"],
+            [str(environments.installed(name, [requirement]) / "reverify"), *options],
+        )
+        turns = [[timed(command, truths) for command in commands] for _ in range(runs)]
+    ours, theirs = (statistics.median(turn[side][0] for turn in turns) for side in (0, 1))
+    cells = [label, len(claims), f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.1f}"]
+    cells += [f"{wrong}, {missing}" for _, wrong, missing in turns[0]]
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    return theirs / ours, turns[0][0][1]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     found = max(Path("/usr/lib").glob("*/libLLVM*.so*"), key=os.path.getsize, default=None)
-    parser.add_argument("library", nargs="?", type=Path, default=found)
+    parser.add_argument("parts", nargs="*", default=["mixed", "kinds"])
+    parser.add_argument("--library", type=Path, default=found, help="the file for mixed")
+    parser.add_argument("--program", type=Path, default="/bin/ls", help="the file for kinds")
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
-    if args.library is None or args.library.stat().st_size < MIN_BYTES:
-        parser.error(f"name a library of {MIN_BYTES} bytes or more")
-    claims, truths = zip(*mixed(args.library, random.Random(0)), strict=True)
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "claims.json").write_text(json.dumps(claims), encoding="utf-8")
-        asked = ["verify", str(args.library), "--claims-file", f"{folder}/claims.json", "--json"]
-        commands = {
-            "vac": [sys.executable, "-m", "vac", *asked, "--ledger", f"{folder}/ledger"],
-            "reverify": [str(environments.installed("reverify", [PEER]) / "reverify"), *asked],
-        }
-        runs = [{n: timed(c, list(truths)) for n, c in commands.items()} for _ in range(args.runs)]
-    print(f"{len(claims)} claims on {args.library.name}, {args.library.stat().st_size} bytes")
-    medians = {name: statistics.median(run[name][0] for run in runs) for name in commands}
-    for name, seconds in medians.items():
-        print(f"{name:9}{seconds:6.2f} s of CPU, {runs[0][name][1]} verdicts wrong or missing")
-    ratio = medians["reverify"] / medians["vac"]
-    print(f"vac is {ratio:.1f} times as fast (medians of {args.runs} runs)")
-    return int(ratio < GOAL or any(run["vac"][1] for run in runs))
+    # The peer's modules were compiled when it was installed.
+    compileall.compile_dir(Path(vac.__file__).parent, quiet=1)
+    print("| Kind | Claims | vac | reverify | Ratio | vac: wrong, open | reverify: wrong, open |")
+    failed = False
+    if "kinds" in args.parts:
+        groups = defaultdict(list)
+        for question in by_kind(args.program, random.Random(0)):
+            groups[question[0]["kind"]].append(question)
+        for kind, asked in groups.items():
+            _, wrong = race(kind, args.program, asked[:CLAIMS_OF_A_KIND], args.runs)
+            failed |= wrong > 0
+    if "mixed" in args.parts:
+        if args.library is None or args.library.stat().st_size < MIN_BYTES:
+            parser.error(f"--library must name a file of {MIN_BYTES} bytes or more")
+        ratio, wrong = race(
+            "mixed", args.library, list(mixed(args.library, random.Random(0))), args.runs
+        )
+        failed |= wrong > 0 or ratio < GOAL
+    return int(failed)
 
 
 if __name__ == "__main__":

@@ -19,10 +19,10 @@ from .emulation import MAX_STEPS, claimed_code, code_weight, inline_code, wrappe
 from .emulator import Emulator, Fault
 from .expression import OPERATORS, Expression
 from .formats import image
+from .registers import WINDOWS_ARGUMENTS
 
 MAX_INPUTS, RANDOM_INPUTS, MAX_FAULTS = 2**12, 32, 24
 MAX_ARGUMENTS, MAX_SHIFT = 8, 2**12
-WINDOWS_ARGUMENTS = ["rcx", "rdx", "r8", "r9"]
 NUMBER = re.compile(r"\b(?:0x[0-9a-f]+|[1-9][0-9]*)\b")
 
 Arguments = tuple[int, ...]
@@ -88,7 +88,7 @@ def behavior_equiv(claim: Claim) -> Finding:
         expression = Expression(claim, "expr")
         if expression.arity > (arity if claim.has("args") else count):
             raise Undecided(f"expr uses x{expression.arity - 1}, which is not among the arguments")
-        arity = arity if claim.has("args") else expression.arity
+        arity = arity if claim.has("args") else max(1, expression.arity)
         name, constants, least = quoted(expression.text), expression.constants, expression.arity
         readings = _readings(expression, bits)
     else:
@@ -117,7 +117,7 @@ def _argument_registers(claim: Claim, emulator: Emulator) -> list[str]:
     on_windows = image(linked).format == "PE" if linked else claim.fields.get("arch") == "x86_64_ms"
     if on_windows and emulator.code.arch == "x86_64":
         return WINDOWS_ARGUMENTS
-    return emulator.convention.arguments.split()
+    return emulator.convention.arguments
 
 
 def _function(claim: Claim, emulator: Emulator, registers: list[str], bits: int) -> Function:
@@ -159,31 +159,34 @@ def _given(claim: Claim, bits: int, least: int, most: int) -> Iterator[Arguments
 def _chosen(
     emulators: list[Emulator], constants: list[int], bits: int, arity: int, count: int
 ) -> Iterator[Arguments]:
-    """Yield small, extreme and random inputs, then those that the code's own numbers suggest.
+    """Yield small and random inputs, then extreme ones and those that the code's numbers suggest.
 
-    Each has `count` values, so that code which reads more than `arity` of them is found out.
+    Some have all `count` values, so that code which reads more than `arity` is found out.
     """
     rng, limit = random.Random(0), 1 << bits
-    yield from (tuple(rng.randrange(16) % limit for _ in range(count)) for _ in range(8))
-    for _ in range(RANDOM_INPUTS):
-        widths = [rng.choice((bits, rng.randint(1, bits))) for _ in range(count)]
-        yield tuple(map(rng.getrandbits, widths))
+
+    def drawn(size: int, width: int) -> Arguments:
+        return tuple(rng.getrandbits(min(width, bits)) for _ in range(size))
+
+    yield from (drawn(arity, width) for width in (2, 3, 4, 5, 8, 16))
+    yield from (
+        drawn(arity, rng.choice((bits, rng.randint(1, bits)))) for _ in range(RANDOM_INPUTS)
+    )
+    yield from (drawn(count, width) for width in (4, bits))
     edges = {0, 1, 2, -1, limit // 2, limit // 2 - 1, 2**31, 2**32 - 1, 2**32}
-    seen: set[Arguments] = set()
-    known = -1
+    others, seen, known = drawn(arity, bits), set[Arguments](), 0
     # An input that reaches new code brings that code's numbers in.
-    while known < (known := sum(len(each.executed) for each in emulators)):
+    while (reached := sum(len(each.executed) for each in emulators)) > known:
+        known = reached
         numbers = {*constants, *(number for each in emulators for number in _numbers(each))}
         near = {value + step for value in numbers for step in (-1, 0, 1)}
         values = sorted({value % limit for value in edges | near | {-each for each in numbers}})
-        others = [rng.getrandbits(bits) for _ in range(count)]
-        rows = [[value] * count for value in values]
-        rows += [[*others[:at], v, *others[at + 1 :]] for v in values for at in range(arity)]
+        rows = [(*others[:at], value, *others[at + 1 :]) for value in values for at in range(arity)]
         together = product(sorted({value % limit for value in numbers | {0, -1}}), repeat=arity)
-        rows += [[*row, *others[arity:]] for row in islice(together, MAX_INPUTS // 4)]
-        for row in map(tuple, rows):
-            if len(seen) < MAX_INPUTS and (key := row[: max(arity, 1)]) not in seen:
-                seen.add(key)
+        rows += [*islice(together, MAX_INPUTS // 4), *((value,) * count for value in values)]
+        for row in rows:
+            if len(seen) < MAX_INPUTS and row not in seen:
+                seen.add(row)
                 yield row
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from itertools import pairwise
 
@@ -18,8 +17,6 @@ from .program import read_program
 from .raw import MAX_BYTES, hex_field
 
 MAX_STEPS = 10**6
-# x86's and ARM64's names for a part of a register.
-WIDTHS = {8: r"[a-d][lh]|[sdb][ip]l|r\d+b", 16: r"[a-d]x|[sdb][ip]|r\d+w", 32: r"e\w+|r\d+d|w\d+"}
 
 
 def emulate_result(claim: Claim) -> Finding:
@@ -27,14 +24,13 @@ def emulate_result(claim: Claim) -> Finding:
     if not isinstance(expected, Mapping) or not (expected or claim.observing):
         raise Undecided('expect_registers must give at least one value, as {"rax": 42}')
     emulator = Emulator(claimed_code(claim, "x86_64"))
-    names = [str(name) for name in expected] or emulator.convention.registers.split()
+    names = [str(name) for name in expected] or emulator.convention.general
     emulator.run(claim.bounded("max_steps", 1000, MAX_STEPS), {}, ())
     actual = {name: emulator.read(name) for name in names}
     evidence = {"actual": {name: hex(value) for name, value in actual.items()}}
     leaves = f"{emulator.code.label} leaves "
     for name, value in expected.items():
-        widths = [bits for bits, form in WIDTHS.items() if re.fullmatch(form, name.lower())]
-        wanted = wrapped(value, min([*widths, emulator.convention.bits]), name)
+        wanted = wrapped(value, emulator.width(name), name)
         if actual[name] != wanted and STACK.start <= actual[name] <= STACK.stop:
             raise Undecided(f"{leaves}in {name} an address that the emulator chose", **evidence)
         if actual[name] != wanted:

@@ -14,47 +14,17 @@ from .disassembly import ENGINES, Instruction, decode
 from .engines import need
 from .image import PAGE, Segment, locate
 from .program import read_program
+from .registers import CONVENTIONS
 
 STACK = range(0x7FE0_0000, 0x7FF0_0000)
 STACK_POINTER, RETURN_ADDRESS = STACK.stop - PAGE, STACK.stop
+FRAME = 64
 # A library's header is at address 0, where a null pointer would find it.
 NULL = range(0x100)
 ASKS_THE_HOST = re.compile(
     r"sys\w*|int[o1]?|cpuid|rd(tscp?|rand|seed|pid|pmc|msr)|xgetbv|(rep )?(in|out)(s[bwd])?"
     r"|svc|mrs|mrr?c|wf[ie]"
 )
-
-
-@dataclass(frozen=True)
-class Convention:
-    """The general registers of an architecture, and the part that each has in a call."""
-
-    bits: int
-    registers: str
-    arguments: str
-    result: str
-    stack: str
-    counter: str
-    link: str | None = None
-
-
-_ARM = Convention(32, " ".join(f"r{n}" for n in range(13)), "r0 r1 r2 r3", "r0", "sp", "pc", "lr")
-CONVENTIONS = {
-    "x86": Convention(32, "eax ebx ecx edx esi edi ebp", "", "eax", "esp", "eip"),
-    "x86_64": Convention(
-        64,
-        "rax rbx rcx rdx rsi rdi rbp r8 r9 r10 r11 r12 r13 r14 r15",
-        "rdi rsi rdx rcx r8 r9",
-        "rax",
-        "rsp",
-        "rip",
-    ),
-    "arm": _ARM,
-    "thumb": _ARM,
-    "arm64": Convention(
-        64, " ".join(f"x{n}" for n in range(30)), "x0 x1 x2 x3 x4 x5 x6 x7", "x0", "sp", "pc", "lr"
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -96,6 +66,7 @@ class Emulator:
         self._uc = unicorn.Uc(
             getattr(unicorn, f"UC_ARCH_{self._family}"), getattr(unicorn, f"UC_MODE_{mode}")
         )
+        self._counter = self.register(self.convention.counter)
         self._blocks: dict[tuple[int, int], str] = {}
         self._written: dict[int, int] = {}
         self._problem = ""
@@ -119,27 +90,24 @@ class Emulator:
             uc.reg_write(self.register(self.convention.stack), STACK_POINTER)
             uc.reg_write(self.register(self.convention.link), RETURN_ADDRESS)
         if code.arch == "x86_64":  # Compilers read the stack's guard value through it.
-            uc.reg_write(self.register("fs_base"), STACK.start)
+            uc.reg_write(unicorn.x86_const.UC_X86_REG_FS_BASE, STACK.start)
         uc.ctl_exits_enabled(True)
         uc.ctl_set_exits([RETURN_ADDRESS, *filter(None, [code.end])])
         self._initial = uc.context_save()
 
+    def width(self, name: str) -> int:
+        """Return a register's bits. unicorn knows more names, some of which always read as 0."""
+        for bits, names in self.convention.widths.items():
+            if re.fullmatch(names, name.lower()):
+                return bits
+        raise Undecided(f"{self.code.arch} has no register {quoted(name)} that can be checked")
+
     def register(self, name: str) -> int:
-        number = getattr(self._constants, f"UC_{self._family}_REG_{name.upper()}", None)
-        # unicorn has numbers for all of x86's registers, and reads 0 from those that a mode lacks.
-        lacking = self.code.arch == "x86" and re.fullmatch(r"r\w+|[sdb][ip]l", name.lower())
-        if not number or lacking or name.lower() == "ending":
-            raise Undecided(f"{self.code.arch} has no register {quoted(name)}")
-        return int(number)
+        self.width(name)
+        return int(getattr(self._constants, f"UC_{self._family}_REG_{name.upper()}"))
 
     def read(self, name: str) -> int:
-        try:
-            value = self._uc.reg_read(self.register(name))
-        except (self._unicorn.UcError, TypeError):
-            value = None
-        if not isinstance(value, int):
-            raise Undecided(f"{quoted(name)} is not a register that holds an integer")
-        return value
+        return int(self._uc.reg_read(self.register(name)))
 
     def run(self, max_steps: int, registers: Mapping[int, int], stacked: Iterable[int]) -> None:
         """Run the code as a function that was called with these values, or raise `Fault`."""
@@ -149,7 +117,7 @@ class Emulator:
             address, byte = self._written.popitem()
             uc.mem_write(address, bytes([byte]))
         frame = b"".join(each.to_bytes(width, "little") for each in (RETURN_ADDRESS, *stacked))
-        uc.mem_write(STACK_POINTER - 8, frame)
+        uc.mem_write(STACK_POINTER - 8, frame.ljust(FRAME, b"\0"))
         for number, value in registers.items():
             uc.reg_write(number, value)
         self._problem = ""
@@ -157,7 +125,7 @@ class Emulator:
             uc.emu_start(self.code.start | (self.code.arch == "thumb"), 0, count=max_steps)
         except self._unicorn.UcError as error:
             self._problem = self._problem or f"faults: {error}"
-        stopped = self.read(self.convention.counter)
+        stopped = uc.reg_read(self._counter)
         if not self._problem and stopped not in (RETURN_ADDRESS, self.code.end):
             self._problem = f"halts, or has not ended after {max_steps} steps"
         if self._problem:

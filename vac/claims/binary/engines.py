@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -21,6 +23,24 @@ def need(name: str) -> Any:
         return import_module(name)
     except (ImportError, OSError):
         raise Undecided(f"this needs {name}: {install_command(name)}") from None
+
+
+@contextmanager
+def lief_reading(label: str) -> Iterator[Any]:
+    """Yield lief with its log turned off. What it raises for a damaged file becomes `Undecided`."""
+    lief = need("lief")
+    try:
+        with lief.logging.level_scope(lief.logging.LEVEL.OFF):
+            yield lief
+    except (ValueError, OverflowError, RuntimeError) as error:
+        raise Undecided(f"{label} is cut short or damaged: {error}") from None
+
+
+def parsed(binary: Any) -> Any:
+    """lief gives None for a file that it cannot read."""
+    if binary is None:
+        raise ValueError("its headers cannot be read")
+    return binary
 
 
 def version(name: str) -> str | None:

@@ -47,13 +47,13 @@ def function_at(claim: Claim, file: File) -> Finding:
     place, owner = f"va {address:#x} of {file.label}", program.owner(address)
     if not program.is_code(address):
         return _derived(False, f"no function starts at {place}, which is not code", {})
-    if owner not in (None, address) and address not in program.names:
+    if owner is not None and owner != address:
+        if address in program.names or address in flow.body(owner).callees:
+            raise Undecided(f"{place} is a label inside {name_of(flow, owner)}")
         detail = f"no function starts at {place}, which is inside {name_of(flow, owner)}"
         return _derived(False, detail, {"function": owner})
     if owner is None and not is_called(flow, address):
         raise Undecided(f"no table lists a function at {place}, and no direct call leads there")
-    if owner not in (None, address):
-        raise Undecided(f"{place} is a label inside {name_of(flow, owner)}")
     actual = name_of(flow, flow.forward(address) or address)
     evidence = {"actual": actual, "address": address, "size": program.sizes.get(address) or None}
     detail = f"the function {actual} starts at {place}"

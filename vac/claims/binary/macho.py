@@ -7,7 +7,7 @@ from typing import Any
 
 from ..finding import Undecided
 from ..target import File
-from .engines import need
+from .engines import lief_reading, parsed
 from .image import Imports, Section, Segment
 
 MAGIC = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe")
@@ -19,13 +19,10 @@ N_EXT, N_SECT, N_PEXT = 0x01, 0x0E, 0x10
 
 
 def images(file: File) -> list[MachO]:
-    lief = need("lief")
-    with lief.logging.level_scope(lief.logging.LEVEL.OFF):
-        whole = lief.MachO.parse(file.data)
     count = file.data[7] if file.data.startswith(UNIVERSAL) else 1
-    if whole is None or whole.size != count:
-        raise Undecided(f"{file.label} is cut short or damaged: its Mach-O header is unreadable")
-    return [MachO(file, whole, index) for index in range(count)]
+    with lief_reading(file.label) as lief:
+        whole = parsed(lief.MachO.parse(file.data))
+        return [MachO(file, whole, index) for index in range(count)]
 
 
 class MachO:
@@ -36,7 +33,7 @@ class MachO:
     def __init__(self, file: File, whole: Any, index: int) -> None:
         # lief frees the image together with the whole file, so that is kept too.
         self._whole, self._label = whole, file.label
-        binary = self.binary = whole.at(index)
+        binary = self.binary = parsed(whole.at(index))
         header, start = binary.header, binary.fat_offset
         self.bits = 64 if header.is_64bit else 32
         machine = int.from_bytes(file.data[start + 4 : start + 8], "little")
@@ -55,8 +52,8 @@ class MachO:
         ]
         # lief reads what it can of a cut file, and what it left out would look absent.
         cut = any(each.offset + each.size > file.size for each in self.segments)
-        if cut or len(binary.commands) != header.nb_cmds:
-            raise Undecided(f"{file.label} is cut short or damaged: it lacks what its header lists")
+        if cut or not 0 < len(binary.commands) == header.nb_cmds:
+            raise ValueError("it lacks what its header lists")
         self.sections = [
             Section(
                 name := text(each.name),
@@ -83,7 +80,8 @@ class MachO:
     @cached_property
     def imports(self) -> Imports:
         listed = self._linked().libraries
-        libraries = [text(each.name) for each in listed if each.command != each.TYPE.ID_DYLIB]
+        with lief_reading(self._label):
+            libraries = [each.name for each in listed if each.command != each.TYPE.ID_DYLIB]
         found = Imports(libraries)
         for symbol in self.binary.symbols:
             if symbol.raw_type == N_EXT:  # External, and defined in no section.

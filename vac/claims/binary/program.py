@@ -9,7 +9,7 @@ from typing import Any
 
 from ..finding import Undecided
 from ..target import File
-from .engines import need
+from .engines import lief_reading, parsed
 from .formats import image
 from .macho import MachO, is_defined, text
 
@@ -73,27 +73,21 @@ class Program:
 
 
 def read_program(file: File) -> Program:
-    binary, lief, program = image(file), need("lief"), Program()
+    binary, program = image(file), Program()
     if any(each.offset + each.size > file.size for each in binary.segments):
         raise Undecided(f"{file.label} is cut short or damaged: a segment runs past its end")
-    with lief.logging.level_scope(lief.logging.LEVEL.OFF):
+    with lief_reading(file.label) as lief:
         if isinstance(binary, MachO):
             _read_macho(program, binary.binary)
         elif binary.format == "ELF":
-            parsed = _readable(file, lief.ELF.parse(file.data))
-            _read_elf(program, parsed)
-            _read_relocations(program, parsed, binary.bits // 8)
+            elf = parsed(lief.ELF.parse(file.data))
+            _read_elf(program, elf)
+            _read_relocations(program, elf, binary.bits // 8)
         else:
-            _read_pe(program, _readable(file, lief.PE.parse(file.data, lief.PE.ParserConfig.all)))
+            _read_pe(program, parsed(lief.PE.parse(file.data, lief.PE.ParserConfig.all)))
     if binary.entry:
         program.add_function(binary.entry)
     return program
-
-
-def _readable(file: File, parsed: Any) -> Any:
-    if parsed is None:
-        raise Undecided(f"{file.label} is cut short or damaged: lief cannot read it")
-    return parsed
 
 
 def _read_elf(program: Program, binary: Any) -> None:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import io
+import math
 import struct
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -144,6 +146,6 @@ def _has_value(field: Field, value: int | float | str | None) -> bool | None:
     if field.type == "varint":
         return None if value < 0 and -2 * value - 1 == field.value else False
     (real,) = FLOATS[field.type].unpack(field.value.to_bytes(bits // 8, "little"))
-    if f"{real:.6g}" != f"{min(value, 10**308):.6g}":
+    if abs(value) > sys.float_info.max or not math.isclose(real, value, rel_tol=1e-6):
         return False
     return real == value or None
