@@ -11,10 +11,11 @@ from enum import Enum
 import pytest
 
 from vac.claims import verify
-from vac.claims.code import hints, loops, shapes
+from vac.claims.code import examples, hints, loops, shapes
 from vac.claims.code.draw import Drawer
 from vac.claims.code.outcomes import Freezer
 from vac.cli import main
+from vac.cli.equiv import _read_inputs
 
 
 def point(*values):
@@ -143,6 +144,41 @@ def test_the_command_shows_a_witness(pair, capsys, tmp_path_factory):
     evidence = json.loads(capsys.readouterr().out)["evidence"]
     assert evidence["witness"]["call"] == "free(4999)"
     assert "child process" in evidence["confinement"]
+
+
+@pytest.mark.parametrize(
+    ("content", "inputs"),
+    [
+        (b"[[1, 2], [3]]", [[1, 2], [3]]),
+        (b'\xef\xbb\xbf[1, 2]\r\n\r\n{"a": 3}\r\n', [[1, 2], {"a": 3}]),
+        ("f({1}, key=len)\n[2]".encode("utf-16"), ["f({1}, key=len)", [2]]),
+    ],
+)
+def test_a_file_of_inputs(tmp_path, content, inputs):
+    (tmp_path / "calls").write_bytes(content)
+    assert _read_inputs(tmp_path / "calls") == inputs
+
+
+@pytest.mark.parametrize("content", [b"", b"[]", b"[[1, 2],", b"\xff"])
+def test_a_bad_file_of_inputs_is_bad_usage(pair, tmp_path, content):
+    (tmp_path / "calls").write_bytes(content)
+    assert main([*pair, "--allow-exec", "--inputs", "calls"]) == 1
+
+
+def test_doctests_give_their_calls_with_variables_filled_in():
+    tree = ast.parse(
+        '''"""
+        >>> from operator import add
+        >>> xs = [1, 2]
+        >>> list(f(xs, key=add)), m.f(3), g(4), A(5).f(6)
+        """'''
+    )
+
+    def arguments(name):
+        return {ast.unparse(call).rpartition("f(")[2] for call in examples.doctests(tree, name)}
+
+    assert arguments("f") == {"[1, 2], key=operator.add)", "3)"}
+    assert arguments("A.f") == {"A(5), 6)"}
 
 
 def test_nothing_runs_unless_allowed(pair, capsys, monkeypatch):

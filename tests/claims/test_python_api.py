@@ -111,7 +111,7 @@ def test_lookup(installed, claim, holds):
         with pytest.raises(Undecided):
             lookup.answer(name, parameters)
     else:
-        assert lookup.answer(name, parameters)["holds"] is holds
+        assert lookup.answer(name, parameters).holds is holds
 
 
 def check(folder, **fields):

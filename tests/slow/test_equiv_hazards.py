@@ -6,7 +6,7 @@ import pytest
 
 from vac import sandbox
 from vac.claims import verify
-from vac.claims.code import child
+from vac.claims.code import child, equiv
 
 CLAIM = {"kind": "functions_equiv", "reference": "old/m.py", "candidate": "new/m.py"}
 
@@ -22,6 +22,11 @@ def compare(tmp_path):
         return verify({**CLAIM, **fields}, tmp_path, allow_exec=True).results[0]
 
     return compare
+
+
+def shown(call, parameters):
+    """The head of a function without hints, whose doctest makes this call."""
+    return f'def f({parameters}):\n """\n >>> {call}\n """\n '
 
 
 N = "def f(n: int):\n "
@@ -71,6 +76,32 @@ REFUTED = {
     "check dropped, no hints": (
         "def f(x):\n «if not isinstance(x, int): raise TypeError¦»\n return x", "TypeError"
     ),
+    "one-shot iterator": (
+        shown("f([1])", "xs") + "ys = list(xs)\n return len(«ys¦list(xs)»)", "iter("
+    ),
+    "unhashable items": (
+        shown("f([1, 1])", "xs: list") + "return «[x for i, x in enumerate(xs) if x not in xs[:i]]"
+        "¦list(dict.fromkeys(xs))»",
+        "unhashable",
+    ),
+    "equal items of mixed types": (
+        shown("f([2, 1])", "xs") + "xs = [x + 0 for x in xs if x == 1]\n return min(«xs¦xs[::-1]»)",
+        "1.0",
+    ),
+    "argument that no doctest gives": (
+        shown("f([1])", "*pools, repeat=1")
+        + "n = min(repeat, 2)\n return «[*map(list, pools)] * n¦[*map(list, pools * n)]»",
+        "repeat=2",
+    ),
+    "doctest with a variable": (
+        shown("key = 'q7' + 'Zp'\n >>> f(key)", "s: str")
+        + "return len(s)«¦ + (s[::-1].swapcase() == 'Pz7Q')»",
+        "'q7' + 'Zp'",
+    ),
+    "negative slice": (
+        "from itertools import islice\n" + N + "return list(islice('ab', «max(n, 0)¦n»))", "f(-1)"
+    ),
+    "iterators in a tuple": (XS + "return iter(xs), «iter¦reversed»(xs)", "an iterator over"),
     "huge result": (N + "return 10**5000 + «0¦1»", "type int"),
 }  # fmt: skip
 
@@ -94,16 +125,26 @@ VERIFIED = {
         "from dataclasses import dataclass\n@dataclass\nclass P:\n n: int\n"
         " def __post_init__(self): assert self.n > 0\ndef f(p: P): return «p.n¦abs(p.n)»"
     ),
-    "both reject, no hints": "def f(xs):\n «if not xs: raise ValueError¦»\n return max(xs)",
+    "both reject, no hints": (
+        shown("f([1, 2])", "xs") + "«if not xs: raise ValueError¦»\n return max(xs)"
+    ),
+    "formats its argument": shown("f('a')", "x") + "return «'<' + str(x) + '>'¦f'<{x!s}>'»",
+    "slow only when huge": N + "return «sum(range(n))¦max(n, 0) * (n - 1) // 2»",
     "own Path": "class Path:\n def __init__(self, n: int): self.n = n\ndef f(p: Path): return p.n",
     "recursive alias": "T = int | list['T']\ndef f(t: T): return «repr¦str»(t)",
     "deep recursion": N + "return «max(n, 0)¦f(n - 1) + 1 if n > 0 else 0»",
     "past a machine word": N + "return «'x' * min(n, 9)¦''.join('x' for _ in range(min(n, 9)))»",
-    "misfits, no hints": "def f(s): return «s.upper()¦str.upper(s)»",
+    "misfits, no hints": shown("f('a')", "s") + "return «s.upper()¦type(s).upper(s)»",
 }  # fmt: skip
 
 GATE = "import hashlib\ndef f(s: str):\n if hashlib.md5(s.encode()).hexdigest() != 'a' * 32: "
 INCONCLUSIVE = {
+    "guessed types alone": ("def f(x): return «x * 2¦2 * x»", "only guesses"),
+    "only the reference trips": (
+        shown("f([1])", "xs") + "ys = list(xs)\n return len(«xs¦ys»)", "only the reference raises"
+    ),
+    "eager for lazy": (shown("f([1])", "xs") + "return iter(«xs¦list(xs)»)", "read to its end"),
+    "handler out of reach": (N + "try: return n\n except OSError: return «1¦2»", "line 3"),
     "random": ("import random\n" + N + "return n + random.random()", "not deterministic"),
     "coin": ("import random\n" + N + "return «random.random() < 0.5¦True»", "not deterministic"),
     "rare coin": ("import os\n" + N + "return «os.urandom(1)[0] < 3¦False»", "not deterministic"),
@@ -179,6 +220,59 @@ def test_proven_takes_the_whole_domain(compare, source, strength):
     assert (result.verdict, result.strength) == ("VERIFIED", strength), result.detail
 
 
+STREAM = "import io\ndef f(s: io.StringIO): "
+HIDDEN = "import zlib\ndef f(s, n=0):\n return len(s) «¦+ (zlib.crc32(s.encode()) == 0x3610A686)»"
+
+
+@pytest.mark.parametrize(
+    "given", [["hello"], ("hello", 1), {"s": "hello"}, "hello", "f('hel' + 'lo')"]
+)
+def test_an_input_is_tried_in_each_spelling(compare, given):
+    result = compare(HIDDEN, inputs=[given])
+    assert result.verdict == "REFUTED" and "hel" in result.evidence["witness"]["call"]
+
+
+@pytest.mark.parametrize(
+    ("source", "inputs", "verdict", "words"),
+    [
+        ("def f(x): return «x * 2¦2 * x»", [[1]], "VERIFIED", "agrees"),
+        ("def f(r): return r['a'][0] «>¦>=» 4999", [[{"a": [1]}]], "REFUTED", "{'a': [4999]}"),
+        ("def f(x): return len(«x¦list(x)»)", ["f(iter([1]))"], "REFUTED", "TypeError"),
+        (STREAM + "return s.read(«¦1»)", ["f(io.StringIO('ab'))"], "REFUTED", "'ab'"),
+        ("def f(b: bool): return «b¦not not b»", [[True]], "VERIFIED", "all 2 possible"),
+        ("def f(x): return «x * 2¦2 * x»", [[None]], "INCONCLUSIVE", "only guesses"),
+        ("def f(b: bool): return b", [[1, 2]], "INCONCLUSIVE", "input 1, [1, 2], fits no"),
+        ("def f(b: bool): return b", ["f(1"], "INCONCLUSIVE", "not valid Python"),
+        ("def f(b: bool): return b", ["f(nothing)"], "INCONCLUSIVE", "NameError"),
+        ("def f(b: bool): return b", "[[1]]", "INCONCLUSIVE", "must be a list"),
+    ],
+)  # fmt: skip
+def test_inputs(compare, source, inputs, verdict, words):
+    result = compare(source, inputs=inputs)
+    assert (result.verdict, words in result.detail) == (verdict, True), result.detail
+
+
+@pytest.mark.parametrize(
+    ("setting", "body"),
+    [
+        ("comparison.MAX_SECONDS = 2", "time.sleep(0.02)"),
+        ("side.MIN_WAIT_SECONDS = 0", "time.sleep(n == 5)"),
+    ],
+)
+def test_agreement_that_the_clock_cut_short_is_inconclusive(compare, monkeypatch, setting, body):
+    start = f"from vac.claims.code import comparison, side; {setting}; main()"
+    monkeypatch.setattr(child, "START", child.START.removesuffix("main()") + start)
+    result = compare(f"import time\n{N}«¦{body}»\n return n")
+    assert result.verdict == "INCONCLUSIVE" and "time cut" in result.detail, result.detail
+
+
+def test_pauses_do_not_change_which_inputs_are_tried(compare):
+    pause = "time.sleep(n == 32 and os.path.exists(__file__ + '.busy'))"
+    source = f"import os, time\n{N}«¦{pause}»\n return sum(1 for _ in range(n % 300))"
+    idle, busy = compare(source), compare(source, others={"m.py.busy": ""})
+    assert (busy.verdict, busy.detail) == ("VERIFIED", idle.detail)
+
+
 def test_a_copy_weighs_nothing(compare):
     assert compare(N + "return n«¦  # a comment»").weight == 0
     assert compare(N + "return «n¦+n»").weight == 0.8
@@ -232,6 +326,6 @@ def test_without_resource_or_fork(compare, tmp_path, monkeypatch):
 
 
 def test_a_file_that_never_loads(compare, monkeypatch):
-    monkeypatch.setattr(child, "MAX_SECONDS", 1)
+    monkeypatch.setattr(equiv, "LIMITS", child.Limits(seconds=1))
     result = compare("«¦__import__('time').sleep(20)»\n" + N + "return n")
     assert (result.verdict, result.detail) == ("INCONCLUSIVE", "the code gave no answer in 1 s")

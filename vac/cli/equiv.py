@@ -1,31 +1,42 @@
 """Run two versions of a function on the same inputs, and show one on which they differ.
 
-Inputs are made from the reference's type hints and from the constants in both files. Results,
-exception types, changes to the arguments and termination are compared. Without --function, that is
-done for each public function and method of the reference.
+Python: inputs are made from --inputs, the reference's doctests and type hints, and the constants in
+both files. Results, exception types, changes to the arguments and termination are compared. Without
+--function, that is done for each public function and method of the reference.
 
-example:
+C: two whole programs get integers as their arguments, and the first integer printed is compared.
+
+examples:
   vac equiv old.py new.py --function price --allow-exec
+  vac equiv old.py new.py --inputs calls.json --allow-exec    # [[4999, "EU"], [0, "US"]]
+  vac equiv old.c new.c --nargs 1 --allow-exec
 """
 
 from __future__ import annotations
 
 import argparse
+import json
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from ..claims import VERIFIED, Result, verify
+from ..claims.claim import MAX_CLAIMS_BYTES
 from . import EXIT_FAILED, EXIT_PASSED, EXIT_UNKNOWN, UsageError, output
 from .verify import COLOURS, find, remember
 
 MAX_EARLIER = 8
+CALL = re.compile(r"[\w.]+\(.*\)")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("reference", metavar="REF.py", help="the version that is taken to be right")
-    add("candidate", metavar="CAND.py", help="the version to check")
+    add("reference", metavar="REFERENCE", help="the version that is taken to be right")
+    add("candidate", metavar="CANDIDATE", help="the version to check")
     add("--function", metavar="NAME", help="compare only this function, or Class.method")
+    add("--inputs", metavar="FILE", help="calls to try first: a JSON list, or one call a line")
+    add("--nargs", type=int, metavar="N", help="how many integers a C program takes (default 2)")
     add("--allow-exec", action="store_true", help="let both files run (or set VAC_ALLOW_EXEC=1)")
 
 
@@ -39,7 +50,9 @@ def run(args: argparse.Namespace) -> int:
         folder = Path(os.path.commonpath([os.path.dirname(path) for path in paths.values()]))
     except ValueError:
         raise UsageError("the two files must be on the same drive") from None
-    claim = {"kind": "functions_equiv", **paths, "function": args.function}
+    claim = {"kind": "functions_equiv", **paths, "function": args.function, "nargs": args.nargs}
+    if args.inputs is not None:
+        claim["inputs"] = _read_inputs(find(args.root, args.inputs))
     with output.progress("comparing"):
         report = verify(claim, folder, allow_exec=args.allow_exec)
     (result,) = report["results"]
@@ -49,6 +62,24 @@ def run(args: argparse.Namespace) -> int:
         _show(result)
     remember(args, report, folder)
     return EXIT_FAILED if report["refuted"] else EXIT_PASSED if report else EXIT_UNKNOWN
+
+
+def _read_inputs(path: Path) -> list[object]:
+    """A JSON list, or else one input a line: JSON, or a call such as `f({1, 2})`."""
+    with path.open("rb") as stream:
+        data = stream.read(MAX_CLAIMS_BYTES)
+    try:
+        text = data.decode(json.detect_encoding(data))
+        with suppress(ValueError):
+            if isinstance(whole := json.loads(text), list) and whole:
+                return whole
+        lines = filter(None, map(str.strip, text.split("\n")))
+        inputs = [line if CALL.fullmatch(line) else json.loads(line) for line in lines]
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not a JSON list, nor one input a line: {error}") from None
+    if inputs in ([], [[]]):
+        raise UsageError(f"{path} holds no input")
+    return inputs
 
 
 def _show(result: Result) -> None:

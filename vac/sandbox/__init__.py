@@ -15,7 +15,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 
 from . import warden
 
@@ -51,6 +50,10 @@ def run(
 
     Output is captured; a command that prints more than MAX_OUTPUT is killed. When the command ends
     or `subprocess.TimeoutExpired` is raised, every process that it started is gone.
+
+    `timeout` is in seconds, `cwd` and `env` default to the caller's, and `input` is all that the
+    command reads. Raises `Unavailable` if the kernel cannot confine it, and `OSError` if the
+    program, `cwd` or a writable path is missing.
     """
     if isinstance(argv, str | bytes) or not argv:
         raise ValueError('argv is a list, such as ["sh", "-c", command]')
@@ -113,11 +116,8 @@ def _exchange(
                 break
             for key, _ in pipes.select(min(left, LONGEST_POLL)):
                 if key.fileobj is stdin:
-                    sent = 0
-                    with suppress(BrokenPipeError):
-                        sent = os.write(key.fd, unsent[:PIPE_ROOM])
-                    unsent = unsent[sent:]
-                    if not sent:
+                    unsent = _feed(key.fd, unsent)
+                    if not unsent:
                         pipes.unregister(stdin)
                         stdin.close()
                 elif chunk := os.read(key.fd, CHUNK):
@@ -125,6 +125,14 @@ def _exchange(
                 else:
                     pipes.unregister(key.fileobj)
         return bytes(received[stdout]), bytes(received[stderr]), not pipes.get_map()
+
+
+def _feed(pipe: int, data: memoryview) -> memoryview:
+    """Writes what the pipe has room for, and returns what remains to be sent."""
+    try:
+        return data[os.write(pipe, data[:PIPE_ROOM]) :]
+    except BrokenPipeError:  # the command does not want the rest
+        return data[:0]
 
 
 def _outcome(line: socket.socket, stderr: bytes) -> int:

@@ -24,10 +24,12 @@ ASK_VERSION = RULE_PATH_BENEATH = 1
 SCOPE_SIGNAL = 1 << 1
 PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 36, 38
 
-READ_RIGHTS = 1 << 0 | 1 << 2 | 1 << 3  # execute, read a file, list a folder
-WRITE_RIGHTS = (1 << 15) - 1 & ~READ_RIGHTS  # all the other rights of ABI 3
-FILE_RIGHTS = 1 << 1 | 1 << 14  # write, truncate
-FOLDER_RIGHTS = WRITE_RIGHTS & ~(1 << 6 | 1 << 11)  # a new device node could be the disk itself
+EXECUTE, WRITE_FILE, READ_FILE, READ_DIR = 1 << 0, 1 << 1, 1 << 2, 1 << 3
+MAKE_CHAR, MAKE_BLOCK, TRUNCATE = 1 << 6, 1 << 11, 1 << 14
+ALL_RIGHTS = (1 << 15) - 1  # of ABI 3
+WRITE_RIGHTS = ALL_RIGHTS & ~(EXECUTE | READ_FILE | READ_DIR)
+FILE_RIGHTS = WRITE_FILE | TRUNCATE
+FOLDER_RIGHTS = WRITE_RIGHTS & ~(MAKE_CHAR | MAKE_BLOCK)  # a new device could be the disk itself
 
 
 def abi() -> int:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ..claim import Claim, quoted
 from ..finding import Finding, Undecided
 from . import child
 
-MAX_MEMORY = 2**33  # address space; the large numeric packages map gigabytes as they load
+LIMITS = child.Limits(memory=2**33)  # the large numeric packages map gigabytes as they load
 MAX_NAME = 300
 PACKAGE_WEIGHT, NAME_WEIGHT, PARAMETER_WEIGHT = 0.1, 0.5, 0.25
 
@@ -20,13 +22,9 @@ def python_api(claim: Claim) -> Finding:
     if not all(each.isidentifier() for each in parameters):
         raise Undecided(f'parameters must be bare names such as "indent", not {quoted(given)}')
 
-    answer, confinement = child.ask("lookup", MAX_MEMORY, name=name, parameters=parameters)
-    evidence = {**answer["evidence"], "confinement": confinement}
-    if answer["holds"] is None:
-        raise Undecided(answer["detail"], **evidence)
+    finding = child.ask("lookup", LIMITS, name=name, parameters=parameters)
     weight = NAME_WEIGHT if "." in name else PACKAGE_WEIGHT
     weight = min(1.0, weight + PARAMETER_WEIGHT * len(parameters))
     if name.endswith("__") and not parameters:  # nearly every object has __doc__ and its like
         weight = 0.0
-    fact = evidence.get("defined_as", name)
-    return Finding(answer["holds"], answer["detail"], evidence, weight, fact=fact)
+    return replace(finding, weight=weight, fact=finding.evidence.get("defined_as", name))

@@ -1,7 +1,8 @@
 """Chooses the next input, learning from the paths that earlier ones took.
 
-A round draws at random, and varies the inputs that found a new path. Then it puts each constant in
-each place of those inputs. Last, it bisects towards boundaries that the code computes.
+A round draws at random, and varies the examples and the inputs that found a new path. Then it puts
+each constant in each place of those inputs. Last, it bisects towards boundaries that the code
+computes. Each part ends after a count of inputs or of steps, never by the clock.
 """
 
 from __future__ import annotations
@@ -13,16 +14,19 @@ from itertools import islice
 from typing import Any
 
 from . import shapes
+from .constants import mine
 from .draw import Drawer
 from .outcomes import Outcome
-from .shapes import Shape, Value
+from .shapes import Value
+from .subject import Plan
 
 NEW_DRAWS, MAX_DRAWS = 1200, 4000  # inputs compared in a round, and draws to find them in
-MAX_STEPS = 10**6  # lines run, after which a round draws no more
+MAX_STEPS = 10**6  # after which a part of a round ends
 SUBSTITUTIONS, BISECTIONS = 500, 400
 MAX_PLACES = 12  # in one input
 VARIED = 0.4  # the share of draws that start from an earlier input
 DOUBLING, DOUBLINGS = 20, 24  # numbers start small, and double their reach every so many draws
+LIKE_EXAMPLE = 0.7  # the share of the others that have an example's shape, if types are guessed
 FAR = (0, 10**3, -(10**3), 10**6, 10**13)
 FEW = 20  # results, so that a change between two of them marks a boundary
 DIGITS = re.compile(r"[0-9]+")
@@ -31,15 +35,18 @@ NOT_ASCII = ("²", "٣", "é", "É", "ß", "\u00a0")
 
 
 class Explorer:
-    def __init__(self, shape: Shape, constants: list[Any]) -> None:
-        self.shape, self.drawer = shape, Drawer(constants)
+    def __init__(self, plan: Plan, constants: list[Any]) -> None:
+        atoms = (atom for each in plan.examples for atom in shapes.atoms(each)[:MAX_PLACES])
+        self.plan, self.drawer = plan, Drawer([*constants, *(n for a in atoms for n in mine(a))])
+        self.steps = 0  # of all calls, whether or not they could be compared
         self.tried: set[str] = set()
         self.agreed: dict[str, tuple[Value, Outcome]] = {}  # in the order of the calls
         self.arcs: list[set[tuple[int, int]]] = [set(), set()]
         self._corpus: list[Value] = []
         self._behaviours: set[object] = set()
         self._types: set[object] = set()
-        self._drawn = self._steps = 0
+        self._examples = set(map(shapes.spell, plan.examples))
+        self._drawn = 0
 
     def learn(self, value: Value, source: str, both: list[Outcome]) -> None:
         """Takes note of an input on which the two agreed."""
@@ -48,30 +55,36 @@ class Explorer:
         if len(self._behaviours) < FEW:
             self._behaviours.add(reference.behaviour)
         types = reference.how, _types(value)
-        fresh = types not in self._types
+        fresh = types not in self._types or source in self._examples
         self._types.add(types)
         for known, each in zip(self.arcs, both, strict=True):
             fresh |= not each.arcs <= known
             known |= each.arcs
-            self._steps += each.steps
         if fresh:
             self._corpus.append(value)
 
     def round(self) -> Iterator[Value]:
         yield from self._draws()
-        yield from islice(self._substitutions(), SUBSTITUTIONS)
-        yield from islice(self._bisections(), BISECTIONS)
+        for part, count in ((self._substitutions, SUBSTITUTIONS), (self._bisections, BISECTIONS)):
+            end = self.steps + MAX_STEPS
+            for value in islice(part(), count):
+                if self.steps > end:
+                    break
+                yield value
 
     def _draws(self) -> Iterator[Value]:
-        rng, agreed, steps = self.drawer.rng, len(self.agreed), self._steps
+        rng, agreed, end = self.drawer.rng, len(self.agreed), self.steps + MAX_STEPS
         for _ in range(MAX_DRAWS):
             self._drawn += 1
             stage = self._drawn // DOUBLING + 1
-            spent = self._steps - steps > MAX_STEPS and stage > DOUBLINGS
+            spent = self.steps > end and stage > DOUBLINGS
             if spent or len(self.agreed) - agreed == NEW_DRAWS:
                 return
             like = rng.choice(self._corpus) if self._corpus and rng.random() < VARIED else None
-            yield self.drawer.draw(self.shape, 2**stage if stage < DOUBLINGS else math.inf, like)
+            shape = self.plan.shape
+            if self.plan.like_examples and rng.random() < LIKE_EXAMPLE:
+                shape = rng.choice(self.plan.like_examples)
+            yield self.drawer.draw(shape, 2**stage if stage < DOUBLINGS else math.inf, like)
 
     def _places(self) -> list[tuple[Value, int, Any]]:
         """Each number and string in each input that found a path."""

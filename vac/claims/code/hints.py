@@ -7,9 +7,13 @@ import datetime
 import decimal
 import enum
 import fractions
+import functools
 import inspect
+import itertools
 import math
+import operator
 import pathlib
+import re
 import sys
 import types
 import typing
@@ -23,12 +27,39 @@ from .shapes import Shape, constant
 MAX_NESTING = 3  # of a class inside itself
 EMPTY = inspect.Parameter.empty
 
+CALLBACK_NAME = re.compile(r"key|pred(icate)?|f|fn|(\w+_)?func(tion)?|callback")
+
+
+class OneShot:
+    """What `iter` makes in an input. It counts what is read, and shows no address."""
+
+    def __init__(self, *source: Any) -> None:
+        self._items, self._read, self._ended = iter(*source), 0, False
+
+    def __iter__(self) -> OneShot:
+        return self
+
+    def __next__(self) -> Any:
+        self._ended = True
+        item = next(self._items)
+        self._read, self._ended = self._read + 1, False
+        return item
+
+    def __repr__(self) -> str:
+        return "iter(...)"
+
+
+OneShot.__name__ = "iterator"  # as error messages call it
+
 # The names that an input's source may use, besides the file's own classes.
 NAMES = {
     "nan": math.nan,
     "inf": math.inf,
-    "collections": collections,
-    "datetime": datetime,
+    "iter": OneShot,
+    **{
+        each.__name__: each
+        for each in (collections, datetime, functools, itertools, math, operator)
+    },
     "Decimal": decimal.Decimal,
     "Fraction": fractions.Fraction,
     "Path": pathlib.Path,
@@ -40,31 +71,51 @@ class NoInputs(Exception):
     """No value of this type can be made."""
 
 
+def _one(*sources: str) -> Shape:
+    return Shape("one", tuple(map(constant, sources)))
+
+
 def _some(*sources: str) -> Shape:
     return Shape("some", tuple(map(constant, sources)))
 
 
-def _many(item: Shape, form: str = "[%s]") -> Shape:
+def many(item: Shape, form: str = "[%s]") -> Shape:
     return Shape("many", (item,), form)
 
 
 def _mapping(key: Shape, value: Shape, form: str = "{%s}") -> Shape:
-    return _many(Shape("all", (key, value), glue=": "), form)
+    return many(Shape("all", (key, value), glue=": "), form)
 
 
 INT, FLOAT, STR, BYTES = map(Shape, ("int", "float", "str", "bytes"))
 NONE, LEFT_OUT = constant("None"), constant("")
-BOOL = Shape("one", (constant("False"), constant("True")))
+BOOL = _one("False", "True")
 SCALAR = Shape("some", (INT, STR, FLOAT, BOOL, NONE))
 RECORD = _mapping(STR, SCALAR)
+PAIR = Shape("all", (INT, INT), "(%s)")
+# Items that are equal but not the same, that cannot be sorted together, or cannot be hashed.
+LOOKALIKE = _one("1", "1.0", "True", "0", "0.0", "2")
+MIXED = _one("0", "1", "1.0", "True", "'a'", "'b'", "None", "(1,)", "[1]")
+UNHASHABLE = _one("[]", "[0]", "[1]", "[0, 1]")
+ITEM = Shape("some", (*SCALAR.parts, LOOKALIKE, MIXED, UNHASHABLE))
+SEQUENCE = Shape(
+    "some",
+    tuple(
+        many(item, form)
+        for item in (INT, STR, LOOKALIKE, MIXED, UNHASHABLE)
+        for form in ("[%s]", "iter([%s])")
+    ),
+)
 ANYTHING = Shape(
     "some",
     (
         *SCALAR.parts,
-        *map(_many, (INT, STR, SCALAR, _many(INT), Shape("all", (SCALAR, INT), "(%s)"), RECORD)),
-        *(_mapping(STR, INT), RECORD, _many(INT, "(%s)"), _many(INT, "{%s}")),
+        *(INT, SEQUENCE, SEQUENCE),
+        *map(many, (INT, STR, SCALAR, many(INT), Shape("all", (SCALAR, INT), "(%s)"), RECORD)),
+        *(_mapping(STR, INT), _mapping(PAIR, INT), RECORD, many(INT, "(%s)"), many(INT, "{%s}")),
     ),
 )
+FUNCTION = _some("bool", "str", "len", "abs", "max")
 DAYS = [
     f"{year}, {day}"
     for year in (2024, 2023, 2000, 1900)
@@ -120,11 +171,18 @@ class TooDeep(NoInputs):
 
 
 class Reader:
-    """Reads one function's hints. `guessed` tells whether any type had to be guessed."""
+    """Reads one function's hints."""
 
     def __init__(self) -> None:
-        self.guessed = False
+        self.guesses: dict[str, Shape] = {}  # the parameters whose type is a guess, even in part
+        self._guessed = False
+        self._declared = self._lacking = self._lacking_required = False
         self._open: list[Any] = []
+
+    @property
+    def blind(self) -> bool:
+        """Whether no call can be made without a pure guess, or the signature names no type."""
+        return self._lacking_required or (self._lacking and not self._declared)
 
     def arguments(self, function: Any, keywords: abc.Container[str], owner: Any = None) -> Shape:
         """The ways to call `function`: each optional argument in place, by name, or left out.
@@ -142,30 +200,42 @@ class Reader:
             if hint is EMPTY and owner and not in_place:
                 hint = owner
             optional = each.default is not EMPTY
+            self._guessed = False
             try:
-                shape = replace(self._parameter(hint, each.default), parameter=name)
+                shape = replace(self._parameter(hint, each), parameter=name)
             except NoInputs as error:
                 raise NoInputs(f"no value can be made for {name}: {error}") from None
+            if self._guessed:
+                self.guesses[name] = shape
             if each.kind is each.VAR_POSITIONAL:
-                rest.append(_many(shape, "%s"))
+                rest.append(many(shape, "%s"))
             elif each.kind is each.VAR_KEYWORD:
                 tail.append(_mapping(STR, shape, "**{%s}"))
             elif each.kind is each.KEYWORD_ONLY:
-                tail.append(_named(name, shape, optional))
+                tail.append(named(name, shape, optional=optional))
             else:
                 in_place.append(shape)
                 required += not optional
                 usable = name in keywords and each.kind is not each.POSITIONAL_ONLY
-                by_name.append(_named(name, shape, True) if usable else LEFT_OUT)
+                by_name.append(named(name, shape, optional=True) if usable else LEFT_OUT)
         ways = [(*in_place[:n], *by_name[n:], *tail) for n in range(required, len(in_place))]
         ways.append((*in_place, *rest, *tail))
         return Shape("one", tuple(Shape("all", way or (LEFT_OUT,)) for way in ways))
 
-    def _parameter(self, hint: Any, default: Any) -> Shape:
+    def _parameter(self, hint: Any, parameter: inspect.Parameter) -> Shape:
+        default = parameter.default
         if hint is EMPTY and default is not None and type(default) in PLAIN:
-            self.guessed = True
+            self._guessed = self._declared = True
             return Shape("some", (PLAIN[type(default)],))
         shape = self.shape(hint)
+        if hint is EMPTY or hint is Any:
+            variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+            self._lacking = True
+            self._lacking_required |= default is EMPTY and not variadic
+            if CALLBACK_NAME.fullmatch(parameter.name):
+                shape = Shape("some", (FUNCTION, shape))
+        else:
+            self._declared = True
         return Shape("one", (NONE, shape)) if default is None else shape
 
     def shape(self, hint: Any) -> Shape:
@@ -173,16 +243,16 @@ class Reader:
             hint = resolve(hint, self._function)
         origin, args = typing.get_origin(hint) or hint, typing.get_args(hint)
         if origin in (EMPTY, Any, object):
-            self.guessed = True
-            return SCALAR if self._open else ANYTHING
+            self._guessed = True
+            return ITEM if self._open else ANYTHING
         if isinstance(hint, typing.TypeVar):
-            self.guessed = True
-            options = hint.__constraints__ or ([hint.__bound__] if hint.__bound__ else [int, str])
+            self._guessed = True
+            options = hint.__constraints__ or [hint.__bound__ or object]
             return Shape("some", tuple(map(self.shape, options)))
         if origin in PLAIN:
             return PLAIN[origin]
         if origin is typing.Literal:
-            return Shape("one", tuple(constant(_literal(each)) for each in args))
+            return _one(*map(_literal, args))
         if origin in (typing.Union, types.UnionType):
             return self._union(args)
         if getattr(origin, "_name", None) in ("Required", "NotRequired", "ReadOnly"):
@@ -221,7 +291,7 @@ class Reader:
                 item = self.shape(args[0] if args else Any)
             except TooDeep:
                 return _some(forms[0].replace("%s", ""))
-            return Shape("some", tuple(_many(item, form) for form in forms))
+            return Shape("some", tuple(many(item, form) for form in forms))
         for inner in ("__supertype__", "__value__"):  # a NewType, or a `type` statement
             if hasattr(origin, inner):
                 return self.shape(getattr(origin, inner))
@@ -232,7 +302,7 @@ class Reader:
             if issubclass(origin, enum.Flag):
                 pairs = (f"{a} | {b}" for a in members for b in members if a < b)
                 return _some(f"{origin.__qualname__}(0)", *members, *pairs)
-            return Shape("one", tuple(map(constant, members)))
+            return _one(*members)
         return self._instance(origin)
 
     def _instance(self, kind: Any) -> Shape:
@@ -250,8 +320,8 @@ class Reader:
         fields = []
         for name, each in inspect.signature(kind).parameters.items():
             if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
-                shape = self._parameter(resolve(each.annotation, kind), each.default)
-                fields.append(_named(name, shape, each.default is not EMPTY))
+                shape = self._parameter(resolve(each.annotation, kind), each)
+                fields.append(named(name, shape, optional=each.default is not EMPTY))
         shape = Shape("all", tuple(fields) or (LEFT_OUT,), f"{kind.__qualname__}(%s)")
         # The constructor reaches every state only of an object that cannot change.
         frozen = getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
@@ -275,9 +345,9 @@ def resolve(hint: Any, owner: Any) -> Any:
         return hint
 
 
-def _named(name: str, shape: Shape, optional: bool) -> Shape:
-    named = Shape("all", (shape,), f"{name}=%s")
-    return Shape("one", (LEFT_OUT, named)) if optional else named
+def named(name: str, shape: Shape, *, optional: bool) -> Shape:
+    keyword = Shape("all", (shape,), f"{name}=%s")
+    return Shape("one", (LEFT_OUT, keyword)) if optional else keyword
 
 
 def _literal(value: object) -> str:

@@ -17,14 +17,14 @@ from typing import Any
 
 from ...errors import shown
 from ..claim import nearest
-from ..finding import Undecided
+from ..finding import Finding, Undecided
 
 ABSENT, FIELD = object(), object()
 NO_SUCH_NAME = "no_package_has_this_name"
 MAX_SIGNATURE = 400
 
 
-def answer(name: str, parameters: list[str]) -> dict[str, Any]:
+def answer(name: str, parameters: list[str]) -> Finding:
     first, *rest = name.split(".")
     found = _module(first)
     if found is ABSENT:
@@ -41,13 +41,13 @@ def answer(name: str, parameters: list[str]) -> dict[str, Any]:
             near = nearest(part, [*dir(owner), *_fields(owner), *(m.name for m in inside)])
             evidence["nearest"] = near = [f"{path}.{each}" for each in near]
             detail = f"{path} has no {part} in {evidence['installed']}{_suggest(near)}"
-            return {"holds": False, "detail": detail, "evidence": evidence}
+            return Finding(False, detail, evidence)
         path = f"{path}.{part}"
     if inspect.isroutine(found) or inspect.isclass(found):
         with suppress(AttributeError):
             evidence["defined_as"] = f"{found.__module__}.{found.__qualname__}"
     holds, detail = _takes(found, name, parameters, evidence)
-    return {"holds": holds, "detail": detail, "evidence": evidence}
+    return Finding(holds, detail, evidence)
 
 
 def _suggest(near: list[str]) -> str:

@@ -13,6 +13,7 @@ import inspect
 import sys
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sized
+from dataclasses import dataclass, field
 from itertools import pairwise
 from types import CodeType
 from typing import Any
@@ -40,6 +41,19 @@ class Endless(BaseException):
     """Raised into the loop, to stop it."""
 
 
+@dataclass
+class _Run:
+    """One run of one loop, as far as it has come."""
+
+    turns: int = 0
+    states: set[object] = field(default_factory=set)
+    gaps: list[list[float]] = field(default_factory=list)  # for each turn, those of its tests
+
+
+class _Unwatchable(Exception):
+    """The loop may look at something that cannot be watched."""
+
+
 class Watcher:
     """Adds a call to the head of each `while` loop in `tree`. The file needs `self.hooks`."""
 
@@ -49,7 +63,7 @@ class Watcher:
         self._original = original
         self._loops = [node for node in ast.walk(original) if isinstance(node, ast.While)]
         self._plans: dict[int, _Plan] = {}
-        self._runs: dict[tuple[int, int], list[Any]] = {}
+        self._runs: dict[tuple[int, int], _Run] = {}
         loops = [node for node in ast.walk(tree) if isinstance(node, ast.While)]
         for parent in list(ast.walk(tree)):
             for _, block in ast.iter_fields(parent):
@@ -58,21 +72,21 @@ class Watcher:
                     block.insert(block.index(loop), ast.copy_location(ast.Expr(enter), loop))
                     loop.test = ast.copy_location(ast.BoolOp(ast.And(), [turn, loop.test]), loop)
 
-    def reset(self, on: bool) -> None:
+    def reset(self, *, on: bool) -> None:
         self.on, self.verdict = on, ""
         self._runs.clear()
 
     def _enter(self, loop: int) -> None:
         if self.on:
-            self._runs[loop, id(sys._getframe(1))] = [0, set(), []]
+            self._runs[loop, id(sys._getframe(1))] = _Run()
 
     def _turn(self, loop: int) -> bool:
         frame = sys._getframe(1)
         run = self._runs.get((loop, id(frame)))
         if run is None:
             return True
-        run[0] += 1
-        if WATCH_FROM <= run[0] <= WATCH_UNTIL:
+        run.turns += 1
+        if WATCH_FROM <= run.turns <= WATCH_UNTIL:
             if loop not in self._plans:
                 self._plans[loop] = _Plan(self._loops[loop], self._original)
             try:
@@ -80,7 +94,7 @@ class Watcher:
                     ChainMap(frame.f_locals, frame.f_globals), run
                 )
             except Exception:  # whatever cannot be watched is not known to be endless
-                run[0] = WATCH_UNTIL
+                run.turns = WATCH_UNTIL
             if self.verdict:
                 raise Endless
         return True
@@ -133,8 +147,9 @@ class _Plan:
             if isinstance(node, ast.If | ast.While):
                 inner = self._steers(node.body + node.orelse)
                 steers = inner or self._feeds(node.test)
-                self.tests += [node.test] * steers
-                self.names |= _names(node.test) if steers else set()
+                if steers:
+                    self.tests.append(node.test)
+                    self.names |= _names(node.test)
             elif steers := self._feeds(node):
                 self.feeds.append(node)
                 self.names |= _names(node)
@@ -145,23 +160,24 @@ class _Plan:
         jumps = self.guarded or _having(node, ast.Assert, *JUMPS)
         return bool(jumps or self._calls_own(node) or _written(node) & self.names)
 
-    def look(self, scope: ChainMap[str, Any], run: list[Any]) -> str:
+    def look(self, scope: ChainMap[str, Any], run: _Run) -> str:
         """How the loop is stuck, or "" if this turn does not show it."""
-        turn, states, gaps = run
         if not self.watchable:
-            raise ValueError
+            raise _Unwatchable
         watched = [(scope, self.names), (scope.maps[-1], self.globals)]
         values = [where[n] for where, names in watched for n in sorted(names) if n in where]
         freezer = Freezer()
         state = freezer([value for value in values if not _is_fixed(value)])
         if any(what == OPAQUE for what, _ in freezer.aside):
-            raise ValueError
+            raise _Unwatchable
         state = state, frozenset(freezer.aside.items())
-        if state in states:
+        if state in run.states:
             return f"the loop at line {self.line} comes back to the same state"
-        states.add(state)
-        gaps.append([_measure(gap, scope) for gap in self.gaps])
-        if turn == WATCH_UNTIL and self.gaps and all(map(_widens, zip(*gaps, strict=True))):
+        run.states.add(state)
+        run.gaps.append([_measure(gap, scope) for gap in self.gaps])
+        if run.turns < WATCH_UNTIL or not self.gaps:
+            return ""
+        if all(map(_widens, zip(*run.gaps, strict=True))):
             return f"the loop at line {self.line} moves ever farther from its end"
         return ""
 

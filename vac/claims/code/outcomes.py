@@ -32,7 +32,16 @@ FAILS = "fails"
 ORDER, PRIVATE, OPAQUE = "the order of a dict's keys", "an object's private state", "opaque"
 PRINTS, SHARING, ZERO = "what is printed", "which objects are shared", "the sign of a zero"
 WHOLE, DIGITS = "an int in place of an equal float", "a Decimal's trailing zeros"
+EAGER = "whether an iterator is read to its end at once"
 CUT = "more"  # an iterator had more items than were compared
+
+
+class Budget(NamedTuple):
+    """What one call may use."""
+
+    steps: int
+    seconds: float  # of the processor, for work that steps do not count
+    watch: bool  # for endless loops
 
 
 class Outcome(NamedTuple):
@@ -42,9 +51,10 @@ class Outcome(NamedTuple):
     aside: Any = frozenset()  # of ((what, data), how often)
     text: str = ""
     arcs: frozenset[tuple[int, int]] = frozenset()  # from line, to line
-    steps: int = 0
-    seconds: float = 0.0
+    steps: int = 0  # lines run, and parts of the result
+    seconds: float = 0.0  # of the processor
     misfit: bool = False  # Python itself objected to an argument's type
+    began: bool = False  # to read an iterator that it was given
 
     @property
     def behaviour(self) -> tuple[Any, ...]:
@@ -74,7 +84,7 @@ def lineage(kind: type) -> tuple[str, ...]:
 class Freezer:
     """Makes values hashable and comparable. With `floats`, an int may stand for a float."""
 
-    def __init__(self, floats: bool = False) -> None:
+    def __init__(self, *, floats: bool = False) -> None:
         self.floats, self.nodes = floats, 0
         self.aside: Counter[tuple[str, Any]] = Counter()
         self.met: dict[int, object] = {}  # holds each object, so that no id is used twice
@@ -90,6 +100,7 @@ class Freezer:
         if kind in (str, bytes, bytearray):
             if len(value) <= MAX_VERBATIM:
                 return bytes(value) if kind is bytearray else value
+            self.nodes += len(value) // MAX_VERBATIM
             data = value.encode(errors="surrogatepass") if kind is str else value
             return kind is str, hashlib.sha256(data).digest()
         if kind in (bool, int, float):
@@ -168,7 +179,7 @@ class Freezer:
             public = {key: item for key, item in attributes.items() if not key.startswith("_")}
         if isinstance(state, dict):
             state = {key: item for key, item in state.items() if key not in public}
-        hidden = Freezer(self.floats)
+        hidden = Freezer(floats=self.floats)
         hidden._path, hidden.nodes = self._path, self.nodes
         self.aside[PRIVATE, hidden([made_from, state or None, *map(_listed, rest[1:])])] += 1
         self.aside.update(key for key in hidden.aside if key[0] == OPAQUE)

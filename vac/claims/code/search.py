@@ -2,38 +2,37 @@
 
 Most of the care goes into calls that do not finish. One whose size explains it lowers a ceiling on
 later inputs. Any other is given more time, and then becomes a doubt. None is a difference.
+Up to `shapes.HUGE`, only counted steps explain a call, so the same inputs are tried on every run.
 """
 
 from __future__ import annotations
 
 import math
 import time
-from itertools import islice
+from itertools import chain, islice
 
 from . import outcomes, shapes
 from .explore import Explorer
-from .outcomes import ACTS, FAILS, SLOW, UNBUILT, Outcome
+from .outcomes import ACTS, FAILS, RETURNS, SLOW, UNBUILT, Outcome
 from .pair import PATIENT, QUICK, Pair
-from .shapes import Value
+from .shapes import HUGE, Value
 from .witness import Witness, establish
 
 SMALL = 16  # a number or length that does not explain a slow call
 SHALLOW = 100  # nor an exhausted stack
-HUGE = 2**20  # one that always does
-GROWN_STEPS, GROWN_SECONDS = 200, 0.002  # a call that shows that the cost can grow
-COSTLY_SECONDS = 0.03
-REPLAYS, REPLAY_SECONDS = 150, 2
+GROWN_STEPS = 200  # a call that shows that the cost can grow
+COSTLY_SECONDS = 0.03  # of the processor, on a huge input
+REPLAYS, REPLAY_STEPS = 150, 300_000
 CROSS_CHECKS = 40
-DOUBTFUL = (outcomes.ORDER, outcomes.PRIVATE)
+DOUBTFUL = (outcomes.ORDER, outcomes.PRIVATE, outcomes.EAGER)
 
 
 class Search:
     def __init__(self, pair: Pair, deadline: float) -> None:
         self.pair, self.deadline = pair, deadline
         constants = [each for side in pair.sides for each in side.ask("constants", pair.name)]
-        self.explorer = Explorer(pair.plan.shape, constants)
+        self.explorer = Explorer(pair.plan, constants)
         self.domain = shapes.every(pair.plan.shape)
-        self.size = len(set(map(shapes.spell, self.domain))) if self.domain else math.inf
         self.doubt = ""
         self.remarks: dict[str, str] = {}
         # By the parameters that were large, each with whether it was negative.
@@ -47,16 +46,18 @@ class Search:
     def run(self) -> Witness | None:
         """One round of inputs. Raises `Undecided` if the reference is not deterministic."""
         pair, explorer = self.pair, self.explorer
-        for value in self.domain or explorer.round():
+        for value in chain(pair.plan.examples, self.domain or explorer.round()):
             source = shapes.spell(value)
-            if time.monotonic() > self.deadline:
-                break
-            if source in explorer.tried or self._is_too_costly(value):
+            if self._check_clock():
+                return None
+            if source in explorer.tried or (
+                source not in pair.given and self._is_too_costly(value)
+            ):
                 continue
             explorer.tried.add(source)
             if (both := self._attempt(value, source)) is None:
                 continue
-            if pair.differ(*both):
+            if pair.differ(source, *both):
                 pair.hold_reference_to(source, both[0])
                 self._cross_check()
                 return establish(pair, value, list(explorer.agreed))
@@ -64,31 +65,58 @@ class Search:
             self._note(source, *both)
         return self._replay()
 
+    def _check_clock(self) -> bool:
+        """Whether the search must end. If the clock has had any say in it, that is a doubt."""
+        late = time.monotonic() > self.deadline
+        if late or any(side.stalled for side in (*self.pair.sides, self.pair.twin)):
+            count = len(self.explorer.agreed)
+            self._doubt(f"time cut the search of {self.pair.name} short, after {count} inputs")
+        return late
+
     def _attempt(self, value: Value, source: str) -> list[Outcome] | None:
         """Both outcomes, or None if this input says nothing."""
-        both = self.pair.call(source)
-        if all(each.how == outcomes.RETURNS and each.seconds <= GROWN_SECONDS for each in both):
-            size = 0.0  # it does not matter, and takes time to find
-        else:
-            size = max(map(abs, shapes.sizes(value).values()), default=0)
-        slow = [at for at, each in enumerate(both) if each.how == SLOW]
-        explained = size > HUGE or (size > SMALL and all(self._grows(at, value) for at in slow))
-        if (slow and explained) or (size > SHALLOW and both[0].too_deep != both[1].too_deep):
-            self._lower_ceiling(value)
+        pair, given = self.pair, source in self.pair.given
+        both = pair.call(source, PATIENT if given else QUICK)
+        self.explorer.steps += sum(each.steps for each in both)
+        if not given and self._size_explains(value, source, both):
             return None
-        if slow and self._patient:
-            both = self.pair.call(source, PATIENT)
+        if not given and self._patient and any(each.how == SLOW for each in both):
+            both = pair.call(source, PATIENT)
             self._patient = all(each.how != SLOW for each in both)
-        if size > SMALL and max(each.seconds for each in both) > COSTLY_SECONDS:
+        timed_out = any(each.how == SLOW and each.seconds for each in both)
+        if timed_out and _large(value):
             self._lower_ceiling(value)
-        if both[0].how == UNBUILT or self.pair.say_nothing(*both):
+        if both[0].how == UNBUILT or pair.say_nothing(source, *both):
+            if given or timed_out:
+                self._doubt(f"on {pair.spell(source)} the reference {both[0]}")
+            elif both[0].misfit and both[1].how == RETURNS:
+                self._note_misfit(source, both[0])
             return None
         for at, each in enumerate(both):
             if each.how in (SLOW, UNBUILT, ACTS, FAILS):
-                self._doubt(f"on {self.pair.spell(source)} the {self.pair.sides[at].role} {each}")
+                self._doubt(f"on {pair.spell(source)} the {pair.sides[at].role} {each}")
                 return None
-            self._grown[at] |= _has_grown(each)
+            self._grown[at] |= each.steps > GROWN_STEPS
         return both
+
+    def _size_explains(self, value: Value, source: str, both: list[Outcome]) -> bool:
+        """Whether a call did not finish because its input is large. That lowers the ceiling."""
+        if all(each.how == RETURNS and each.seconds <= COSTLY_SECONDS for each in both):
+            return False
+        size = max(_large(value).values(), default=0)
+        slow = [at for at, each in enumerate(both) if each.how == SLOW]
+        # One long call may be a hiccup of the machine.
+        if size > HUGE and _is_costly(both) and _is_costly(self.pair.call(source)):
+            self._lower_ceiling(value, HUGE)
+            return bool(slow)
+        counted = [at for at in slow if not both[at].seconds]  # not stopped by the timer
+        if counted and size > SMALL:
+            explained = size > HUGE or any(self._grows(at, value) for at in counted)
+        else:
+            explained = size > SHALLOW and both[0].too_deep != both[1].too_deep
+        if explained:
+            self._lower_ceiling(value)
+        return explained
 
     def _grows(self, at: int, value: Value) -> bool:
         """Whether a side's cost is seen to rise with its input, if only on the way to `value`."""
@@ -100,12 +128,12 @@ class Search:
             (outcome,) = self.pair.call(shapes.spell(part), QUICK, self.pair.sides[at])
             if outcome.how == SLOW:
                 break
-            self._grown[at] = _has_grown(outcome)
+            self._grown[at] = outcome.steps > GROWN_STEPS
         return self._grown[at]
 
-    def _lower_ceiling(self, value: Value) -> None:
+    def _lower_ceiling(self, value: Value, limit: float = math.inf) -> None:
         large = _large(value)
-        self.ceilings[frozenset(large)] = max(large.values())
+        self.ceilings[frozenset(large)] = min(limit, max(large.values()))
 
     def _is_too_costly(self, value: Value) -> bool:
         large = _large(value) if self.ceilings and not self.domain else {}
@@ -125,6 +153,16 @@ class Search:
             if what in DOUBTFUL or (what == outcomes.PRINTS and reference.notes(what)):
                 self._doubt(f"on {call} they differ only in {what}, which may or may not matter")
 
+    def _note_misfit(self, source: str, reference: Outcome) -> None:
+        """Only the candidate takes a guessed type. If the reference began on it, the guess fits."""
+        call = self.pair.spell(source)
+        self.remarks.setdefault("the types that they accept", call)
+        if reference.began:
+            self._doubt(
+                f"on {call} only the reference {reference}; if that is a valid call, give it in "
+                "inputs, and otherwise add type hints"
+            )
+
     def _cross_check(self) -> None:
         """On one input, a reference that depends on hash order may well agree with its twin."""
         for value in islice(self.domain or self.explorer.round(), CROSS_CHECKS):
@@ -132,25 +170,28 @@ class Search:
                 (outcome,) = self.pair.call(source := shapes.spell(value), QUICK, self.pair.twin)
                 if outcome.how == SLOW or outcome.seconds > COSTLY_SECONDS:
                     return
-                if outcome.how == outcomes.RETURNS:
+                if outcome.how == RETURNS:
                     self.pair.hold_reference_to(source, outcome, repeats=1)
 
     def _replay(self) -> Witness | None:
         """Repeats some calls, since a second call may not do what the first did."""
         pair, agreed = self.pair, self.explorer.agreed
         sample = list(agreed)[:: len(agreed) // REPLAYS + 1]
+        steps = 0
         for source in sample:
-            if time.monotonic() > self.deadline + REPLAY_SECONDS and source != sample[0]:
+            if steps > REPLAY_STEPS or self._check_clock():
                 break
             value, expected = agreed[source]
+            steps += expected.steps
             pair.hold_reference_to(source, expected, max(1, REPLAYS // len(sample)))
-            if pair.differ(expected, *pair.call(source, PATIENT, pair.sides[1])):
+            if pair.differ(source, expected, *pair.call(source, PATIENT, pair.sides[1])):
                 return establish(pair, value, list(agreed))
+        self._check_clock()
         return None
 
 
-def _has_grown(outcome: Outcome) -> bool:
-    return outcome.steps > GROWN_STEPS or outcome.seconds > GROWN_SECONDS
+def _is_costly(both: list[Outcome]) -> bool:
+    return any(each.seconds > COSTLY_SECONDS for each in both)
 
 
 def _large(value: Value) -> dict[tuple[str, bool], float]:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 ATOMS = ("int", "float", "str", "bytes", "decimal")
 MAX_DOMAIN = 4096
+HUGE = 2**20  # a number or length past which slow code is not tried
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +60,12 @@ def spell(value: Value) -> str:
 def sizes(value: Value) -> dict[str, float]:
     """For each parameter, the number in it that is farthest from zero, and the greatest length."""
     if name := value.shape.parameter:
-        numbers = [float(n) for n in atoms(value) if n == n and not isinstance(n, str | bytes)]
-        return {name: max(numbers, key=abs, default=0), f"len({name})": _length(value)}
+        numbers = [n for n in atoms(value) if n == n and not isinstance(n, str | bytes)]
+        farthest = max(numbers, key=abs, default=0)
+        return {
+            name: farthest if type(farthest) is int else float(farthest),
+            f"len({name})": _length(value),
+        }
     return {name: size for part in value.parts for name, size in sizes(part).items()}
 
 
@@ -143,7 +148,7 @@ def _smaller_atom(atom: Any) -> Iterator[Any]:
         plain: Any = "a" if isinstance(atom, str) else b"a"
         if atom.strip(plain):
             yield plain * len(atom)
-    elif not math.isfinite(atom):
+    elif not isinstance(atom, int) and not math.isfinite(atom):
         yield from (0.0, 1.0)
     elif atom != int(atom):
         rounded = (round(atom, digits) for digits in (0, 1, 2))

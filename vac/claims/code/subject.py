@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import dis
 import inspect
 import io
@@ -13,15 +14,16 @@ import time
 from collections import abc
 from contextlib import redirect_stdout
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NamedTuple
 
 from ...errors import shown
-from . import constants, hints, outcomes
+from . import constants, examples, hints, outcomes
 from .loops import Watcher
 from .outcomes import Freezer, Outcome, TooLarge
-from .shapes import Shape
+from .shapes import Shape, Value
 
 MODULE = "subject"
 MAX_YIELDS = 1000
@@ -32,10 +34,8 @@ OUTSIDE = re.compile(
     r"|spawn|startfile|symlink|system|truncate|utime)|shutil\.|socket\.|sqlite3\.|subprocess\."
 )
 # A number too large for a machine word is a limit of the machine, as memory is.
-WORD_SIZE = re.compile(
-    r"index-sized|too large to convert to C|sys\.maxsize|repeated \w+ .* too long"
-)
-LIST_ITERATOR = type(iter([0]))
+WORD_SIZE = re.compile(r"index-sized|too large to convert to C|repeated \w+ .* too long")
+LONG_NUMBER = re.compile(r"(?<![-\d])\d{10}")
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
 
@@ -43,8 +43,12 @@ class Plan(NamedTuple):
     """How to call a function, as the reference declares it."""
 
     shape: Shape
-    guessed: bool
+    guessed: bool  # some type is a guess
+    blind: bool  # the types are guesses alone
     result: str  # the return hint
+    given: dict[int, Value]  # those of the claim's inputs that fit, by their place in the list
+    examples: list[Value]  # the same, and the doctests
+    like_examples: list[Shape]
 
 
 class _Stop(BaseException):
@@ -81,7 +85,8 @@ class Subject:
         self.modules, self.files = [*nearby, self.module], {*nearby.values(), path}
         classes = [v for m in self.modules for v in vars(m).values() if isinstance(v, type)]
         own = [each for each in classes if sys.modules.get(each.__module__) in self.modules]
-        self.names = {c.__name__: c for c in classes} | hints.NAMES | {c.__name__: c for c in own}
+        self.names = vars(self.module) | {c.__name__: c for c in classes} | vars(builtins)
+        self.names |= hints.NAMES | {c.__name__: c for c in own}
         # Made now, because an event loop opens sockets, which a call may not.
         waits = any(isinstance(node, ast.AsyncFunctionDef) for node in ast.walk(self.tree))
         self.loop = import_module("asyncio").new_event_loop() if waits else None
@@ -95,7 +100,8 @@ class Subject:
                 continue
             members = vars(value) if isinstance(value, type) else {}
             names += [f"{name}.{each}" for each in members if self._is_method(each, members[each])]
-            names += [name] * (inspect.isroutine(value) or hasattr(value, "__wrapped__"))
+            if inspect.isroutine(value) or hasattr(value, "__wrapped__"):
+                names.append(name)
         return names
 
     def _is_method(self, name: str, member: Any) -> bool:
@@ -117,19 +123,34 @@ class Subject:
         found = inspect.signature(function).parameters.values()
         return [p.name for p in found if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
 
-    def plan(self, name: str, keywords: list[str]) -> Plan | str:
+    def plan(self, name: str, keywords: list[str], inputs: list[str]) -> Plan | str:
         """How to call a function, or why that cannot be done."""
         function, (path, _, member) = self._find(name), name.rpartition(".")
         owner = self._find(path) if path else None
         if isinstance(inspect.getattr_static(owner, member, None), staticmethod | classmethod):
             owner = None
-        reader = hints.Reader()
+        given, known = {}, [name, *self.public()]
+        for at, source in enumerate(inputs):
+            try:
+                call = examples.given(source, name, known)
+            except SyntaxError as error:
+                return f"input {at + 1} is not valid Python: {error.msg}"
+            if call and (value := examples.arguments(call, function)):
+                given[at] = value
+        calls = islice(examples.doctests(self.tree, name), examples.MAX_DOCTESTS)
+        seeds = [*given.values(), *filter(None, (examples.arguments(c, function) for c in calls))]
+        reader, blind = hints.Reader(), True
         try:
             shape = reader.arguments(function, keywords, owner if isinstance(owner, type) else None)
+            blind = reader.blind
         except (hints.NoInputs, TypeError, ValueError) as error:
-            return str(error)
+            if not seeds:
+                return f"{error}; give inputs"
+            shape = Shape("some", tuple(each.shape for each in seeds))
         result = repr(hints.resolve(inspect.signature(function).return_annotation, function))
-        return Plan(shape, reader.guessed, result)
+        guessed = blind or bool(reader.guesses)
+        like = [examples.loosened(each, reader.guesses, function) for each in seeds if guessed]
+        return Plan(shape, guessed, blind, result, given, seeds, like)
 
     def constants(self, name: str) -> list[Any]:
         """The constants in a function, and in all that it names."""
@@ -157,19 +178,19 @@ class Subject:
         }
         return [each for value in values for each in constants.mine(value) if each not in prose]
 
-    def call(self, name: str, source: str, hint: str, steps: int, watch: bool) -> Outcome:
-        """What `name(source)` does, stopped after `steps` lines. `watch` stops endless loops."""
-        self.watcher.reset(watch)
+    def call(self, name: str, source: str, hint: str, budget: outcomes.Budget) -> Outcome:
+        """What `name(source)` does within `budget`."""
+        self.watcher.reset(on=budget.watch)
         self.stopped, self.calling = None, True
         try:
-            outcome = self._observe(self._find(name), source, hint, steps)
+            outcome = self._observe(self._find(name), source, hint, budget.steps)
         except (TooLarge, MemoryError, RecursionError, _Stop):
-            outcome = Outcome(outcomes.SLOW)
+            outcome = Outcome(outcomes.SLOW, steps=budget.steps)
         finally:
             self.calling = False
         # The code may have caught what was raised to stop it, so its own outcome does not count.
         if self.watcher.verdict:
-            return Outcome(outcomes.ENDLESS, text=f"({self.watcher.verdict})")
+            return Outcome(outcomes.ENDLESS, text=f"({self.watcher.verdict})", steps=outcome.steps)
         return self.stopped or outcome
 
     def _observe(self, function: Any, source: str, hint: str, steps: int) -> Outcome:
@@ -181,17 +202,18 @@ class Subject:
             return Outcome(outcomes.UNBUILT, text=f"({_text(error)})")
         given = {**dict(enumerate(args, 1)), **kwargs}
         # How far an iterator was read is no change to an argument.
-        given = {key: value for key, value in given.items() if type(value) is not LIST_ITERATOR}
+        iterators = [each for each in given.values() if isinstance(each, hints.OneShot)]
+        given = {key: value for key, value in given.items() if not isinstance(value, abc.Iterator)}
         freezer = Freezer(floats=bool(re.search(r"\bfloat\b", hint)))
         before = {key: _snapshot(value, freezer.met) for key, value in given.items()}
         started, misfit = time.process_time(), False
         try:
             with trace, redirect_stdout(printed):
-                result = _complete(
-                    function(*args, **kwargs), bool(re.match(r"[\w.]*Iterable", hint)), self.loop
-                )
+                result = function(*args, **kwargs)
+                eager = any(each._ended for each in iterators)
+                result = _complete(result, hint, self.loop)
         except BaseException as error:
-            if isinstance(error, MemoryError) or WORD_SIZE.search(_text(error)):
+            if _is_machine_limit(error, source):
                 raise TooLarge from None
             how, result, misfit = outcomes.RAISES, error, _is_misfit(error)
             status = error.code if isinstance(error, SystemExit) else None
@@ -200,6 +222,8 @@ class Subject:
             how, value = outcomes.RETURNS, freezer(result)
             if isinstance(result, Yielded) and result.end is outcomes.CUT:
                 freezer.aside[outcomes.CUT, None] = 1
+            if isinstance(result, Yielded) and eager:
+                freezer.aside[outcomes.EAGER, None] = 1
         text, changes = _text(result), []
         for key, argument in given.items():
             after = _snapshot(argument, {})
@@ -209,9 +233,18 @@ class Subject:
             freezer.aside.update(what for what, _ in after[1] - before[key][1])
         if printed.getvalue():
             freezer.aside[outcomes.PRINTS, freezer(printed.getvalue())] = 1
-        aside, seconds = frozenset(freezer.aside.items()), time.process_time() - started
-        arcs = frozenset(trace.arcs)
-        return Outcome(how, value, tuple(changes), aside, text, arcs, trace.steps, seconds, misfit)
+        return Outcome(
+            how,
+            value,
+            tuple(changes),
+            frozenset(freezer.aside.items()),
+            text,
+            arcs=frozenset(trace.arcs),
+            steps=trace.steps + freezer.nodes,
+            seconds=time.process_time() - started,
+            misfit=misfit,
+            began=any(each._read for each in iterators),
+        )
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if self.calling and ((event == "open" and args[2] & WRITING) or OUTSIDE.match(event)):
@@ -243,7 +276,7 @@ class _Trace:
             self.arcs.add((self.last, line))
             self.last, self.steps = line, self.steps + 1
             if self.steps > self.limit:
-                self.subject.stopped = Outcome(outcomes.SLOW)
+                self.subject.stopped = Outcome(outcomes.SLOW, steps=self.steps)
                 raise _Stop
         return self._line
 
@@ -259,18 +292,20 @@ class Yielded(NamedTuple):
         return f"an iterator over {self.items!r}" + (f", then {self.end!r}" if self.end else "")
 
 
-def _complete(result: Any, iterable: bool, loop: Any) -> Any:
-    """Runs what the call only set up: a coroutine, or an iterator."""
+def _complete(result: Any, hint: str, loop: Any) -> Any:
+    """Runs what the call only set up: a coroutine, or iterators, one inside another too."""
     if loop and inspect.iscoroutine(result):
         return loop.run_until_complete(result)
-    if not isinstance(result, abc.Iterable if iterable else abc.Iterator):
+    if type(result) in (list, tuple) and any(isinstance(each, abc.Iterator) for each in result):
+        result = type(result)(_complete(each, "", None) for each in result)
+    if not isinstance(result, abc.Iterable if re.match(r"[\w.]*Iterable", hint) else abc.Iterator):
         return result
     items: list[Any] = []
     try:
         for item in result:
             if len(items) == MAX_YIELDS:
                 return Yielded(Yielded, items, outcomes.CUT)
-            items.append(item)
+            items.append(_complete(item, "", None))
     except Exception as error:
         if not items or isinstance(error, MemoryError | RecursionError):
             raise
@@ -283,6 +318,13 @@ def _snapshot(value: object, met: dict[int, object]) -> tuple[Any, frozenset[Any
     frozen = freezer(value)
     met.update(freezer.met)
     return frozen, frozenset(freezer.aside.items())
+
+
+def _is_machine_limit(error: BaseException, source: str) -> bool:
+    text = _text(error)
+    if "sys.maxsize" in text:  # islice says so of a negative number too
+        return bool(LONG_NUMBER.search(source))
+    return isinstance(error, MemoryError) or bool(WORD_SIZE.search(text))
 
 
 def _is_misfit(error: BaseException) -> bool:

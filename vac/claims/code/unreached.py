@@ -13,18 +13,18 @@ WORK = (ast.Return, ast.Assign, ast.AugAssign, ast.Break, ast.Continue, ast.Expr
 Guarded = tuple[ast.stmt, tuple[ast.expr, ...]]  # a statement, and the tests that lead to it
 
 
-def changed(trees: list[ast.Module], lines: list[set[int]], everywhere: bool) -> str:
+def changed(trees: list[ast.Module], lines: list[set[int]], *, everywhere: bool = False) -> str:
     """Names such a statement if the other file has none like it behind the same tests."""
     for at, role in enumerate(("reference", "candidate")):
         others = set(map(_key, missed(trees[1 - at], lines[1 - at], everywhere=True)))
-        for node, tests in missed(trees[at], lines[at], everywhere):
+        for node, tests in missed(trees[at], lines[at], everywhere=everywhere):
             if _key((node, tests)) not in others:
                 text = shown(ast.unparse(node))
                 return f"no input reached line {node.lineno} of the {role}, in changed code: {text}"
     return ""
 
 
-def missed(tree: ast.Module, lines: set[int], everywhere: bool = False) -> list[Guarded]:
+def missed(tree: ast.Module, lines: set[int], *, everywhere: bool = False) -> list[Guarded]:
     """In the functions that ran at all, or `everywhere`."""
     return [
         (node, tests)
@@ -45,7 +45,7 @@ def _ran(block: list[ast.stmt], lines: set[int]) -> bool:
 
 
 def _work(block: list[ast.stmt], tests: tuple[ast.expr, ...]) -> Iterator[Guarded]:
-    """Leaves out what sound code may never reach: handlers, and a `raise` that no `if` asks for."""
+    """Leaves out a `raise` that no `if` asks for, since sound code may never reach it."""
     for node in block:
         if isinstance(node, WORK):
             if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
@@ -54,5 +54,5 @@ def _work(block: list[ast.stmt], tests: tuple[ast.expr, ...]) -> Iterator[Guarde
             inner = (*tests, node.test) if isinstance(node, ast.If | ast.While) else tests
             if isinstance(node, ast.If) and isinstance(node.body[-1], ast.Raise):
                 yield node.body[-1], inner
-            for field in ("body", "orelse", "finalbody", "cases"):
+            for field in ("body", "orelse", "finalbody", "handlers", "cases"):
                 yield from _work(getattr(node, field, []), inner)
