@@ -28,6 +28,7 @@ class Kind(NamedTuple):
 _INTEGER = Kind("binary.raw", ("offset", "expected"), ("endian", "space"), value="expected")
 _IMPORT = Kind("binary.symbols", (), ("function", "lib", "dll"))
 _CODE = ("offset", "space", "length", "code", "arch", "base", "max_steps")
+_FOR_C = ("nargs", "cc", "lang", "reference_c", "candidate_c")
 
 KINDS = {
     "text_present": Kind("text", ("value",), ("lines", "encoding")),
@@ -43,7 +44,10 @@ KINDS = {
         value="expected",
     ),
     "python_api": Kind("code", ("name",), ("parameters",), runs_code=True),
-    "functions_equiv": Kind("code", ("reference", "candidate"), ("function",), runs_code=True),
+    "functions_equiv": Kind(
+        "code", (), ("reference", "candidate", "function", "inputs", *_FOR_C), runs_code=True
+    ),
+    "command": Kind("code", ("run",), ("exit_code", "contains"), runs_code=True),
     "bytes_at": Kind(
         "binary.raw", ("offset", "expected"), ("length", "space", "endian"), value="expected"
     ),
