@@ -131,8 +131,9 @@ def _compressed(source: Source, opener: Callable[[BinaryIO], io.BufferedIOBase])
 def _read_tar(unpacked: Unpacked) -> None:
     has_member = False
     with tarfile.open(fileobj=unpacked, mode="r|") as archive:
-        while member := archive.next():
+        for member in archive:
             has_member |= not member.isdir()
+            # tarfile keeps every header, which would take memory without bound.
             archive.members.clear()  # type: ignore[attr-defined]
         end = archive.offset
     # tarfile takes a missing or damaged header for the end. The real end is two blocks of zeros.

@@ -5,6 +5,7 @@ Each language says what its strings and comments look like, since a bracket in o
 
 from __future__ import annotations
 
+import io
 import re
 from collections.abc import Callable, Iterator
 
@@ -14,93 +15,120 @@ from .literals import Span
 from .source import Source
 
 OPENERS = {")": "(", "]": "[", "}": "{"}
-TAIL = 200
+LONG_LINE = 200
+MPEG_PACKET = 188
+MID_STATEMENT = "it stops in the middle of a statement"
 
-# How the code may not end, once its comments are gone and each string has become a quote.
-OPERATOR = r"(?:[,=.&|?:]|=>)\Z"
+# Last lines that cannot end a file, once comments are gone and strings have become quotes.
+OPERATORS = (",", "=", "=>", "&", "|", "?", ":")
 SCRIPT_HEAD = (
-    r"(?:^|\n)(?:import\b[^\"=(;\n]*|(?:export )?(?:async )?(?:class|interface|enum) [^{};\n]*"
-    r"|export|export default|(?:export )?(?:const|let|var)|\} from)\Z"
+    r"import(?: [^\"=(;]*)?|(?:export )?(?:default )?(?:class|interface|enum) [^{};]*"
+    r"|export|export default|(?:export )?(?:const|let|var)|(?:export .*)?\} from"
 )
-GO_HEAD = r"(?:^|\n)(?:func|import|(?:type|const|var)(?: \w+)?)\Z"
-AFTER_A_STATEMENT = r"[;}]\s*[^\s;{}][^;{}]*(?<![\s;])\Z"
+GO_HEAD = r"package|import|func(?: \([^()]*\))?(?: \w+)?|(?:type|const|var)(?: \w+)?"
 
 
 def with_jsx(source: Source) -> None:
-    _check(source, javascript.with_jsx, f"{OPERATOR}|{SCRIPT_HEAD}")
+    Code(source, javascript.with_jsx).check(unfinished=SCRIPT_HEAD)
 
 
 def typescript(source: Source) -> None:
     # Qt's translations and MPEG transport streams are also called `.ts`.
-    head = source.head(TAIL)
-    is_video = head[:1] == head[188:189] == b"G" and b"\0" in head
+    head = source.head(2 * MPEG_PACKET)
+    is_video = head[::MPEG_PACKET] == b"GG" and b"\0" in head
     if not is_video and not head.startswith(b"<?xml"):
-        _check(source, javascript.without_jsx, f"{OPERATOR}|{SCRIPT_HEAD}")
+        Code(source, javascript.without_jsx).check(unfinished=SCRIPT_HEAD)
 
 
 def go(source: Source) -> None:
-    _check(source, literals.go, f"{OPERATOR}|{GO_HEAD}")
+    code = Code(source, literals.go)
+    code.check(unfinished=GO_HEAD)
+    if not code.bare:
+        raise code.cut("it stops before its package clause")
 
 
 def rust(source: Source) -> None:
-    _check(source, literals.rust, AFTER_A_STATEMENT)
+    Code(source, literals.rust).check(statements=True)
 
 
 def java(source: Source) -> None:
-    _check(source, literals.java, AFTER_A_STATEMENT)
+    Code(source, literals.java).check(statements=True)
 
 
 def c(source: Source) -> None:
-    _check(source, literals.c, macros=True)
+    Code(source, literals.c).check(macros=True)
 
 
 def c_sharp(source: Source) -> None:
-    _check(source, literals.c_sharp, macros=True)
+    Code(source, literals.c_sharp).check(macros=True)
 
 
 def css(source: Source) -> None:
-    _check(source, literals.css, r"\}\s*[^\s;{}@][^;{}@]*\Z")
+    Code(source, literals.css).check(statements=True)
 
 
-def _check(
-    source: Source,
-    find_literals: Callable[[str], Iterator[Span]],
-    unfinished: str | None = None,
-    *,
-    macros: bool = False,
-) -> None:
-    text = source.text(source.limits.code_bytes)
-    if "\n" not in text:
-        text = text.replace("\r", "\n")
-    end = len(text.rstrip())
-    try:
-        code = _code(text, find_literals(text)).rstrip()
-    except literals.Unclosed as unclosed:
-        what = f"{unclosed.what} that opens at line {_line(text, unclosed.start)} is never closed"
-        raise Fault.at(Kind.CUT, what, text, end) from None
-    opened = _innermost_open(code)
-    if opened is None:
-        if unfinished and re.search(unfinished, code[-TAIL:]):
-            raise Fault.at(Kind.CUT, "it stops in the middle of a statement", text, end)
-        return
-    what = f"the '{code[opened]}' that opens at line {_line(text, opened)} is never closed"
-    # A file whose last line closes something at the margin was written to its end.
-    if not code.rpartition("\n")[2].startswith(tuple(OPENERS)):
-        raise Fault.at(Kind.CUT, what, text, end)
-    if not macros:
-        raise Fault.at(
-            Kind.INVALID, "this bracket, or one inside it, is never closed", text, opened
-        )
+class Code:
+    """A source file. `bare` is its text with comments blanked and strings filled with quotes."""
+
+    def __init__(self, source: Source, find_literals: Callable[[str], Iterator[Span]]) -> None:
+        text = source.text(source.limits.code_bytes)
+        self._text = text if "\n" in text else text.replace("\r", "\n")
+        try:
+            self.bare = _without(self._text, find_literals(self._text)).rstrip()
+        except literals.Unclosed as unclosed:
+            raise self._never_closed(unclosed.what, unclosed.start) from None
+
+    def check(
+        self, *, unfinished: str = "", statements: bool = False, macros: bool = False
+    ) -> None:
+        """Raise a fault if the code ends with a bracket or a statement open.
+
+        Args:
+            unfinished: Matches a last line that only starts a statement.
+            statements: In this language, each statement ends with a semicolon or a brace.
+            macros: The preprocessor may close a bracket, so a whole file may seem to lack one.
+        """
+        last_line = self.bare.rpartition("\n")[2]
+        # A file whose last line closes something at the margin was written to its end.
+        reaches_the_end = last_line.startswith(tuple(OPENERS))
+        opened = _innermost_open(self.bare)
+        if opened is not None and not reaches_the_end:
+            raise self._never_closed(f"the '{self.bare[opened]}'", opened)
+        if opened is not None and not macros:
+            what = "this bracket, or one inside it, is never closed"
+            raise Fault.at(Kind.INVALID, what, self._text, opened)
+        if statements and not reaches_the_end and _has_trailing_words(self.bare):
+            raise self.cut(MID_STATEMENT)
+        if unfinished and self._is_unfinished(last_line, unfinished):
+            raise self.cut(MID_STATEMENT)
+
+    def cut(self, what: str) -> Fault:
+        return Fault.at(Kind.CUT, what, self._text, len(self._text.rstrip()))
+
+    def _never_closed(self, what: str, start: int) -> Fault:
+        line = self._text.count("\n", 0, start) + 1
+        return self.cut(f"{what} that opens at line {line} is never closed")
+
+    def _is_unfinished(self, last_line: str, unfinished: str) -> bool:
+        # A sentence ends with a full stop too, but a line end follows it.
+        at_a_dot = last_line.endswith(".") and self._text.endswith(".")
+        if at_a_dot or last_line.endswith(OPERATORS):
+            return True
+        return len(last_line) < LONG_LINE and re.fullmatch(unfinished, last_line) is not None
 
 
-def _code(text: str, spans: Iterator[Span]) -> str:
-    """The text at the same length, with comments blanked and strings filled with quotes."""
-    pieces: list[str] = []
-    position = 0
+def _without(text: str, spans: Iterator[Span]) -> str:
+    """The text at the same length, with each span filled in."""
+    bare, position = io.StringIO(), 0
     for start, end, filler in spans:
-        pieces += text[position:start], filler * (end - start)
+        bare.write(text[position:start] + filler * (end - start))
         position = end
-    return "".join(pieces) + text[position:]
+    return bare.getvalue() + text[position:]
+
+
+def _has_trailing_words(code: str) -> bool:
+    """Whether something follows the last whole statement."""
+    return not code.endswith((";", "}")) and (";" in code or "}" in code)
 
 
 def _innermost_open(code: str) -> int | None:
@@ -121,7 +149,3 @@ def _last_unmatched(code: str, opener: str, closer: str) -> int:
         last_closer = code.rfind(closer, 0, last_closer)
         if position > last_closer:
             return position
-
-
-def _line(text: str, offset: int) -> int:
-    return text.count("\n", 0, offset) + 1

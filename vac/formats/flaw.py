@@ -13,6 +13,7 @@ from ..problem import Problem, Reason
 MAX_MESSAGE = 160
 # Parsers quote names and values from the file. Punctuation and keywords give nothing away.
 QUOTED = r"""(['"])(?:(?!\1).)*\1"""
+KEYWORDS = {*keyword.kwlist, "print", "exec"}
 PUNCTUATION = r"\W*(?:\\\w)?\W*|'<[a-z ]+>'"
 
 RESEND = "Send the whole file."
@@ -74,14 +75,15 @@ class Fault(Exception):
             reason, cause, advice = "empty", "The file holds nothing", "Put the real content in it."
         else:
             cause, advice = f"The file is past a limit for {title}{place}", REDUCE
-        return Flaw(reason, f"{cause}: {self.what}.", self.advice or advice, quote, self.kind)
+        stop = "" if self.what.endswith("?") else "."
+        return Flaw(reason, f"{cause}: {self.what}{stop}", self.advice or advice, quote, self.kind)
 
 
 def without_quotations(message: str) -> str:
     """A parser's message, less whatever it quotes from the file."""
 
     def hidden(found: re.Match[str]) -> str:
-        is_harmless = keyword.iskeyword(found[0][1:-1]) or re.fullmatch(PUNCTUATION, found[0])
+        is_harmless = found[0][1:-1] in KEYWORDS or re.fullmatch(PUNCTUATION, found[0])
         return found[0] if is_harmless else "'...'"
 
     return shown(re.sub(QUOTED, hidden, message), MAX_MESSAGE).rstrip(".")

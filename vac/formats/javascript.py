@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 
 from .literals import (
     BLANK,
@@ -23,7 +23,7 @@ IN_TEMPLATE = re.compile(r"\\[\s\S]|`|\$\{")
 IN_TAG = re.compile(rf"""{COMMENT}|"[^"]*"|'[^']*'|/\s*>|/\*|=>|["'{{<>;(),]""")
 IN_ELEMENT = re.compile(r"<\s*/(?![*/])[^<>]*>|[{<>}]")
 
-REGEX = re.compile(r"/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\])+/")
+REGEX = re.compile(r"/(?:[^/\\\[\n]+|\\.|\[(?:[^\]\\\n]+|\\.)*\]?)*(?P<end>/)?")
 # An element or a fragment. `<T,>` and `<T extends U>` start a generic function instead.
 TAG = re.compile(r"<(?:>|[^\W\d][\w.:-]*(?![\w.:-])(?!\s*[,=]|\s+extends\s))")
 # A slash or a `<` starts a value after these, and is an operator after anything else.
@@ -33,21 +33,24 @@ BEFORE_A_VALUE = re.compile(
     r"|\b(?:if|while) ?\((?:[^()]|\([^()]*\))*\))\Z"
 )
 LOOKBACK = 80
-MAX_REGEX = 2**16
-# How often a `<` may be taken for a tag, and then for an operator after all.
-MAX_RETRIES = 1000
+# A wrong guess at a tag or a regular expression means that text is read again. Past so many times
+# the text's length, nothing more is guessed, which keeps the time linear.
+MAX_REREADS = 8
 
 
 class NotMarkup(Exception):
     """What looked like a tag was a comparison, or a list of type parameters."""
 
+    def __init__(self, noticed_at: int) -> None:
+        self.noticed_at = noticed_at
+
 
 def with_jsx(text: str) -> Iterator[Span]:
-    return iter(Scanner(text, jsx=True).spans())
+    return Scanner(text, jsx=True).spans()
 
 
 def without_jsx(text: str) -> Iterator[Span]:
-    return iter(Scanner(text, jsx=False).spans())
+    return Scanner(text, jsx=False).spans()
 
 
 class Scanner:
@@ -55,12 +58,12 @@ class Scanner:
 
     def __init__(self, text: str, *, jsx: bool) -> None:
         self._text, self._jsx = text, jsx
-        self._retries = 0
+        self._to_reread = MAX_REREADS * len(text)
 
-    def spans(self) -> Generator[Span, None, None]:
+    def spans(self) -> Iterator[Span]:
         """The literals of the top level. One that has code inside it is a single span."""
         shebang = re.match("#!.*", self._text)
-        yield from self._code(shebang.end() if shebang else 0, AT_THE_TOP)
+        return self._code(shebang.end() if shebang else 0, AT_THE_TOP)
 
     def _code(self, position: int, marks: re.Pattern[str]) -> Iterator[Span]:
         """The literals from here on, and the braces too if `marks` has them."""
@@ -88,19 +91,27 @@ class Scanner:
         text, start, mark = self._text, found.start(), found[0]
         if mark == "`":
             return self._template(start)
-        if mark == "/":
-            regex = BEFORE_A_VALUE.search(before) and REGEX.match(text, start, start + MAX_REGEX)
-            return regex.end() if regex else None
-        if mark != "<":
+        if mark not in ("/", "<"):
             return found.end()
-        if not (self._jsx and TAG.match(text, start) and BEFORE_A_VALUE.search(before)):
+        if mark == "<" and not (self._jsx and TAG.match(text, start)):
             return None
+        if self._to_reread < 0 or not BEFORE_A_VALUE.search(before):
+            return None
+        if mark == "/":
+            return self._regex(start)
         try:
             return self._element(start)
-        except NotMarkup:
-            self._retries += 1
-            self._jsx = self._retries < MAX_RETRIES
+        except NotMarkup as wrong:
+            self._to_reread -= wrong.noticed_at - start
             return None
+
+    def _regex(self, start: int) -> int | None:
+        regex = REGEX.match(self._text, start)
+        assert regex
+        if regex["end"]:
+            return regex.end()
+        self._to_reread -= regex.end() - start
+        return None
 
     def _braces(self, start: int) -> int:
         depth = 0
@@ -130,7 +141,7 @@ class Scanner:
             elif found[0].startswith("<"):
                 return found.end()
             elif found[0] == "}" or self._text[found.start() - 1] == "=":
-                raise NotMarkup  # A type such as `<T>(value: T) => T` leads here.
+                raise NotMarkup(found.start())  # As in the type `<T>(value: T) => T`.
             else:
                 position = found.end()
         raise Unclosed("an element", start)
@@ -149,7 +160,7 @@ class Scanner:
             elif type_arguments:
                 type_arguments -= mark == ">"
             elif mark in (";", "(", ")", ",", "=>"):
-                raise NotMarkup
+                raise NotMarkup(position)
             elif mark.endswith(">") and not mark.startswith("//"):
                 return position, mark != ">"
         raise Unclosed("a tag", start)

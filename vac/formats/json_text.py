@@ -12,7 +12,7 @@ from .flaw import Fault, Kind, without_quotations
 from .source import Source
 
 TAKES_COMMENTS = (
-    r"(?i)(?:^|/)(?:\.(?:vscode|devcontainer|zed|cursor|theia)/.+"
+    r"(?i)(?:^|/)(?:\.(?:vscode|devcontainer|zed|cursor|theia|codesandbox)/.+"
     r"|(?:[^/]*\.)?(?:[tj]sconfig|appsettings|api-extractor|devcontainer|eslintrc)(?:[._-][^/]*)?"
     r"|\.?(?:babelrc|babel\.config|biome|cspell|deno|jscsrc|jshintrc|keybindings|launchsettings"
     r"|language-configuration|markdownlint|nx|oxlintrc|pyrightconfig|renovate|rush|swcrc|tsdoc"

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 Span = tuple[int, int, str]
 BLANK, QUOTE = " ", '"'
 
-# In each language's pattern, a branch that ends in the group `open` is something that never ends.
-# Every branch starts with a plain character, which lets `re` skip quickly to the next candidate.
+# A string that is left open in the middle of a file ends with its line: the file is not cut there.
+# In a pattern, the empty group `raw` matches where a raw string has no end.
 LINE_COMMENT = r"//.*"
 BLOCK_COMMENT = r"/\*[\s\S]*?\*/"
 STRING = r'"[^"\\\n]*(?:\\(?:\r\n|[\s\S])[^"\\\n]*)*(?:"|(?=\n\s*\S))'
@@ -26,7 +26,7 @@ RUST = (
 )
 C_DIRECTIVE = (
     rf"(?m:^)[ \t]*#[ \t]*(?P<directive>\w*)"
-    rf"(?:[^\\\n/\"]+|\\\r?\n|{BLOCK_COMMENT}|{LINE_COMMENT}|{STRING}|[\\/\"])*"
+    rf"(?:[^\\\n/\"]+|\\\r?\n|{BLOCK_COMMENT}|{LINE_COMMENT}|{STRING}|\".*|\\|/(?!\*))*"
 )
 C = (
     rf"{C_DIRECTIVE}|//(?:.*\\\r?\n)*.*|{BLOCK_COMMENT}"
@@ -42,10 +42,11 @@ C_SHARP = (
     rf"|{STRING}|{CHARACTER}"
 )
 CSS = rf"""{BLOCK_COMMENT}|{STRING}|{SINGLE_QUOTED}|\\.|(?i:url)\((?!\s*["'])[^()]*\)"""
+NEVER = re.compile(r"\s*#\s*if\s+(?:0|false)\b")
 
 
 class Unclosed(Exception):
-    """The text ends inside a string or a comment."""
+    """The text ends inside a string, a comment or the like."""
 
     def __init__(self, what: str, start: int) -> None:
         super().__init__(what, start)
@@ -81,7 +82,9 @@ def rust(text: str) -> Iterator[Span]:
                 position = _nested_comment_end(text, found.start())
                 yield found.start(), position, BLANK
                 break
-            yield _span(found)
+            start, end, filler = _span(found)
+            # An item must follow its documentation, so that counts as code.
+            yield start, end, QUOTE if re.match("///(?!/)", found[0]) else filler
         else:
             return
 
@@ -109,23 +112,24 @@ def _span(found: re.Match[str]) -> Span:
 
 def _first_branches(matches: Iterator[re.Match[str]]) -> Iterator[Span]:
     """Also blank directives, and all but one branch of each `#if`, since each may open a brace."""
-    depth = 0
-    skipping: tuple[int, int] | None = (
-        None  # The depth and the offset of a branch that is left out.
-    )
+    conditions: list[int] = []  # Where each `#if` that is still open starts.
+    skipped_from = skipped_depth = 0
     for found in matches:
         directive = found["directive"]
         if directive is None:
-            if not skipping:
+            if not skipped_depth:
                 yield _span(found)
             continue
-        depth += directive.startswith("if")
-        is_alternative = directive.startswith("el")
-        if not skipping:
+        if directive.startswith("if"):
+            conditions.append(found.start())
+        if not skipped_depth:
             yield found.start(), found.end(), BLANK
-            if is_alternative or re.match(r"\s*#\s*if\s+(?:0|false)\b", found[0]):
-                skipping = depth, found.end()
-        elif depth == skipping[0] and directive == "endif":
-            yield skipping[1], found.end(), BLANK
-            skipping = None
-        depth -= directive == "endif"
+            if directive.startswith("el") or NEVER.match(found[0]):
+                skipped_from, skipped_depth = found.end(), len(conditions)
+        elif len(conditions) == skipped_depth and directive == "endif":
+            yield skipped_from, found.end(), BLANK
+            skipped_depth = 0
+        if directive == "endif":
+            del conditions[-1:]
+    if conditions:
+        raise Unclosed("the #if", conditions[-1])

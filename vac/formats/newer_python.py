@@ -12,7 +12,7 @@ from collections.abc import Iterator
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 OPENING = r"""#.*|(?:(?<!\w)(?P<prefix>[rR]?[fFtT]|[fFtT][rR]))?(?P<quote>\"{3}|'{3}|["'])"""
 IN_CODE = re.compile(OPENING)
-IN_FIELD = re.compile(rf"{OPENING}|[][(){{}}:]|![rsa](?=\s*[:}}])|(?<![=!<>])=(?=\s*[!:}}])")
+IN_FIELD = re.compile(rf"{OPENING}|[][(){{}}:]|![rsa](?=\s*[:}}])|(?<![=!<>])=(?=\s*[!:}}#])")
 IN_STRING = re.compile(r"""\\N\{[\w -]+\}|\\[^{}]|\{\{?|\}\}?|["'\n]""")
 
 GENERIC = re.compile(r"\b(?:def|class|type)[ \t]+(\w+)[ \t]*\Z")
@@ -57,7 +57,7 @@ class Rewriting:
         source, quote, position = self._source, opening["quote"], opening.end()
         prefix = (opening["prefix"] or "").lower()
         if prefix:
-            edits.append((*opening.span("prefix"), " r" if "r" in prefix else " "))
+            edits.append((*opening.span("prefix"), "r" if "r" in prefix else "u"))
         while found := IN_STRING.search(source, position):
             position = found.end()
             if source.startswith(quote, found.start()):

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import symtable
+import sys
 import threading
 import warnings
 from importlib.util import decode_source
@@ -45,12 +47,20 @@ def _error_in(text: str) -> SyntaxError | None:
     with PARSING, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module=FILENAME)
         try:
-            ast.parse(text, FILENAME)
+            _parse(text)
         except SyntaxError as error:
             return error
         except ValueError:  # A declared encoding gave a lone surrogate, or a NUL.
             return SyntaxError("it has a character that source code cannot have")
     return None
+
+
+def _parse(text: str) -> None:
+    if sys.version_info >= (3, 11):
+        ast.parse(text, FILENAME)
+    else:
+        # There, `ast` crashes on a very long chain of operators. This runs the same parser.
+        symtable.symtable(text, FILENAME, "exec")
 
 
 def _is_cut(older: Rewriting, error: SyntaxError) -> bool:

@@ -26,7 +26,7 @@ class Limits:
         line_characters: The length of a line of JSON Lines or of a table, and of a table's field.
         tree_bytes: The size of a Python or TOML file, whose parsers build a tree of all of it.
         code_bytes: The size of a source file in another language.
-        depth: Levels of nesting in XML and YAML, and parts of a TOML key.
+        depth: Levels of nesting in XML and YAML.
         unpacked_bytes: What any archive may unpack to.
         unpacked_ratio: A large archive may also unpack to this many times its size.
     """

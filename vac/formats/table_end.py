@@ -25,7 +25,8 @@ OTHER_FORMATS = {
         r"(?i)\s*<(?:!doctype|!--|\?xml|(?:html|head|body|div|table|h1|pre|script|meta)[\s>])"
     ),
     "a Markdown table": re.compile(
-        r"(?:.*\n){0,10}?.*\|.*\n[ \t]*\|?(?: ?:?-+:? ?\|)(?:[ :]*-[-: ]*\|?)*[ \t]*\r?\n"
+        r"(?:.*\n){0,10}?.*\|.*\n[ \t]*"
+        r"\|? ?:?(?:--+|(?<=:)-|-(?=:)):? ?\|(?:[ :]*-[-: ]*\|?)*[ \t]*\r?\n"
     ),
     "JSON": re.compile(r'\s*(?:\[\s*\{\s*"|\{\s*\n\s*"|\{\s*"[^\t\n]*\}\s*\Z)'),
     "a workbook or a PDF": re.compile("PK\x03\x04|%PDF-|\ufffd+\x11"),

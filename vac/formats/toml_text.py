@@ -12,14 +12,17 @@ tomllib = import_module("tomllib")
 
 PLACE = re.compile(r" \(at line (\d+), column (\d+)\)\Z")
 AT_THE_END = " (at end of document)"
+# The parser's time and memory grow with the square of the number of a key's parts.
+MAX_KEY_PARTS = 100
 KEY_PART = r"""[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*\."""
+LONG_KEY = re.compile(rf"(?m)(?:^|[\[{{,])(?:{KEY_PART}){{{MAX_KEY_PARTS}}}")
 
 
 def document(source: Source) -> None:
-    text, depth = source.text(source.limits.tree_bytes), source.limits.depth
-    # The parser's time and memory grow with the square of a key's parts.
-    if long_key := re.search(rf"(?m)^[ \t]*\[{{0,2}}(?:{KEY_PART}){{{depth}}}", text):
-        raise Fault.at(Kind.TOO_LARGE, f"a key has more than {depth} parts", text, long_key.start())
+    text = source.text(source.limits.tree_bytes)
+    if key := LONG_KEY.search(text):
+        what = f"a key has more than {MAX_KEY_PARTS} parts"
+        raise Fault.at(Kind.TOO_LARGE, what, text, key.start())
     try:
         tomllib.loads(text)
     except ValueError as error:

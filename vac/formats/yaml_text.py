@@ -26,6 +26,8 @@ def documents(source: Source) -> None:
     except yaml.MarkedYAMLError as error:
         assert error.problem_mark
         line, column = error.problem_mark.line + 1, error.problem_mark.column + 1
+        if "nesting depth" in str(error.problem):  # Recent versions have a limit of their own.
+            raise Fault(Kind.TOO_LARGE, "it is nested more deeply than PyYAML allows") from None
         if _is_template(source, line):
             return
         what = without_quotations(", ".join(filter(None, (error.context, error.problem))))
