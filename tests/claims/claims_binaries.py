@@ -105,7 +105,7 @@ def pe(bits=64, machine=0x8664, code=PROLOGUE, by_ordinal=None, delayed=b"Messag
     optional += b"".join(struct.pack("<II", directories.get(n, 0), 0) for n in range(16))
     header = b"MZ".ljust(0x3C, b"\0") + struct.pack("<I", 0x40) + b"PE\0\0"
     header += struct.pack("<HH12xHH", machine, 2, len(optional), 0x2022) + optional
-    header += struct.pack("<8s4I16x", b".text", len(body), rva, 0x400, CODE)
+    header += struct.pack("<8s4I12xI", b".text", len(body), rva, 0x400, CODE, 0x60000020)
     header += struct.pack("<8s4I16x", b".vault", 0x100, 0x2000, 0, 0)
     return header.ljust(CODE, b"\0") + bytes(body).ljust(0x400, b"\0")
 

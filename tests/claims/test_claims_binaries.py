@@ -295,6 +295,13 @@ def test_without_capstone_the_install_command_is_given(tmp_path, monkeypatch):
     expect(saved(tmp_path, elf()), "instructions", [(code("push"), U, "[binary]")])
 
 
+@needs_capstone
+@needs_lief
+def test_a_jump_to_code_that_no_table_lists_may_be_a_call(tmp_path):
+    path = saved(tmp_path, pe(code=bytes.fromhex("eb0e").ljust(16, b"\xcc") + b"\xc3"))
+    assert check(path, "calls", **{"from": CODE, "to": CODE + 16}).verdict == U
+
+
 def test_inspect(tmp_path, capsys):
     for content, form, arch in [(elf(machine=183), "ELF", "arm64"), (pe(32, 0x14C), "PE", "x86")]:
         path = str(saved(tmp_path, content))

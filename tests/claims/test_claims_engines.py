@@ -106,7 +106,7 @@ def test_behaviour(path):
         like("488d0437c3", "x0", R),
         like("8d0437c3", "x0+x1", R),
         like("8d0437c3", "x0+x1", V, bits=32),
-        like("8d0437c3", "x0+x1", V, "2 inputs", inputs=[[1, 2], [3, "0x4"]]),
+        like("8d0437c3", "x0+x1", V, "2 given inputs", inputs=[[1, 2], [3, "0x4"]]),
         like("488d0411c3", "x0+x1", V, arg_regs=["rcx", "rdx"]),
         like("488d0437 48d1e8 c3", "(x0+x1)>>1", V),
         like("4889f8 4801f0 48d1d8 c3", "(x0+x1)>>1", V),

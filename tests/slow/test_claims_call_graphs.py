@@ -9,7 +9,7 @@ from claims_support import R, U, V, check, expect
 
 from tools.claims import callgraph
 from tools.claims.corpus import binaries
-from vac.claims import OBSERVED
+from vac.claims import OBSERVED, verify
 from vac.claims.binary.engines import version
 
 pytestmark = pytest.mark.skipif(
@@ -162,6 +162,56 @@ def test_code_that_the_compiler_moved_away_is_still_the_function(tmp_path):
     expect(path, "calls", pairs((guard, "abort", V)), space="va")
     subprocess.run(["strip", path], check=True)
     expect(path, "calls", pairs((guard, "abort", U)), space="va")
+
+
+def test_every_kind_in_the_format_of_reverify(tmp_path):
+    pytest.importorskip("z3")
+    path = built(tmp_path, BUILDS["optimised"])
+    text = hex(path.read_bytes().index(b"hello from greet"))
+    start = check(path, "function_at", name="_start").evidence["address"]
+    word = int.from_bytes(b"hello fr", "little")
+    answer = {"code": "b8060000006bc007c3", "arch": "x86_64", "backend": "auto"}
+    # Each kind with the fields of a true claim, and a change that makes it false.
+    cases = [
+        ("bytes_at", {"offset": text, "length": 2, "expected": "6865"}, {"expected": "6866"}),
+        ("u16_at", {"offset": text, "expected": hex(word % 2**16)}, {"endian": "be"}),
+        ("u32_at", {"offset": text, "expected": word % 2**32}, {"endian": "be"}),
+        ("u64_at", {"offset": text, "expected": hex(word)}, {"endian": "be"}),
+        ("pattern_present", {"pattern": "68 65 ?? 6c 6f", "offset": text}, {"offset": 1}),
+        ("string_present", {"value": "from greet"}, {"value": "from greed"}),
+        (
+            "instructions",
+            {
+                "offset": start,
+                "mnemonics": ["xor"],
+                "mode": "contains",
+                "space": "va",
+                "base": "0x1000",
+            },
+            {"mnemonics": ["cpuid"]},
+        ),
+        ("emulate_result", {**answer, "expect_registers": {"rax": "0x2a"}}, {"code": "31c0c3"}),
+        ("behavior_equiv", {"code": "488d047fc3", "expr": "3*x0", "args": 1}, {"expr": "x0<<2"}),
+        ("prove_equiv", {"a": "(x0|x1)-(x0&x1)", "b": "x0^x1", "bits": 32}, {"b": "x0+x1"}),
+        ("protobuf_field", {"data": "08 2a 12 02 6f 6b", "field": 2, "value": "ok"}, {"field": 1}),
+        ("import_present", {"function": "puts", "lib": "libc.so.6"}, {"function": "gets"}),
+        ("pe_import", {"function": "puts", "dll": "libc.so.6"}, {"dll": "libm.so.6"}),
+        ("export_present", {"name": "greet"}, {"name": "puts"}),
+        ("section_present", {"name": ".rodata"}, {"name": ".rdata"}),
+        ("function_at", {"offset": hex(start), "space": "va"}, {"offset": hex(start + 1)}),
+        ("calls", {"from": "greet", "to": "puts"}, {"from": "leaf"}),
+        ("references", {"to": text, "from": "greet"}, {"from": "leaf"}),
+        ("reachable_from_entry", {"name": "leaf"}, {"name": "unused"}),
+    ]
+    library = tmp_path / "library"
+    library.mkdir()
+    for kind, fields, change in cases:
+        claims = [
+            {"kind": kind, "params": each, "note": "a guess"} for each in (fields, fields | change)
+        ]
+        target = built(library, BUILDS["library"]) if kind == "export_present" else path
+        results = verify(claims, target).results
+        assert [each.verdict for each in results] == [V, R], [each.detail for each in results]
 
 
 @pytest.mark.parametrize("folder", ["/usr/bin", "/usr/aarch64-linux-gnu/lib"])

@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 import random
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice, product
 from typing import Any
 
+from ...errors import plural
 from ..claim import Claim, quoted
 from ..finding import Finding, Undecided
 from .disassembly import Step, step_of
@@ -27,6 +28,53 @@ NUMBER = re.compile(r"\b(?:0x[0-9a-f]+|[1-9][0-9]*)\b")
 
 Arguments = tuple[int, ...]
 Function = Callable[[Arguments], int]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """What the original is compared with. It needs at least `arity` arguments."""
+
+    name: str
+    readings: list[Function]
+    arity: int = 0
+    constants: Sequence[int] = ()
+
+
+def behavior_equiv(claim: Claim) -> Finding:
+    if claim.has("expr") == claim.has("candidate_code"):
+        raise Undecided("behavior_equiv needs either expr or candidate_code")
+    registers = claim.texts("arg_regs") if claim.has("arg_regs") else []
+    only_32_bits = claim.fields.get("bits") == 32 and {each[:1] for each in registers} == {"e"}
+    original = Emulator(claimed_code(claim, "x86" if only_32_bits else "x86_64"))
+    code, emulators = original.code, [original]
+    bits = claim.bounded("bits", original.convention.bits, original.convention.bits)
+    registers = registers or _argument_registers(claim, original)
+    if claim.has("expr"):
+        candidate = _from_expression(Expression(claim, "expr"), bits)
+    else:
+        emulators.append(Emulator(inline_code(claim, "candidate_code", code.arch)))
+        candidate = Candidate("candidate_code", [_function(claim, emulators[1], registers, bits)])
+    most = len(registers) or MAX_ARGUMENTS
+    arity = claim.integer("args") if claim.has("args") else candidate.arity or min(2, most)
+    if not candidate.arity <= arity <= most:
+        raise Undecided(f"expr must use only the first args arguments, of {most} at most")
+    if claim.has("inputs"):
+        inputs = _given(claim, bits, candidate.arity, most)
+    else:
+        inputs = _chosen(emulators, candidate.constants, bits, arity, most)
+    comparison = Comparison(_function(claim, original, registers, bits), candidate.readings)
+    if witness := comparison.witness(inputs):
+        detail = (
+            f"{code.label} differs from {candidate.name}: for ({', '.join(witness['input'])}) "
+            f"it gives {witness['original']}, not {witness['candidate']}"
+        )
+        return Finding(False, detail, {"counterexample": witness}, strength="tested")
+    tested = comparison.tested
+    scope = plural(tested, "given input" if claim.has("inputs") else "input")
+    detail = f"{code.label} agrees with {candidate.name} in {bits} bits on {scope}"
+    is_a_copy = any(each.code.data in code.data for each in emulators[1:])
+    weight = 0.0 if is_a_copy else code_weight(claim, original) * min(1, tested / RANDOM_INPUTS)
+    return Finding(True, detail, {"tested": tested}, weight, strength="tested", fact=code.label)
 
 
 @dataclass
@@ -73,45 +121,6 @@ class Comparison:
         return {"original": hex(actual), "candidate": hex(next(iter(values.values())))}
 
 
-def behavior_equiv(claim: Claim) -> Finding:
-    if claim.has("expr") == claim.has("candidate_code"):
-        raise Undecided("behavior_equiv needs either expr or candidate_code")
-    registers = claim.texts("arg_regs") if claim.has("arg_regs") else []
-    only_32_bits = claim.fields.get("bits") == 32 and {each[:1] for each in registers} == {"e"}
-    original = Emulator(claimed_code(claim, "x86" if only_32_bits else "x86_64"))
-    code, emulators = original.code, [original]
-    bits = claim.bounded("bits", original.convention.bits, original.convention.bits)
-    registers = registers or _argument_registers(claim, original)
-    count = len(registers) or MAX_ARGUMENTS
-    arity = claim.bounded("args", 1, count) if claim.fields.get("args") else 2
-    if claim.has("expr"):
-        expression = Expression(claim, "expr")
-        if expression.arity > (arity if claim.has("args") else count):
-            raise Undecided(f"expr uses x{expression.arity - 1}, which is not among the arguments")
-        arity = arity if claim.has("args") else max(1, expression.arity)
-        name, constants, least = quoted(expression.text), expression.constants, expression.arity
-        readings = _readings(expression, bits)
-    else:
-        emulators.append(Emulator(inline_code(claim, "candidate_code", code.arch)))
-        name, constants, least = "candidate_code", [], 0
-        readings = [_function(claim, emulators[1], registers, bits)]
-    if claim.has("inputs"):
-        inputs, scope = _given(claim, bits, least, count), "the given"
-    else:
-        inputs, scope = _chosen(emulators, constants, bits, min(arity, count), count), "chosen"
-    comparison = Comparison(_function(claim, original, registers, bits), readings)
-    if witness := comparison.witness(inputs):
-        detail = f"{code.label} differs from {name}: for ({', '.join(witness['input'])}) it gives "
-        detail += f"{witness['original']}, not {witness['candidate']}"
-        return Finding(False, detail, {"counterexample": witness}, strength="tested")
-    tested = comparison.tested
-    detail = f"{code.label} agrees with {name} in {bits} bits on {tested} inputs ({scope} ones)"
-    weight = code_weight(claim, original) * min(1.0, tested / RANDOM_INPUTS)
-    if len(emulators) > 1 and emulators[1].code.data in code.data:
-        weight = 0.0
-    return Finding(True, detail, {"tested": tested}, weight, strength="tested", fact=code.label)
-
-
 def _argument_registers(claim: Claim, emulator: Emulator) -> list[str]:
     linked = emulator.code.linked
     on_windows = image(linked).format == "PE" if linked else claim.fields.get("arch") == "x86_64_ms"
@@ -134,15 +143,16 @@ def _function(claim: Claim, emulator: Emulator, registers: list[str], bits: int)
     return call
 
 
-def _readings(expression: Expression, bits: int) -> list[Function]:
-    """Return it with every step cut to `bits`, and with only the result cut, as in Python."""
+def _from_expression(expression: Expression, bits: int) -> Candidate:
+    """Read it in two ways: with every step cut to `bits`, and with only the result cut."""
     limit = 1 << bits
     operators = {**OPERATORS, ast.LShift: lambda value, by: value << min(by, MAX_SHIFT)}
 
     def evaluate(number: Callable[[int], int], arguments: Arguments) -> int:
         return int(expression.value(arguments, operators, number) % limit)
 
-    return [partial(evaluate, lambda value: value % limit), partial(evaluate, int)]
+    readings: list[Function] = [partial(evaluate, lambda n: n % limit), partial(evaluate, int)]
+    return Candidate(quoted(expression.text), readings, expression.arity, expression.constants)
 
 
 def _given(claim: Claim, bits: int, least: int, most: int) -> Iterator[Arguments]:
@@ -157,7 +167,7 @@ def _given(claim: Claim, bits: int, least: int, most: int) -> Iterator[Arguments
 
 
 def _chosen(
-    emulators: list[Emulator], constants: list[int], bits: int, arity: int, count: int
+    emulators: list[Emulator], constants: Sequence[int], bits: int, arity: int, count: int
 ) -> Iterator[Arguments]:
     """Yield small and random inputs, then extreme ones and those that the code's numbers suggest.
 

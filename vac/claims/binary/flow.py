@@ -46,6 +46,7 @@ class Body:
 
     def add(self, other: Body) -> None:
         self.callees |= other.callees
+        self.jumps |= other.jumps
         self.references |= other.references
         self.pages |= other.pages
         self.doubt = self.doubt or other.doubt

@@ -90,7 +90,7 @@ def calls(claim: Claim, file: File) -> Finding:
     detail = f"{caller} has no direct call to {quoted(name)}"
     if doubt := possible.doubt:
         raise Undecided(f"{detail}, but {doubt}; it calls {others}", **evidence)
-    if close := (wanted | unsure) & possible.callees:
+    if close := (wanted | unsure) & (possible.callees | possible.jumps):
         lead = min(name_of(flow, each) for each in close)
         raise Undecided(f"{detail}, but it leads to {lead}, which may be meant", **evidence)
     return _derived(False, f"{detail}; it calls {others}", evidence)
@@ -133,6 +133,8 @@ def _hidden_reference(flow: Flow, body: Body, address: int, *, anywhere: bool) -
         return "it builds other addresses near that one"
     if flow.image.arch == "x86" and flow.image.format != "PE":
         return "32-bit code may add an offset to its own address"
+    if flow.image.format == "PE" and flow.image.base in body.references:
+        return "it adds offsets to the address of the image"
     if anywhere and address in flow.file.view(pointers_in):
         return "the file's data holds a pointer to it"
     return ""

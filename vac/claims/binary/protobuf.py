@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..claim import INTEGER, Claim, quoted
+from ..claim import DECIMAL, INTEGER, Claim, quoted
 from ..finding import Finding, Undecided
 from ..weight import variety
 from .formats import pointed_at
@@ -138,7 +138,7 @@ def _has_value(field: Field, value: int | float | str | None) -> bool | None:
         return str(value) == field.shown() or (False if _is_text(field.value) else None)
     if isinstance(value, str):
         if not INTEGER.fullmatch(value):
-            return None
+            return None if DECIMAL.fullmatch(value) else False
         value = int(value, 0)
     bits = 32 if field.type == "fixed32" else 64
     if value == field.value or (value < 0 and value + 2**bits == field.value):
