@@ -34,6 +34,7 @@ class Edit:
         search: For a search and replace, the passage that the agent named.
         replacement: For a search and replace, what the agent put in its place.
         everywhere: Whether the agent asked for every occurrence to be replaced.
+        hunks: For a search and replace, the patch that the agent's own tool recorded.
     """
 
     source: str
@@ -43,6 +44,7 @@ class Edit:
     search: str | None = None
     replacement: str | None = None
     everywhere: bool = False
+    hunks: tuple[dict, ...] = ()
 
 
 class Repository:
@@ -145,7 +147,8 @@ def _edit_of(record: dict) -> Edit | None:
         return None
     everywhere = bool(result.get("replaceAll"))
     after = before.replace(search, replacement, -1 if everywhere else 1)
-    return Edit(call, path, old, after.encode(), search, replacement, everywhere)
+    hunks = tuple(result.get("structuredPatch", ()))
+    return Edit(call, path, old, after.encode(), search, replacement, everywhere, hunks)
 
 
 def _relative(path: str, folder: str) -> str:
