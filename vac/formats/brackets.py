@@ -20,10 +20,11 @@ MPEG_PACKET = 188
 MID_STATEMENT = "it stops in the middle of a statement"
 
 # Last lines that cannot end a file, once comments are gone and strings have become quotes.
-OPERATORS = (",", "=", "=>", "&", "|", "?", ":")
+OPERATORS = (",", "=", "=>", "&", "|", "?", ":", "<")
 SCRIPT_HEAD = (
-    r"import(?: [^\"=(;]*)?|(?:export )?(?:default )?(?:class|interface|enum) [^{};]*"
-    r"|export|export default|(?:export )?(?:const|let|var)|(?:export .*)?\} from"
+    r"import(?: [^\"=(;]*)?|export(?: \*)?(?: \w+)?|(?:export .*)?\} from|@\w+(?:\(.*\))?"
+    r"|(?:export )?(?:default )?"
+    r"(?:const|let|var|type \w+|(?:class|interface|enum) [^{};]*|(?:async )?function(?: \w+)?)"
 )
 GO_HEAD = r"package|import|func(?: \([^()]*\))?(?: \w+)?|(?:type|const|var)(?: \w+)?"
 
