@@ -110,12 +110,18 @@ class Target:
         self.root = real.parent if self.only else real
         self._given = os.fspath(path)
         self._files: dict[Path, File] = {}
+        self._located: dict[tuple[str | None, bool], tuple[Path, str]] = {}
 
     def locate(self, name: str | None, *, alone: bool = True) -> tuple[Path, str]:
         """The real path of `name`, and its name inside the root. It need not exist.
 
         With `alone`, a target that is one file offers no other.
         """
+        if (name, alone) not in self._located:
+            self._located[name, alone] = self._locate(name, alone=alone)
+        return self._located[name, alone]
+
+    def _locate(self, name: str | None, *, alone: bool) -> tuple[Path, str]:
         path = self.only if name is None else self._resolve(name)
         if path is None:
             raise Undecided("the target is a directory, so the claim needs a path inside it")

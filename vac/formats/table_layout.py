@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import BinaryIO, TextIO
 
 from .table_cells import number
@@ -122,8 +122,8 @@ class Table:
         """The rows under `header` that hold something, however many cells each has.
 
         Raises:
-            TableError: A quotation mark is left open or stands in the middle of a quoted cell, or a
-                cell is longer than `csv.field_size_limit()`.
+            TableError: A quotation mark is left open, or a cell is
+                longer than `csv.field_size_limit()`.
         """
         return _rows(self.blocks(header), self.separator)
 
@@ -138,15 +138,27 @@ class Table:
 
 
 def _blocks(lines: Iterable[str], separator: str, *, skip: int, size: int) -> Iterator[Block]:
-    rest = islice(lines, skip, None)
-    reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
-    before = skip
+    read = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    rest, before = iter(lines), skip
     try:
-        while rows := list(islice(reader, size)):
-            yield Block(rows, before, skip + reader.line_num)
-            before = skip + reader.line_num
-    except (csv.Error, UnicodeError) as error:
-        raise TableError(f"line {skip + reader.line_num} is not valid CSV: {error}") from None
+        list(islice(rest, skip))
+        while text := list(islice(rest, size)):
+            reader = read(chain(text, rest), strict=True)
+            try:
+                rows = list(islice(reader, len(text)))
+                length = reader.line_num
+            except csv.Error:
+                # Spreadsheets take text after a closing quotation mark. A stray mark can also
+                # swallow rows, so that is allowed only if each line is still a row.
+                rows, length = list(read([*text, ""]))[:-1], len(text)
+                if len(rows) != length or reader.line_num > length:
+                    raise
+            yield Block(rows, before, before + length)
+            before += length
+    except csv.Error as error:
+        raise TableError(f"line {before + reader.line_num} is not valid CSV: {error}") from None
+    except UnicodeError as error:
+        raise TableError(f"it cannot be decoded: {error}") from None
 
 
 def _rows(blocks: Iterable[Block], separator: str) -> Iterator[Row]:

@@ -5,17 +5,17 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import product, repeat
-from operator import itemgetter
+from itertools import product
+from typing import TypeVar
 
 from ...formats.table_cells import number
 from ...formats.table_layout import Row
 from .. import undecoded
 from ..claim import quoted
 from ..finding import Undecided
-from .sheet import Sheet, label
+from .sheet import Part, Sheet, label
 from .tally import Column, Tally
 from .where import Condition, Sorter
 
@@ -27,6 +27,8 @@ SUMMING = re.compile(r"\b(tota+l|(ins)?gesamt|sum|somme|all\b|overall)|итог�
 
 # A group of rows, by the samples of its cells in the columns that the conditions are about.
 Key = tuple[str, ...]
+T = TypeVar("T")
+Waiting = defaultdict[Key | str, list[T]]
 
 
 @dataclass(frozen=True)
@@ -51,42 +53,54 @@ class Grouping:
         self.rows: Counter[Key] = Counter()
         self.tallies: dict[tuple[Key, int], Tally] = {}
         self.totals: defaultdict[Key, dict[int, Row]] = defaultdict(dict)
-        self._waiting: defaultdict[Key, list[str]] = defaultdict(list)
+        self._cells: defaultdict[int, Waiting[str]] = defaultdict(lambda: defaultdict(list))
+        self._numbers: defaultdict[int, Waiting[float]] = defaultdict(lambda: defaultdict(list))
         self._waiting_rows = 0
 
     def key(self, row: Row) -> Key:
         return tuple(sorter[row.cells[at]] for at, sorter in self.sorters.items())
 
-    def add(self, rows: list[list[str]], totals: list[Row]) -> None:
-        for row in totals:
+    def add(self, part: Part, numbers: dict[int, list[float] | None]) -> None:
+        """`numbers` has the columns that are asked about as floats, where that loses nothing."""
+        for row in part.totals:
             self.totals[self.key(row)].setdefault(label(row), row)
-        samples = [
-            map(sorter.__getitem__, map(itemgetter(at), rows))
-            for at, sorter in self.sorters.items()
-        ]
-        keys = zip(*samples, strict=True) if samples else repeat((), len(rows))
+        samples = [sorter.sort(part.column(at)) for at, sorter in self.sorters.items()]
         if not self.stats:
-            self.rows.update(keys)
+            self.rows.update(zip(*samples, strict=True) if samples else [()] * len(part.rows))
             return
-        waiting, cells = self._waiting, map(itemgetter(*self.stats), rows)
-        # For one column, itemgetter gives the cell, and for several a tuple.
-        put = list.append if len(self.stats) == 1 else list.extend
-        for key, cell in zip(keys, cells, strict=True):
-            put(waiting[key], cell)
-        self._waiting_rows += len(rows)
-        if self._waiting_rows >= min(MAX_WAITING, max(MIN_WAITING, PER_GROUP * len(waiting))):
+        keys: Sequence[Key | str] = [()] * len(part.rows)
+        if samples:  # One sample is much quicker to look up than a tuple of it.
+            keys = samples[0] if len(samples) == 1 else list(zip(*samples, strict=True))
+        for at, stats in self.stats.items():
+            if floats := "distinct" not in stats and numbers[at]:
+                _distribute(keys, floats, self._numbers[at])
+            else:
+                _distribute(keys, part.column(at), self._cells[at])
+        self._waiting_rows += len(part.rows)
+        if self._waiting_rows >= min(MAX_WAITING, MIN_WAITING + PER_GROUP * len(self.rows)):
             self.flush()
 
     def flush(self) -> None:
-        width = len(self.stats)
-        for key, cells in self._waiting.items():
-            self.rows[key] += len(cells) // width
-            for offset, (at, stats) in enumerate(self.stats.items()):
-                if (key, at) not in self.tallies:
-                    self.tallies[key, at] = Tally(self._columns[at], stats)
-                self.tallies[key, at].add(cells[offset::width])
-        self._waiting.clear()
+        for at in self.stats:
+            for key, cells in self._cells.pop(at, {}).items():
+                self._tally(key, at, len(cells)).add(cells)
+            for key, numbers in self._numbers.pop(at, {}).items():
+                self._tally(key, at, len(numbers)).add_floats(numbers)
         self._waiting_rows = 0
+
+    def _tally(self, samples: Key | str, at: int, rows: int) -> Tally:
+        """The tally that these rows go into. They are counted with the first column."""
+        key = (samples,) if isinstance(samples, str) else samples
+        if at == next(iter(self.stats)):
+            self.rows[key] += rows
+        if (key, at) not in self.tallies:
+            self.tallies[key, at] = Tally(self._columns[at], self.stats[at])
+        return self.tallies[key, at]
+
+
+def _distribute(keys: Sequence[Key | str], values: list[T], waiting: Waiting[T]) -> None:
+    for key, value in zip(keys, values, strict=True):
+        waiting[key].append(value)
 
 
 class Scan:
@@ -98,10 +112,12 @@ class Scan:
         self._grouping_of = self._plan(questions)
         self._last: Row | None = None
         groupings = set(self._grouping_of.values())
+        measured = {at for grouping in groupings for at in grouping.stats}
         for part in sheet.parts(header):
             self._last = part.last
+            numbers = {at: self._columns[at].floats(part.column(at)) for at in measured}
             for grouping in groupings:
-                grouping.add(part.rows, part.totals)
+                grouping.add(part, numbers)
         for grouping in groupings:
             grouping.flush()
         self._last_is_sum: bool | None = None
@@ -129,19 +145,17 @@ class Scan:
         """The number of rows that meet the conditions, and the tally of their cells."""
         grouping = self._grouping_of[question]
         keys = self._chosen(question, grouping)
-        rows = sum(grouping.rows[key] for key in keys)
-        for key in keys:
-            for at, row in grouping.totals.get(key, {}).items():
+        rows = sum(map(grouping.rows.__getitem__, keys))
+        for key in filter(grouping.totals.__contains__, keys):
+            for at, row in grouping.totals[key].items():
                 if at not in question.sorted_by:  # Otherwise the claim asks for the total.
                     raise _not_data(row, "a total")
         if self._last and grouping.key(self._last) in keys:
             self._doubt_last(self._last, question, rows)
         if question.column is None:
             return rows, None
-        tally = Tally(self._columns[question.column], [question.stat])
-        for key in keys:
-            tally.include(grouping.tallies[key, question.column])
-        return rows, tally
+        tallies = [grouping.tallies[key, question.column] for key in keys]
+        return rows, Tally.union(self._columns[question.column], question.stat, tallies)
 
     def cell(self, column: int, text: str) -> str:
         return self.sheet.cell(self.header, column, text)
@@ -154,14 +168,15 @@ class Scan:
         keys: Iterable[Key] = product(*answers)
         if math.prod(map(len, answers)) > len(grouping.rows):
             keys = (key for key in grouping.rows if all(map(dict.__contains__, answers, key)))
-        chosen = [key for key in keys if key in grouping.rows]
-        for key in chosen:
-            for at, answer, sample in zip(grouping.sorters, answers, key, strict=True):
-                if answer[sample] is None:
-                    cause = f"{self.cell(at, sample.strip())} may or may not be what where means"
-                    if not sample.isascii() and self.sheet.has_unknown_bytes:
-                        cause += f"; the file {undecoded.CAUSE}"
-                    raise Undecided(cause)
+        chosen = list(filter(grouping.rows.__contains__, keys))
+        for place, (at, answer) in enumerate(zip(grouping.sorters, answers, strict=True)):
+            if None not in answer.values():
+                continue
+            for sample in (key[place] for key in chosen if answer[key[place]] is None):
+                cause = f"{self.cell(at, sample.strip())} may or may not be what where means"
+                if not sample.isascii() and self.sheet.has_unknown_bytes:
+                    cause += f"; the file {undecoded.CAUSE}"
+                raise Undecided(cause)
         return chosen
 
     def _doubt_last(self, last: Row, question: Question, rows: int) -> None:
@@ -183,7 +198,7 @@ class Scan:
         tallies = {at: Tally(Column(self.sheet.separator), ["sum"]) for at in numbers}
         for part in self.sheet.parts(self.header) if numbers else ():
             for at, tally in tallies.items():
-                tally.add([row[at] for row in part.rows])
+                tally.add(part.column(at))
         return any(
             reading.total and reading.total / 2 in numbers[at].values
             for at, tally in tallies.items()

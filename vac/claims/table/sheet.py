@@ -17,6 +17,7 @@ from . import workbook
 
 TABLE_SUFFIXES = (".csv", ".tsv", *workbook.SUFFIXES)
 TOTAL = "(?:grand |sub-?)?totals?|sum|summe|gesamt|average|合计|总计|小计|合計|總計"
+INITIALS = "-=:+`GgSsTtAa合总小總"
 TOTAL_LABEL = re.compile(rf"(?:{TOTAL})\s?([:：(].*)?", re.IGNORECASE)
 
 
@@ -30,6 +31,9 @@ class Part:
     rows: list[list[str]]
     last: Row
     totals: list[Row]
+
+    def column(self, at: int) -> list[str]:
+        return [row[at] for row in self.rows]
 
 
 class Sheet:
@@ -81,7 +85,10 @@ class Sheet:
     def parts(self, header: Row) -> Iterator[Part]:
         """The rows under the header. Most blocks show by their first cells that all is data."""
         width, heading = len(header.cells), re.escape(header.cells[0])
-        special = re.compile(rf"\n[^\S\n]*(?:[-=:+ ]*\s*\n|```|{heading}\s*\n|(?i:{TOTAL}))")
+        initials = re.escape(INITIALS + header.cells[0][:1])  # They spare most rows the rest.
+        special = re.compile(
+            rf"\n(?=[\s{initials}])[^\S\n]*(?:[-=:+ ]*\s*\n|```|{heading}\s*\n|(?i:{TOTAL}))"
+        )
         after_gap = False
         with self._explained():
             for block in self._table.blocks(header):

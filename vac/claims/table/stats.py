@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +18,7 @@ from ..claim import Claim, quoted
 from ..finding import Finding, Undecided
 from ..stated import Stated, places
 from ..target import File
+from . import noise
 from .scan import Question, Scan
 from .sheet import Sheet
 from .tally import EXACT, Column, Reading, Tally
@@ -26,10 +26,6 @@ from .where import conditions
 
 STATS = ("count", "sum", "mean", "median", "min", "max", "distinct")
 MAX_FLOAT_MEAN = 2**40
-# A number with so many digits was printed by a program, and not rounded by a person.
-NOISY_DIGITS = 13
-# Fast parsers of floats, such as that of pandas, lose more than the last bit.
-PARSING_ERROR = Fraction(1, 10**12)
 
 
 @dataclass(frozen=True)
@@ -69,7 +65,7 @@ def csv_stat(claim: Claim) -> Finding:
     evidence = {"actual": actual, **evidence, **({"unit": figure.unit} if figure.unit else {})}
     if stated is None:
         return Finding(True, detail, evidence)
-    if figure.reading and not stated.admits(figure.value):
+    if not stated.admits(figure.value):
         stated = _loosened(claim, stated, question.stat, figure, detail)
     # A figure counts once, by whichever column or condition it is reached.
     fact = figure.value, question.column if figure.reading else None
@@ -152,10 +148,7 @@ def _distinct(tally: Tally, cell: Callable[[str], str]) -> tuple[int, int, str]:
 def _readings(cell: str, column: Column) -> set[object]:
     """The numbers or days that a cell may stand for."""
     parsed = number(cell)
-    if parsed is None:
-        return set(dates(cell))
-    values: set[object] = {parsed[mark] for mark in column.marks}
-    return values - {None} or {*parsed.values}
+    return {*column.values(parsed)} if parsed else {*dates(cell)}
 
 
 def _arithmetic(stat: str, tally: Tally, cell: Callable[[str], str]) -> Figure:
@@ -166,8 +159,7 @@ def _arithmetic(stat: str, tally: Tally, cell: Callable[[str], str]) -> Figure:
     # A currency sign is often written only once, but 5 beside 5% may be 500%.
     units = [unit for unit in tally.units if unit or "%" in tally.units]
     if len(units) > 1:
-        first, second = (cell(tally.units[unit]) for unit in units[:2])
-        raise Undecided(f"{first} and {second} differ in unit or currency")
+        raise Undecided(f"{cell(tally.units[max(units)])} has another unit or currency than others")
     readings = [tally.readings[mark] for mark in tally.column.marks]
     if not readings:
         cells = " and ".join(map(cell, tally.column.ruled_out.values()))
@@ -199,41 +191,16 @@ def _loosened(claim: Claim, stated: Stated, stat: str, figure: Figure, detail: s
     expected, given = stated.expected, claim.fields["expected"]
     if stat == "mean" and places(expected) > 0 and not claim.has("tolerance"):
         stated = Stated.rounded(expected)
-    if stated.admits(figure.value):
+    if stated.admits(figure.value) or figure.reading is None:
         return stated
-    noise = _noise(stat, figure, expected) if not isinstance(given, int) else Fraction(0)
-    if abs(figure.value - Fraction(expected)) <= noise:
-        if abs(figure.value) >= 2**sys.float_info.mant_dig:
+    if not isinstance(given, int) and noise.explains(expected, figure.value, stat, figure.reading):
+        if abs(figure.value) >= noise.FLOAT_INTEGERS:
             cause = f"{detail}: give expected as a string, to keep its digits"
             raise Undecided(cause, actual=_plain(figure.value))
-        return Stated(expected, 2 * _decimal(noise))
+        return Stated(expected, 2 * abs(expected - _decimal(figure.value)))
     if figure.unit == "%" and "%" not in str(given) and stated.admits(figure.value / 100):
         raise Undecided(f"{detail}: state it in per cent", actual=_plain(figure.value), unit="%")
     return stated
-
-
-def _noise(stat: str, figure: Figure, expected: Decimal) -> Fraction:
-    """How far floats can be off, if `expected` looks as if it was worked out with them."""
-    reading = figure.reading
-    assert reading is not None
-    if Decimal(repr(float(expected))) != expected:
-        return Fraction(0)
-    exact = _decimal(figure.value)
-    if float(expected) == float(exact):
-        return abs(figure.value - Fraction(expected))
-    # A float holds such a figure whole, so other digits in the same places are another figure.
-    same_places = places(expected) <= places(reading.total)
-    if _digits(expected) < NOISY_DIGITS or (same_places and _digits(exact) <= sys.float_info.dig):
-        return Fraction(0)
-    if stat not in ("sum", "mean"):
-        return abs(figure.value) * PARSING_ERROR
-    largest = Fraction(max(-reading.least, reading.most))
-    of_mean = largest * (PARSING_ERROR + reading.count * Fraction(sys.float_info.epsilon))
-    return of_mean * reading.count if stat == "sum" else of_mean
-
-
-def _digits(value: Decimal) -> int:
-    return len(value.normalize(EXACT).as_tuple().digits)
 
 
 def _decimal(value: Fraction) -> Decimal:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -23,6 +24,8 @@ NO_VALUE = frozenset(
 )
 BLANK = NO_VALUE | {""}
 AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
+COUNTS = {"count", "distinct"}
+TOO_LONG = b"0" * (sys.float_info.dig + 1)
 POINT, COMMA = MARKS = 0, 1
 
 
@@ -32,6 +35,7 @@ class Column:
     def __init__(self, separator: str) -> None:
         self.has_numbers = self.has_words = self.has_commas = False
         self.ruled_out: dict[int, str] = {}  # For a decimal mark, a cell that cannot have it.
+        self.places = 0  # The most digits after the point in what `floats` has given.
         self._separator = separator
 
     def read(self, cell: str) -> Number | None:
@@ -46,6 +50,33 @@ class Column:
             if parsed[mark] is None:
                 self.ruled_out.setdefault(mark, cell)
         return parsed
+
+    def floats(self, cells: list[str]) -> list[float] | None:
+        """The cells as floats, if all are plainly like -12.5 and short enough to lose no digit.
+
+        That is ten times as fast as reading them one by one.
+        """
+        shapes = ",".join(cells).encode("ascii", "replace").translate(AS_ZEROS)
+        if not cells or shapes.translate(None, b"0.-,") or TOO_LONG in shapes.translate(None, b"."):
+            return None
+        try:
+            numbers = list(map(float, cells))
+        except ValueError:
+            return None
+        if b"." in shapes and COMMA not in self.ruled_out:
+            self.read(next(cell for cell in cells if "." in cell))
+            if COMMA not in self.ruled_out:
+                return None
+        while b"." + b"0" * (self.places + 1) in shapes:
+            self.places += 1
+        self.has_numbers = True
+        return numbers
+
+    def values(self, parsed: Number) -> set[Decimal]:
+        """What a number of this column may be."""
+        by_mark = parsed.point, parsed.comma
+        values = {value for mark in self.marks if (value := by_mark[mark]) is not None}
+        return values or parsed.values
 
     @property
     def is_numeric(self) -> bool:
@@ -69,17 +100,24 @@ class Reading:
     most: Decimal = Decimal("-Infinity")
     values: list[float | Decimal] = field(default_factory=list)
 
-    def include(self, other: Reading) -> None:
+    def include(self, other: Reading, *, with_values: bool) -> None:
         self.count += other.count
         self.total = EXACT.add(self.total, other.total)
-        self.least, self.most = min(self.least, other.least), max(self.most, other.most)
-        self.values += other.values
+        if other.least < self.least:
+            self.least = other.least
+        if other.most > self.most:
+            self.most = other.most
+        if with_values:
+            self.values += other.values
+
+    def middle(self) -> list[Fraction]:
+        """The two numbers in the middle, which are the same one if the count is odd."""
+        self.values.sort()
+        return [Fraction(str(self.values[at // 2])) for at in (self.count - 1, self.count)]
 
     def figure(self, stat: str) -> Fraction:
         if stat == "median":
-            self.values.sort()
-            middle = self.values[(self.count - 1) // 2], self.values[self.count // 2]
-            return sum(Fraction(str(value)) for value in middle) / Fraction(2)
+            return sum(self.middle()) / Fraction(2)
         if stat == "mean":
             return Fraction(self.total) / self.count
         return Fraction({"sum": self.total, "min": self.least, "max": self.most}[stat])
@@ -92,7 +130,7 @@ class Tally:
         filled: The number of cells that are neither empty nor in `NO_VALUE`.
         no_value: The cells that are in `NO_VALUE`.
         spellings: The different cells, if `distinct` is asked for.
-        units: For each currency sign, "%" or "", a cell that has it.
+        units: For each currency sign, "%" or "", a cell that has it, if known.
         word: A cell that is not a number.
         two_ways: A cell whose value depends on the decimal mark.
     """
@@ -107,28 +145,52 @@ class Tally:
         self.word = self.two_ways = ""
 
     def add(self, cells: list[str]) -> None:
-        if not self._add_plain(cells):
-            cells = list(map(str.strip, cells))
-            self.no_value.update(filter(NO_VALUE.__contains__, cells))
-            cells = list(filterfalse(BLANK.__contains__, cells))
-            if not self._add_plain(cells):
-                self._add_any(cells)
-        self.filled += len(cells)
+        cells = list(map(str.strip, cells))
+        self.no_value.update(filter(NO_VALUE.__contains__, cells))
+        cells = list(filterfalse(BLANK.__contains__, cells))
         if "distinct" in self._stats:
             self.spellings.update(cells)
+        if numbers := self.column.floats(cells):
+            self.add_floats(numbers)
+        else:
+            self.filled += len(cells)
+            self._add_any(cells)
 
-    def include(self, other: Tally) -> None:
-        self.filled += other.filled
-        self.no_value.update(other.no_value)
-        if "distinct" in self._stats:
-            self.spellings |= other.spellings
-        for mine, theirs in zip(self.readings, other.readings, strict=True):
-            mine.include(theirs)
-        self.units = other.units | self.units
-        self.word, self.two_ways = self.word or other.word, self.two_ways or other.two_ways
+    def add_floats(self, numbers: list[float]) -> None:
+        """Add what `Column.floats` gave. A small enough sum of floats rounds to the exact one."""
+        least, most, places = min(numbers), max(numbers), self.column.places
+        if len(numbers) * max(-least, most) * 10**places < MAX_EXACT_FLOAT:
+            total = Decimal(f"{math.fsum(numbers):.{places}f}")
+        else:
+            total = reduce(EXACT.add, map(Decimal, map(repr, numbers)))
+        added = Reading(len(numbers), total, Decimal(repr(least)), Decimal(repr(most)))
+        if "median" in self._stats:
+            added.values += numbers
+        for mark in MARKS:
+            if mark not in self.column.ruled_out:
+                self.readings[mark].include(added, with_values=True)
+        self.filled += len(numbers)
+        if least or most:
+            self.units.setdefault("", "")
+
+    @classmethod
+    def union(cls, column: Column, stat: str, tallies: list[Tally]) -> Tally:
+        """What the one `stat` needs of all these tallies together."""
+        union, marks = cls(column, [stat]), column.marks
+        for tally in tallies:
+            union.filled += tally.filled
+            if stat in COUNTS:
+                union.no_value.update(tally.no_value)
+                union.spellings.update(tally.spellings if stat == "distinct" else ())
+                continue
+            for mark in marks:
+                union.readings[mark].include(tally.readings[mark], with_values=stat == "median")
+            union.units.update(tally.units)
+            union.word, union.two_ways = union.word or tally.word, union.two_ways or tally.two_ways
+        return union
 
     def _add_any(self, cells: list[str]) -> None:
-        only_counting = set(self._stats) <= {"count", "distinct"}
+        only_counting = set(self._stats) <= COUNTS
         values: tuple[list[Decimal], list[Decimal]] = [], []
         for cell, times in Counter(cells).items():
             if only_counting and self.column.has_words:
@@ -148,35 +210,5 @@ class Tally:
         for reading, numbers in zip(self.readings, values, strict=True):
             if numbers:
                 total = reduce(EXACT.add, numbers)
-                kept: list[float | Decimal] = [*numbers] if "median" in self._stats else []
-                reading.include(Reading(len(numbers), total, min(numbers), max(numbers), kept))
-
-    def _add_plain(self, cells: list[str]) -> bool:
-        """Add them at once if all are like -12.5, which is ten times as fast as one by one."""
-        shapes = ",".join(cells).encode("ascii", "replace").translate(AS_ZEROS)
-        if not cells or shapes.translate(None, b"0.-,"):
-            return False
-        try:
-            numbers = list(map(float, cells))
-        except ValueError:
-            return False
-        places = 0
-        while b"." + b"0" * (places + 1) in shapes and places < MAX_NUMBER:
-            places += 1
-        least, most = min(numbers), max(numbers)
-        if len(numbers) * max(-least, most) * 10**places >= MAX_EXACT_FLOAT:
-            return False
-        if places and COMMA not in self.column.ruled_out:
-            self.column.read(next(cell for cell in cells if "." in cell))
-            if COMMA not in self.column.ruled_out:
-                return False
-        total = Decimal(f"{math.fsum(numbers):.{places}f}")
-        reading = Reading(len(numbers), total, Decimal(repr(least)), Decimal(repr(most)))
-        if "median" in self._stats:
-            reading.values += numbers
-        for mark in [POINT] if places else MARKS:
-            self.readings[mark].include(reading)
-        self.column.has_numbers = True
-        if least or most:
-            self.units.setdefault("", cells[numbers.index(least or most)])
-        return True
+                added = Reading(len(numbers), total, min(numbers), max(numbers), [*numbers])
+                reading.include(added, with_values="median" in self._stats)

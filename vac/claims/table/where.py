@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import compress, count, repeat
 
 from ...formats.table_cells import Number, dates, folded, number
 from .. import undecoded
@@ -19,7 +20,7 @@ from ..finding import Undecided
 from .sheet import Sheet
 from .tally import BLANK, NO_VALUE, Column
 
-MAX_REMEMBERED = 2**14
+MANY, MAX_REMEMBERED = 2**10, 2**17
 OPERATORS: dict[str, Callable[[Decimal, Decimal], bool]] = {
     ">=": operator.ge,
     "<=": operator.le,
@@ -29,7 +30,6 @@ OPERATORS: dict[str, Callable[[Decimal, Decimal], bool]] = {
 }
 COMPARISON = re.compile(rf"({'|'.join(OPERATORS)})\s*([^,]+)")
 LIKE_A_COMPARISON = re.compile("[<>=≤≥≠]|!=")
-PLAIN = re.compile(r"-?\d{1,15}(\.\d\d?)?")
 TRUTHS = ("true", "false")
 
 
@@ -103,11 +103,28 @@ class Sorter(dict[str, str]):
         cells = [condition.cell for condition in conditions]
         limits = {each.limit for each in conditions if each.limit is not None}
         self._limits = sorted(limits.union(*(cell.numbers for cell in cells)))
-        self._floats = [*map(float, self._limits), math.inf]
+        # A float is on a limit if an odd number of these are below or on it.
+        floats = sorted(set(map(float, self._limits)))
+        self._edges = [edge for at in floats for edge in (at, math.nextafter(at, math.inf))]
+        self._between: dict[int, str] = {}
         self._days = {day for cell in cells for day in cell.days}
         self._named = {cell.folded for cell in cells} | {*TRUTHS, *map(folded, BLANK)}
         self._outlines = {undecoded.outline(cell.text).lower() for cell in cells}
         self._only_words = not (self._limits or self._days or any(not c.text for c in cells))
+
+    def sort(self, cells: list[str]) -> list[str]:
+        """The sample of each cell. Ids and amounts are too many to remember, so they are ranked."""
+        many_numbers = bool(self._limits) and len(self) >= MANY
+        numbers = self._column.floats(cells) if many_numbers else None
+        if numbers is None:
+            return list(map(self.__getitem__, cells))
+        ranks = list(map(bisect_right, repeat(self._edges), numbers))
+        samples = list(map(self._between.get, ranks, repeat("")))
+        for at in compress(count(), map(operator.not_, samples)) if "" in samples else ():
+            samples[at] = self[cells[at]]
+            if ranks[at] % 2 == 0:
+                self._between[ranks[at]] = samples[at]
+        return samples
 
     def __missing__(self, raw: str) -> str:
         key = self._key(raw)
@@ -122,10 +139,6 @@ class Sorter(dict[str, str]):
 
     def _key(self, raw: str) -> Hashable:
         """Equal for two cells only if no condition can tell them apart."""
-        if self._limits and (plain := PLAIN.fullmatch(raw)):  # Ids and amounts are many.
-            value = float(raw)
-            at = bisect_left(self._floats, value)
-            return raw if self._floats[at] == value else (at, not plain[1])
         if folded(raw) in self._named:
             return raw
         if not raw.isascii() and self._sheet.has_unknown_bytes:
@@ -134,12 +147,11 @@ class Sorter(dict[str, str]):
                 return frozenset(outlines)
         if self._only_words:
             return None
+        if parsed := number(raw.strip()):
+            ranks = self._rank(parsed.point), self._rank(parsed.comma)
+            return "number", ranks, "," in raw
         cell = Cell(raw)
-        if cell.days & self._days:
-            return raw
-        if cell.number is None:
-            return "words", bool(cell.days), bool(cell.digits)
-        return "number", self._rank(cell.number.point), self._rank(cell.number.comma), "," in raw
+        return raw if cell.days & self._days else ("words", bool(cell.days), bool(cell.digits))
 
     def _rank(self, value: Decimal | None) -> int | None:
         """Where it lies among the limits: even between two, and odd on one."""
@@ -152,39 +164,49 @@ class Sorter(dict[str, str]):
         """The samples, once the column has been read."""
         return {raw: Cell(raw) for raw in self._samples.values()}
 
+    @cached_property
+    def _values(self) -> dict[str, Decimal]:
+        """The samples that are one number, however the column may be read."""
+        possible = {raw: self._column.values(c.number) for raw, c in self.cells.items() if c.number}
+        return {raw: values.pop() for raw, values in possible.items() if len(values) == 1}
+
+    @cached_property
+    def _texts(self) -> set[str]:
+        return {cell.text for cell in self.cells.values()}
+
     def answers(self, condition: Condition) -> dict[str, bool | None]:
         """The samples that meet the condition, or may."""
         if condition not in self._answers:
-            wanted = condition.cell.text
-            literal = any(cell.text == wanted for cell in self.cells.values())
-            if not literal and condition.limit is None and LIKE_A_COMPARISON.match(wanted):
-                operators = ", ".join(OPERATORS)
-                raise Undecided(f"where takes {operators} before a number, not {quoted(wanted)}")
-            test = self._number if condition.limit is not None else self._text
-            answers = {raw: test(condition, cell, literal) for raw, cell in self.cells.items()}
-            self._answers[condition] = {k: v for k, v in answers.items() if v is not False}
+            self._answers[condition] = self._answer(condition)
         return self._answers[condition]
 
-    def _number(self, condition: Condition, cell: Cell, literal: bool) -> bool | None:
-        """`literal` says that some cell is spelt like the condition, as an age band ">60" is."""
-        assert condition.limit is not None
-        if cell.number is None:
-            if condition.operator and literal:
-                return cell.text == condition.cell.text
-            if cell.text in BLANK:
-                # SQL leaves such a row out of "not 3", and pandas counts it.
-                return None if condition.operator == "!=" else False
-            return None if condition.operator or cell.digits else False
-        compare = OPERATORS.get(condition.operator, operator.eq)
-        values = [cell.number.point, cell.number.comma]
-        if len(cell.numbers) > 1 and len(marks := self._column.marks) == 1:
-            values = [values[marks[0]]]
-        answers = {compare(value, condition.limit) for value in values if value is not None}
-        if answers == {False}:
-            return False
-        return True if answers == {True} and not (condition.operator and literal) else None
+    def _answer(self, condition: Condition) -> dict[str, bool | None]:
+        wanted, limit = condition.cell.text, condition.limit
+        if limit is None:
+            if wanted not in self._texts and LIKE_A_COMPARISON.match(wanted):
+                operators = ", ".join(OPERATORS)
+                raise Undecided(f"where takes {operators} before a number, not {quoted(wanted)}")
+            answers = {raw: self._text(condition, cell) for raw, cell in self.cells.items()}
+        else:
+            # If a cell is spelt like the condition, as an age band ">60" is, 70 is in doubt.
+            is_band = bool(condition.operator) and wanted in self._texts
+            compare = OPERATORS.get(condition.operator, operator.eq)
+            meeting = (raw for raw, value in self._values.items() if compare(value, limit))
+            answers = dict.fromkeys(meeting, None if is_band else True)
+            for raw in self._others:
+                cell = self.cells[raw]
+                if cell.number:
+                    outcomes = {compare(each, limit) for each in self._column.values(cell.number)}
+                    answers[raw] = outcomes.pop() if len(outcomes) == 1 else None
+                else:
+                    answers[raw] = cell.text == wanted if is_band else _no_number(condition, cell)
+        return {raw: answer for raw, answer in answers.items() if answer is not False}
 
-    def _text(self, condition: Condition, cell: Cell, literal: bool) -> bool | None:
+    @cached_property
+    def _others(self) -> list[str]:
+        return [raw for raw in self.cells if raw not in self._values]
+
+    def _text(self, condition: Condition, cell: Cell) -> bool | None:
         wanted = condition.cell
         if cell.text == wanted.text:
             return True
@@ -197,10 +219,19 @@ class Sorter(dict[str, str]):
             return None
         if not cell.text.isascii() and self._sheet.has_unknown_bytes:
             return None if undecoded.may_be(cell.raw, wanted.text) else False
-        return _same_day(wanted, cell, literal) if wanted.days else False
+        return bool(wanted.days) and _same_day(wanted, cell, literal=wanted.text in self._texts)
 
 
-def _same_day(wanted: Cell, cell: Cell, literal: bool) -> bool | None:
+def _no_number(condition: Condition, cell: Cell) -> bool | None:
+    """Whether a cell that is not a number meets a condition on one."""
+    if cell.text in BLANK:
+        # SQL leaves such a row out of "not 3", and pandas counts it.
+        return None if condition.operator == "!=" else False
+    return None if condition.operator or cell.digits else False
+
+
+def _same_day(wanted: Cell, cell: Cell, *, literal: bool) -> bool | None:
+    """`literal` says that the column also has the day spelt as it is wanted."""
     if not cell.days:
         # Such as a day that a spreadsheet saved as a serial number.
         return None if cell.digits else False
