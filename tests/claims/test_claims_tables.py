@@ -1,7 +1,16 @@
 """A table gives the same figures however it was saved, and no figure where it can be read twice."""
 
+import random
+import statistics
+import sys
+from datetime import datetime
+from decimal import Decimal
+
 import pytest
 from claims_support import R, U, V, check, expect, saved
+
+from vac.claims import verify
+from vac.formats.table_layout import Table
 
 CLEAN = "day,region,qty,price\n2026-01-15,North,3,0.10\n2026-01-16,South,12,0.2\n"
 CLEAN += "2026-02-23,North,5,1249.5\n"
@@ -200,3 +209,159 @@ def test_values_that_may_or_may_not_be_the_same(tmp_path):
         (stat("count", None, 1, where={"zip": "7"}), U, "007"),
     ]
     expect(path, "csv_stat", cases)
+
+
+def test_marks_for_no_value(tmp_path):
+    path = saved(tmp_path, "n,country\n1,NA\nNA,DE\nNULL,DE\n NaN,\n3,FR\nN/A,FR\n")
+    cases = [
+        (stat("count", "n", 2), V),
+        (stat("count", "n", 6), R, "is 2"),
+        (stat("distinct", "n", 2), V),
+        (stat("median", "n", 2), V),
+        (stat("count", None, 4, where={"n": None}), V),
+        (stat("count", "country", 4), U, '"NA" (line 2'),
+        (stat("count", "country", 5), U),
+        (stat("count", "country", 6), R, "from 4 to 5"),
+        (stat("distinct", "country", 3), U),
+        (stat("count", None, 1, where={"country": None}), U),
+        (stat("count", None, 1, where={"country": "NA"}), V),
+        (stat("count", "country", 1, where={"n": 3}), V),
+    ]
+    expect(path, "csv_stat", cases)
+
+
+def test_comparisons(tmp_path):
+    rows = "1;1.500;>60;3\n2;2,5;18-60;NA\n3;0,5;>60;tbd\n10;7;<18;4\n"
+    path = saved(tmp_path, "size;price;age;odd\n" + rows)
+    for where, count, *verdict in [
+        ({"size": ">2"}, 2, V),
+        ({"size": ">= 2"}, 3, V),
+        ({"size": "<2.5"}, 2, V),
+        ({"size": "<=-1"}, 0, V),
+        ({"size": "!=2"}, 3, V),
+        ({"size": [">1", "<10"], "price": "<1"}, 1, V),
+        ({"size": ">2"}, 0, R, "is 2"),
+        ({"price": ">1000"}, 1, V),
+        ({"age": ">60"}, 2, V),
+        ({"age": ">50"}, 2, U),
+        ({"odd": ">3"}, 1, U, '"tbd"'),
+        ({"odd": "!=3", "size": 2}, 1, U, '"NA"'),
+        ({"size": ">two"}, 0, U, "before a number"),
+        ({"size": "=2"}, 0, U, "before a number"),
+        ({"size": [1, 2]}, 2, U, "comparisons"),
+    ]:
+        expect(path, "csv_stat", [(stat("count", None, count, where=where), *verdict)])
+
+
+def test_float_noise_never_refutes_and_excuses_nothing_else(tmp_path):
+    for cells, name, expected, verdict in [
+        (["0.1"] * 1000, "sum", 99.9999999999986, V),
+        (["0.1"] * 1000, "sum", 99.99999, R),
+        (["0.1", "0.2", "-0.3"], "sum", 5.551115123125783e-17, V),
+        (["0.072", "0.074"], "median", 0.07300000000000001, V),
+        (["2.355415328497635e-312"], "max", 2.355415328495e-312, V),
+        (["0.99999999999999967", "2"], "sum", 3.0, V),
+        (["1234567890.12"] * 1000, "sum", 1234567890120.01, R),
+        (["739797371705"] * 100, "mean", 739797371705.01, R),
+        ([str(2**60), "1"], "sum", 2**60, R),
+    ]:
+        path = saved(tmp_path, "\n".join(["n", *cells]))
+        expect(path, "csv_stat", [(stat(name, "n", expected), verdict)])
+
+
+def test_other_encodings(tmp_path):
+    text = "城市,sex,n\n北京,女,1\n上海,男,2\nRome,女,4\n"
+    cases = [(stat("sum", "n", 7), V), (stat("distinct", "sex", 2), V)]
+    unknown = [stat("count", "城市", 3), stat("sum", "n", 5, where={"sex": "女"})]
+    expect(saved(tmp_path, text.encode("utf-16")), "csv_stat", [(each, V) for each in unknown])
+    path = saved(tmp_path, text.encode("gbk"))
+    expect(path, "csv_stat", [*cases, *((each, U, '"encoding"') for each in unknown)])
+    expect(path, "csv_stat", [*cases, *((each, V) for each in unknown)], encoding="gbk")
+    with_total = saved(tmp_path, (text + "合计,,7\n").encode("gbk"))
+    expect(with_total, "csv_stat", [(stat("sum", "n", 14), U, "total")])
+    cases = [
+        (stat("sum", "n", 2, where={"city": "Bern"}), V),
+        (stat("count", None, 0, where={"city": "Zürich"}), U, '"encoding"'),
+        (stat("sum", "cost", 3), U, '"encoding"'),
+    ]
+    western = "city,n,cost\nZürich,1,€1\nBern,2,€2\n"
+    expect(saved(tmp_path, western.encode("cp1252")), "csv_stat", cases)
+
+
+def test_loose_quoting_is_read_unless_it_swallows_rows(tmp_path):
+    path = saved(tmp_path, 'k,n\n"Big" Jim,1\n"a" ,2\n')
+    expect(path, "csv_stat", [(stat("sum", "n", 3), V)])
+    for rows in ('"5 inch,1\n"b",2\n', 'a,1\nb,"2'):
+        expect(saved(tmp_path, "k,n\n" + rows), "csv_stat", [(stat("sum", "n", 2), U, "CSV")])
+
+
+def test_a_fault_far_down_is_found_with_its_line(tmp_path):
+    start = 'k,n\n"two\nlines",1\n' + "a,1\n" * 600
+    for row in ("Total,601", " GRAND TOTAL:,601", "k,n", "a,1,2", "a,tbd"):
+        path = saved(tmp_path, f"{start}{row}\n" + "a,1\n" * 300)
+        expect(path, "csv_stat", [(stat("sum", "n", 901), U, "line 604")])
+    path = saved(tmp_path, f"{start},\n---,---\n" + "a,1\n" * 300)
+    expect(path, "csv_stat", [(stat("count", None, 901), V)])
+
+
+def test_a_batch_agrees_with_plain_arithmetic_and_reads_the_table_once(tmp_path, monkeypatch):
+    rng = random.Random(0)
+    rows = [
+        (n, rng.choice("abc"), Decimal(rng.randint(-(10**6), 10**6)) / 100) for n in range(5000)
+    ]
+    cells = "".join(f"{n},{k},{'NA' if n % 700 == 1 else x}\n" for n, k, x in rows)
+    rows = [row for row in rows if row[0] % 700 != 1]
+    choices = [
+        ({}, rows),
+        ({"k": "b"}, [row for row in rows if row[1] == "b"]),
+        ({"id": 4321}, [row for row in rows if row[0] == 4321]),
+        ({"x": f">={rows[-1][2]}"}, [row for row in rows if row[2] >= rows[-1][2]]),
+        ({"id": ">4000", "k": "a"}, [row for row in rows if row[0] > 4000 and row[1] == "a"]),
+    ]
+    figures = {"count": len, "sum": sum, "min": min, "max": max, "median": statistics.median}
+    claims = [
+        {"kind": "csv_stat", **stat(name, "x", str(work([row[2] for row in chosen])), where=where)}
+        for where, chosen in choices
+        for name, work in figures.items()
+    ]
+    passes, blocks = [], Table.blocks
+    monkeypatch.setattr(Table, "blocks", lambda *given: passes.append(1) or blocks(*given))
+    report = verify(claims, saved(tmp_path, "id,k,x\n" + cells))
+    assert [result.detail for result in report.results if not result] == []
+    assert len(passes) == 1
+
+
+def test_observing(tmp_path):
+    result = check(saved(tmp_path, CLEAN), "csv_stat", stat="median", column="qty")
+    assert (result.verdict, result.evidence["actual"]) == ("OBSERVED", 5)
+
+
+def test_workbooks(tmp_path):
+    book = pytest.importorskip("openpyxl").Workbook()
+    book.active.append(["Sales in May"])
+    book.active.append([])
+    book.active.append(["day", "price", "double", "note"])
+    book.active.append([datetime(2026, 5, 1), 1.234, "=B4*2", "a, b"])
+    book.active.append([datetime(2026, 5, 2), 0.1, "=B5*2"])
+    book.create_sheet("Empty")
+    book.save(path := tmp_path / "Book.XLSX")
+    cases = [
+        (stat("count", None, 2), V),
+        (stat("sum", "price", 1.334), V),
+        (stat("sum", "price", 0.2, where={"day": "2026-05-02"}), R, "is 0.1"),
+        (stat("count", "double", 0), U, "C4", "never calculated"),
+        (stat("count", None, 2, sheet="Other"), U, '["Sheet", "Empty"]'),
+    ]
+    expect(path, "csv_stat", cases)
+    book["Empty"].append(["name"])
+    book["Empty"].append(["Ann"])
+    book.save(path)
+    cases = [(stat("count", None, 2), U, "sheet"), (stat("count", None, 1, sheet="empty"), V)]
+    expect(path, "csv_stat", cases)
+    cut = saved(tmp_path, path.read_bytes()[:999], "cut.xlsx")
+    expect(cut, "csv_stat", [(stat("count", None, 2), U, "not a readable workbook")])
+
+
+def test_a_workbook_without_openpyxl(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "openpyxl", None)
+    expect(saved(tmp_path, "", "a.xlsx"), "csv_stat", [(stat("count", None, 2), U, "pip install")])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from decimal import Decimal
 from fractions import Fraction
@@ -47,7 +48,8 @@ def _worst_error(figure: Fraction, stat: str, reading: Reading) -> Fraction:
         is_exact = places(reading.total) <= 0 and size * reading.count < FLOAT_INTEGERS
         steps += 0 if is_exact else reading.count
     cells = reading.count if stat == "sum" else 1
-    return size * steps * EPSILON + min(size * PARSING_ERROR, cells * EPSILON)
+    last_bit = max(size * EPSILON, Fraction(math.ulp(0)))
+    return steps * last_bit + min(size * PARSING_ERROR, cells * EPSILON)
 
 
 def _digits(value: Decimal) -> int:
