@@ -91,6 +91,8 @@ def test_citations_that_fail_even_beside_a_true_one(root):
         ('[three](works.csv "count")', "in digits"),
         ('[31](works.csv "total(works)")', "is not one of"),
         ('[31](works.csv "sum of works")', "its title must"),
+        ('[about 31](works.csv "sum of works")', "its title must"),
+        ('["made up"](src/)', "not one of the sources"),
         ("[31 works](works.csv)", "its title must"),
         ('[0](works.csv "count where studio=North or studio=East")', '"or"'),
         ('[25](works.csv "sum(work)")', "no columns named"),

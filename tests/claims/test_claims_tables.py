@@ -267,6 +267,8 @@ def test_float_noise_never_refutes_and_excuses_nothing_else(tmp_path):
     ]:
         path = saved(tmp_path, "\n".join(["n", *cells]))
         expect(path, "csv_stat", [(stat(name, "n", expected), verdict)])
+    path = saved(tmp_path, "n\n0\n1479594743410\n")
+    expect(path, "csv_stat", [(stat("median", "n", "739797371705.001", tolerance=0.0005), R)])
 
 
 def test_other_encodings(tmp_path):

@@ -11,6 +11,7 @@ from __future__ import annotations
 import argparse
 import math
 import random
+import re
 import sys
 from collections import Counter
 from decimal import Decimal
@@ -29,7 +30,7 @@ def sentence(fact: Fact, figure: Decimal, source: str) -> str:
     for name, value in fact.where.items():
         equals = "" if str(value).startswith(("<", ">")) else "="
         title += f" where {name}{equals}{value}"
-    escaped = title.replace("\\", "\\\\").replace('"', '\\"').replace("`", "\\`")
+    escaped = re.sub(r'[\\"`&]', r"\\\g<0>", title)
     return f'- On 3 March 2026 it came to [{figure:,f} in all]({quote(source)} "{escaped}").\n'
 
 

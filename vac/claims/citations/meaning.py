@@ -31,7 +31,6 @@ EMPHASIS = re.compile(r"(\*{1,3}|_{1,3})(.+)\1")
 QUOTATION = re.compile(r"""["“„«「『‘'](.+)["”“»」』’'][.,;:!?]?""")
 PLACE_IN_FILE = re.compile(r"(:|#L)\d+(-L?\d+)?$")
 MAX_TITLE = 2000
-FORMS = '"count", "sum(works)", "mean(works) where studio=North and year>2020" or "/totals/score"'
 
 
 def assertions(link: Link, name: str) -> list[Fields]:

@@ -26,7 +26,7 @@ def explains(expected: Decimal, figure: Fraction, stat: str, reading: Reading) -
     exact = EXACT.divide(figure.numerator, figure.denominator)
     if float(expected) == float(exact):
         return True
-    both_fit = max(_digits(expected), _digits(exact)) <= FLOAT_DIGITS
+    both_fit = fits_a_float(expected) and fits_a_float(exact)
     if both_fit and places(expected) <= places(reading.total):
         return False  # Other digits in the same places are another figure.
     if _digits(expected) >= NOISY_DIGITS:
@@ -34,6 +34,10 @@ def explains(expected: Decimal, figure: Fraction, stat: str, reading: Reading) -
     else:
         error = 8 * EPSILON * abs(figure)  # Noise can land on a round number, but not from afar.
     return abs(figure - Fraction(expected)) <= error
+
+
+def fits_a_float(value: Decimal) -> bool:
+    return _digits(value) <= FLOAT_DIGITS
 
 
 def _worst_error(figure: Fraction, stat: str, reading: Reading) -> Fraction:

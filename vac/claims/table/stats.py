@@ -193,7 +193,10 @@ def _loosened(claim: Claim, stated: Stated, stat: str, figure: Figure, detail: s
         stated = Stated.rounded(expected)
     if stated.admits(figure.value) or figure.reading is None:
         return stated
-    if not isinstance(given, int) and noise.explains(expected, figure.value, stat, figure.reading):
+    # With a tolerance the claim says how far off it may be, unless a float cannot be that exact.
+    is_bounded = claim.has("tolerance") and stated.tolerance and noise.fits_a_float(expected)
+    may_be_noisy = not isinstance(given, int) and not is_bounded
+    if may_be_noisy and noise.explains(expected, figure.value, stat, figure.reading):
         if abs(figure.value) >= noise.FLOAT_INTEGERS:
             cause = f"{detail}: give expected as a string, to keep its digits"
             raise Undecided(cause, actual=_plain(figure.value))

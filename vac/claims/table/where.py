@@ -30,6 +30,7 @@ OPERATORS: dict[str, Callable[[Decimal, Decimal], bool]] = {
 }
 COMPARISON = re.compile(rf"({'|'.join(OPERATORS)})\s*([^,]+)")
 LIKE_A_COMPARISON = re.compile("[<>=≤≥≠]|!=")
+USAGE = 'where must map columns to single values, as {"region": "north", "size": ">2"}'
 TRUTHS = ("true", "false")
 
 
@@ -48,25 +49,33 @@ class Cell:
 
 @dataclass(frozen=True)
 class Condition:
-    """What one cell must be: `text` as a `kind` of value, or as `operator` compares it."""
+    """What one cell must be.
+
+    Attributes:
+        text: The value, as the claim spells it.
+        limit: The number that the cell must equal, or that `operator` compares it with.
+        is_truth: The claim gave true or false, and not a string.
+    """
 
     text: str
-    kind: type = str
-    operator: str = ""
     limit: Decimal | None = None
+    operator: str = ""
+    is_truth: bool = False
 
     @classmethod
     def of(cls, wanted: object) -> Condition:
-        if wanted is None or isinstance(wanted, bool):
-            return cls("") if wanted is None else cls(str(wanted), bool)
+        if wanted is None:
+            return cls("")
+        if isinstance(wanted, bool):
+            return cls(str(wanted), is_truth=True)
         if isinstance(wanted, int) or (isinstance(wanted, float) and math.isfinite(wanted)):
-            return cls(str(wanted), Decimal, limit=Decimal(str(wanted)))
+            return cls(str(wanted), Decimal(str(wanted)))
         if not isinstance(wanted, str):
-            raise Undecided('where must map columns to single values, as {"region": "north"}')
+            raise Undecided(USAGE)
         comparison = COMPARISON.fullmatch(wanted.strip())
         limit = number(comparison[2]) if comparison else None
         if comparison and limit:
-            return cls(wanted.strip(), str, comparison[1], limit.point)
+            return cls(wanted.strip(), limit.point, comparison[1])
         return cls(wanted.strip())
 
     @cached_property
@@ -77,7 +86,7 @@ class Condition:
 def conditions(where: object) -> list[tuple[str, Condition]]:
     """Each column's name with a condition. A list gives several comparisons, as for a range."""
     if not isinstance(where, Mapping) or not all(isinstance(name, str) for name in where):
-        raise Undecided('where must map columns to single values, as {"region": "north"}')
+        raise Undecided(USAGE)
     found = []
     for name, wanted in where.items():
         several = isinstance(wanted, list | tuple)
@@ -210,9 +219,10 @@ class Sorter(dict[str, str]):
         wanted = condition.cell
         if cell.text == wanted.text:
             return True
-        if condition.kind is bool:
-            is_known = cell.folded in TRUTHS or cell.text in BLANK
-            return cell.folded == wanted.folded if is_known else None
+        if wanted.folded in TRUTHS and cell.folded == wanted.folded:
+            return True
+        if condition.is_truth:  # "yes" or 1 may mean the same.
+            return False if cell.folded in TRUTHS or cell.text in BLANK else None
         if not wanted.text and cell.text in NO_VALUE:
             return self._column.is_numeric or None
         if cell.folded == wanted.folded or not cell.numbers.isdisjoint(wanted.numbers):
