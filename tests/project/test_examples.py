@@ -65,6 +65,6 @@ def test_the_manuals_code_runs(page, root, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_manuals_links_lead_somewhere(page):
-    prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"))
+    prose = re.sub(r"(?s)```.*?```|``.*?``|`[^`]*`", "", page.read_text(encoding="utf-8"))
     for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
         assert (page.parent / link).exists(), link
