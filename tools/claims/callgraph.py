@@ -25,6 +25,7 @@ from vac.claims import INCONCLUSIVE, VERIFIED, verify
 from .corpus import binaries
 
 SAMPLE = 60
+START_INSTRUCTIONS = 16
 MACHINES = {b"\x3e\0": "x86-64", b"\xb7\0": "ARM64"}
 LINE = re.compile(r"^ *([0-9a-f]+):\t(?:bnd |notrack |addr32 )?(\S+)[ \t]*(.*)", re.MULTILINE)
 BRANCH = re.compile(r"call|j\w+|bl?|b\.\w+|[ct]bn?z")
@@ -115,11 +116,12 @@ def questions(functions: dict[int, Function], entry: int, rng: random.Random) ->
             for address in some(others, 2):
                 yield {"kind": "references", "from": start, "to": address}, False
     reached = [entry] if entry in functions else []
-    if reached and "__libc_start_main" in functions[entry].callees:
+    # The entry hands the address of main to the C library, which calls it.
+    if reached and len(functions[entry].instructions) <= START_INSTRUCTIONS:
         reached += functions[entry].references & functions.keys()
     for start in reached:
         reached += sorted((functions.keys() & functions[start].callees) - set(reached))
-    for start in some(reached, SAMPLE // 4):
+    for start in some(reached, SAMPLE):
         yield {"kind": "reachable_from_entry", "offset": start}, True
 
 

@@ -35,8 +35,9 @@ from vac.claims.binary.engines import need
 from vac.claims.binary.formats import image
 from vac.claims.target import Target
 
-PEER = "reverify", "reverify[full]==0.10.0"
-PEER_WITH_ANGR = "reverify-angr", "reverify[full,angr]==0.10.0"
+PEER = "reverify", ["reverify[full]==0.10.0"]
+# angr cannot be imported beside a later bitstring, and reverify then decides nothing.
+PEER_WITH_ANGR = "reverify-angr", ["reverify[full,angr]==0.10.0", "bitstring<4.4"]
 GRAPH_KINDS = ("function_at", "calls", "references", "reachable_from_entry")
 CLAIMS_OF_A_KIND = 50
 MIN_BYTES = 10**8
@@ -117,13 +118,13 @@ def timed(command: list[str], truths: list[bool]) -> tuple[float, int, int]:
 def race(label: str, path: Path, asked: list[Question], runs: int) -> tuple[float, int]:
     """Print a row of the table. Return how many times as fast vac is, and its wrong verdicts."""
     claims, truths = [claim for claim, _ in asked], [truth for _, truth in asked]
-    name, requirement = PEER_WITH_ANGR if label in GRAPH_KINDS else PEER
+    name, requirements = PEER_WITH_ANGR if label in GRAPH_KINDS else PEER
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "claims.json").write_text(json.dumps(claims), encoding="utf-8")
         options = ["verify", str(path), "--claims-file", f"{folder}/claims.json", "--json"]
         commands = (
             [sys.executable, "-m", "vac", *options, "--ledger", f"{folder}/ledger"],
-            [str(environments.installed(name, [requirement]) / "reverify"), *options],
+            [str(environments.installed(name, requirements) / "reverify"), *options],
         )
         turns = [[timed(command, truths) for command in commands] for _ in range(runs)]
     ours, theirs = (statistics.median(turn[side][0] for turn in turns) for side in (0, 1))

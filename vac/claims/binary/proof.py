@@ -80,7 +80,7 @@ def _solve(condition: Any) -> Any:
     # Multiplying out settles most identities of arithmetic, which are hopeless bit by bit.
     if z3.is_false(z3.simplify(condition, som=True)):
         return None
-    solver = z3.SolverFor("QF_BV")
+    solver = z3.Then("simplify", "bit-blast", "sat").solver()
     solver.set(rlimit=MAX_WORK, timeout=MAX_MILLISECONDS)
     solver.add(condition)
     answer = solver.check()
