@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 
 from vac import WriteRefused
+from vac.limits import Limits
 
 PROJECT = Path(__file__).resolve().parent.parent
 TEXT = "# Review\n\n25 pieces were published.\n"
+SMALL = Limits(file_in_memory=1000)  # A larger file is read in pieces.
 
 # For tests that sync thousands of times.
 MEMORY_DISK = "/dev/shm" if os.access("/dev/shm", os.W_OK) and hasattr(os, "fork") else None

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from kit import TEXT, listing, put, refused, rows
+from kit import SMALL, TEXT, listing, put, refused, rows
 
 from vac import Workspace
 
@@ -24,7 +24,7 @@ def test_a_file_made_another_way(root, ledger):
     [
         ("stale", "a.md", rows(9), rows(9)),
         ("empty", "a.md", rows(9), ""),
-        ("empty", "a.md", rows(9), rows(9) + "\n"),
+        ("stale", "a.md", rows(9), rows(9) + "\n"),
         ("empty", "a.md", None, None),
         ("empty", "a.png", None, bytes(300_000)),
         ("too_small", "a.md", rows(9), rows(9) + "."),
@@ -36,7 +36,7 @@ def test_a_file_made_another_way(root, ledger):
         ("malformed", "a.md", None, "周报正文".encode()[:-2]),
         ("malformed", "a.json", None, '{"cut": "off'.encode("utf-16")),
         ("empty", "a.md", None, " \r\n".encode("utf-16")),
-        ("empty", "a.md", TEXT.encode("utf-16"), (TEXT + "  \r\n").encode("utf-16")),
+        ("stale", "a.md", TEXT.encode("utf-16"), (TEXT + "  \r\n").encode("utf-16")),
         ("check", "a.md", None, "forbidden word\n"),
     ],
     ids=lambda value: ascii(value)[:12],
@@ -112,11 +112,9 @@ def test_adopting_does_not_open_the_way_to_eating_a_file(root, ledger):
         ws.write_and_verify("a.txt", rows(35))
 
 
-def test_files_too_large_to_hold(root, ledger, monkeypatch):
-    for module in "originals", "ledger":
-        monkeypatch.setattr(f"vac.{module}.HOLD", 1000)
-    ws = Workspace(put(root / "a.txt", rows(40_000)).parent, ["a.txt"], ledger=ledger)
-    for reason, text in ("overwrite", rows(19_000, "new")), ("empty", rows(40_000) + " "):
+def test_files_too_large_to_hold(root, ledger):
+    ws = Workspace(put(root / "a.txt", rows(40_000)).parent, ["a.txt"], ledger=ledger, limits=SMALL)
+    for reason, text in ("overwrite", rows(19_000, "new")), ("stale", rows(40_000) + " "):
         put(root / "a.txt", text)
         with refused(reason, root):
             ws.adopt("a.txt")
@@ -124,10 +122,9 @@ def test_files_too_large_to_hold(root, ledger, monkeypatch):
     assert ws.adopt("a.txt").lines == 200_000 and ws.verify_all_delivered()
 
 
-def test_a_huge_original_does_not_excuse_a_broken_successor(root, monkeypatch):
-    monkeypatch.setattr("vac.originals.HOLD", 1000)
+def test_a_huge_original_does_not_excuse_a_broken_successor(root):
     put(root / "a.json", "[" + "1, " * 10**5 + "1]")
-    ws = Workspace(root, ["a.json"], allow_shrink=True)
+    ws = Workspace(root, ["a.json"], allow_shrink=True, limits=SMALL)
     put(root / "a.json", "[1, oops]")
     with refused("malformed", root):
         ws.adopt("a.json")

@@ -9,6 +9,7 @@ import pytest
 from kit import TEXT, listing, needs_fifo, put, python
 
 from vac import Receipt, Verdict, Workspace, judge_3state
+from vac.limits import Limits
 
 
 def test_every_name_is_in_one_list_in_contract_order(root, ledger):
@@ -28,8 +29,12 @@ def test_every_name_is_in_one_list_in_contract_order(root, ledger):
         "written": ["z", "a"],
         "missing": ["gone", "never"],
         "unverified": ["swapped", "stale", "folder"],
-        "files": {n: {"path": n, "bytes": len(TEXT), "sha256": receipts[n].sha256} for n in "za"},
+        "files": {
+            n: {"path": n, "bytes": len(TEXT), "sha256": receipts[n].sha256, "format": None}
+            for n in "za"
+        },
         "strays": [],
+        "losses": {},
     }
     assert listing(root) == before and ws.verify_all_delivered() is False
 
@@ -41,10 +46,8 @@ def test_without_a_contract_nothing_is_complete(root):
 
 
 @pytest.mark.parametrize("threads", [False, True])
-def test_no_timestamp_and_no_earlier_audit_is_trusted(root, monkeypatch, threads):
-    if threads:
-        monkeypatch.setattr("vac.audit.PARALLEL_FROM", 0)
-    ws = Workspace(root, ["a.md", "b.md"])
+def test_no_timestamp_and_no_earlier_audit_is_trusted(root, threads):
+    ws = Workspace(root, ["a.md", "b.md"], limits=Limits(parallel_audit=0 if threads else 10**9))
     ws.write_and_verify("a.md", TEXT)
     ws.write_and_verify("b.md", TEXT)
     assert ws.verify_all_delivered() is True
@@ -61,8 +64,8 @@ def test_no_timestamp_and_no_earlier_audit_is_trusted(root, monkeypatch, threads
 def test_a_thread_that_outlives_the_main_one_can_audit(root):
     code = """if True:
         import sys, threading, vac
-        vac.audit.PARALLEL_FROM = vac.content.WORTH_A_THREAD = 0
-        def work(ws=vac.Workspace(sys.argv[1], ["a", "b"])):
+        limits = vac.limits.Limits(parallel_audit=0)
+        def work(ws=vac.Workspace(sys.argv[1], ["a", "b"], limits=limits)):
             threading.main_thread().join()
             print([ws.write_and_verify(name, "x") for name in "ab"] and ws.verify_all_delivered())
         threading.Thread(target=work).start()

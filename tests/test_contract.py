@@ -13,6 +13,7 @@ from vac import Contract, ContractViolation, Workspace, WriteNotVerified, WriteR
 def test_the_exports():
     assert set(vac.__all__) == {
         *("Workspace", "Contract", "Receipt", "Verdict", "judge_3state", "WriteTool"),
+        *("Expect", "NotDelivered"),
         *("WriteRefused", "WriteNotVerified", "ContractViolation"),
     }
 
@@ -140,7 +141,7 @@ def test_a_bad_environment(root, monkeypatch, name, value):
 
 
 def test_floors_without_names_say_so_once(root, monkeypatch, capsys):
-    monkeypatch.setattr("vac.contract._warned", False)
+    vac.options._warn_once.cache_clear()
     monkeypatch.setenv("VAC_MIN_BYTES", "999")
     assert Workspace(root, ["a.md"]).write_and_verify("a.md", TEXT).delivery_complete
     assert capsys.readouterr().err.count("VAC_MIN_BYTES") == 1

@@ -1,39 +1,45 @@
-"""What is owed. A contract is checked once, when it is made, and never changes."""
+"""What a task must deliver, and the rules of its writes. Neither changes once it is made."""
 
 from __future__ import annotations
 
-import os
 import posixpath
-import re
-import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from types import MappingProxyType
+from typing import Any
 
-from .disk.paths import is_absolute, locate, nfc, spelling
+from .disk.paths import is_absolute, locate, matches, nfc
 from .errors import ContractViolation, WriteRefused, shown
-
-TYPE_CHECKING = False  # Importing typing would add a fifth to the time of `import vac`.
-if TYPE_CHECKING:
-    from typing import Any
+from .expect import Expect
+from .frozen import FrozenDict, freeze
+from .options import Names, StrPath, count, flag, globs, paths, texts
 
 Check = Callable[[bytes], object]
-Names = Iterable["str | os.PathLike[str]"]
+Required = Names | Mapping[Any, Expect | None]
 
-DELIVERY = "VAC_DELIVERY"
-FLOORS = {"min_bytes": "VAC_MIN_BYTES", "min_lines": "VAC_MIN_LINES"}
-SEPARATORS = "[,，;；\r\n]"
-
-_warned = False
+MAX_BYTES = 8 * 2**20
+NO_EXPECTATION = Expect()
 
 
 @dataclass(frozen=True, init=False)
 class Contract:
-    """The required `names`, and the floors and `checks` that bind them.
+    """The files that a task must deliver.
 
-    A bare name matches at any depth; a name with a slash, or any name if `pinned`, at that path.
-    `terms` is JSON data that an outer layer seals along with the rest.
+    A name without a slash is *bare*, and counts in any folder. A name with a slash counts at that
+    path only. A name with `*` is a pattern, which any number of files can match.
+
+    Args:
+        names: The required names, or a mapping from each to its `Expect`.
+        min_bytes: The least size of each required file.
+        min_lines: The least number of lines of each.
+        allow: Globs for other files that may be written.
+        checks: A function for each of some names. It gets the bytes, and must return a pass.
+        pinned: Whether bare names count at the top of the root only.
+        terms: JSON data to seal with the rest. What is under "claims" must be verified.
+        guard_only: Whether `names` may be empty, for a task that only must not lose anything.
+
+    Raises:
+        ContractViolation: If there is no name, or an argument is invalid.
     """
 
     names: tuple[str, ...]
@@ -41,14 +47,16 @@ class Contract:
     min_lines: int
     allow: tuple[str, ...]
     pinned: bool
+    expect: Mapping[str, Expect] = field(hash=False)
     checks: Mapping[str, Check] = field(compare=False)
     terms: Mapping[str, Any] = field(compare=False)
-    _spelt: dict[str, str] = field(compare=False, repr=False)
-    _named: dict[str, str] = field(compare=False, repr=False)
+    patterns: tuple[str, ...] = field(compare=False, repr=False)
+    _paths: Mapping[str, str] = field(compare=False, repr=False)  # by name
+    _names: Mapping[str, str] = field(compare=False, repr=False)  # by `_key`
 
     def __init__(
         self,
-        names: Names,
+        names: Required,
         *,
         min_bytes: int = 0,
         min_lines: int = 0,
@@ -56,131 +64,185 @@ class Contract:
         checks: Mapping[str, Check] | None = None,
         pinned: bool = False,
         terms: Mapping[str, Any] | None = None,
+        guard_only: bool = False,
     ) -> None:
-        named: dict[str, str] = {}
-        spelt: dict[str, str] = {}
-        for name in strings(names, "required files"):
-            key, path = _read_name(name, pinned)
-            if named.setdefault(key, name) == name:
-                spelt[name] = path
-        if not named:
+        by_key: dict[str, str] = {}
+        for name in paths(names, "required files"):
+            by_key.setdefault(_key(name, pinned=pinned), name)
+        if not by_key and not guard_only:
             raise ContractViolation("a contract needs at least one required file")
+        unique = tuple(by_key.values())
+        vars(self).update(
+            names=unique,
+            min_bytes=count(min_bytes, "min_bytes"),
+            min_lines=count(min_lines, "min_lines"),
+            allow=paths(allow, "allow"),
+            pinned=pinned,
+            terms=freeze(terms or {}),
+            patterns=tuple(name for name in unique if "*" in name),
+            _paths={name: _path(name) for name in unique},
+            _names=by_key,
+        )
+        vars(self).update(expect=self._bind_expectations(names), checks=self._bind_checks(checks))
+
+    def match(self, path: str) -> str | None:
+        """Return the required name that a file at `path` would deliver, if any."""
+        if "*" in path and self.patterns:
+            return None  # A pattern is not a name to write to.
+        path = nfc(path)
+        name = self._names.get("/" + path) or self._names.get(posixpath.basename(path))
+        return name or next(iter(self.patterns_matching(path)), None)
+
+    def patterns_matching(self, path: str) -> list[str]:
+        """Return the required patterns that `path` matches."""
+        return [name for name in self.patterns if matches(path, self.globs_of(name))]
+
+    def globs_of(self, pattern: str) -> tuple[str, ...]:
+        """Return `pattern` as globs, with brackets read as a set and as they stand, like `[id]`."""
+        glob = pattern if self.is_bare(pattern) else "./" + self._paths[pattern]
+        return tuple({glob, glob.replace("[", "[[]")})
+
+    def expectations(self, name: str, path: str) -> list[Expect]:
+        """Return all that is expected of the file at `path`, which delivers `name`."""
+        names = dict.fromkeys([name, *self.patterns_matching(path)])
+        return [self.expect[each] for each in names if each in self.expect]
+
+    def is_bare(self, name: str) -> bool:
+        """Whether `name` counts in any folder."""
+        return not self.pinned and "/" not in name and "\\" not in name
+
+    def path_of(self, name: str) -> str:
+        """Return the path that `name` spells, relative to the root."""
+        return self._paths[name]
+
+    def respell(self, name: str, path: str) -> str:
+        """Return `path`, which matches `name`, in the contract's Unicode spelling."""
+        if name in self.patterns:
+            return path
+        if self.is_bare(name):
+            return posixpath.join(posixpath.dirname(path), name)
+        return self._paths[name]
+
+    def as_data(self) -> dict[str, Any]:
+        """Return everything but the checks as JSON data, which `from_data` reads."""
+        keys = "names", "min_bytes", "min_lines", "allow", "pinned", "terms"
+        expect = {name: each.as_data() for name, each in self.expect.items()}
+        return {key: getattr(self, key) for key in keys} | ({"expect": expect} if expect else {})
+
+    @classmethod
+    def from_data(
+        cls, data: Mapping[str, Any], checks: Mapping[str, Check] | None = None
+    ) -> Contract:
+        """Make the contract that `as_data` described, with these checks."""
+        options = dict(data)
+        expect = options.pop("expect", {})
+        names = {name: Expect(**expect[name]) if name in expect else None for name in data["names"]}
+        del options["names"]
+        return cls(names, **options, checks=checks, guard_only=True)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return partial(Contract.from_data, self.as_data(), dict(self.checks)), ()
+
+    def _required(self, name: StrPath, option: str) -> str | None:
+        """Return the contract's own spelling of `name`, if it is required."""
+        return self._names.get(_key(paths([name], option)[0], pinned=self.pinned))
+
+    def _bind_expectations(self, names: Required) -> Mapping[str, Expect]:
+        bound: dict[str, Expect] = {}
+        for given, expect in names.items() if isinstance(names, Mapping) else ():
+            if expect is None or expect == NO_EXPECTATION:
+                continue
+            if not isinstance(expect, Expect):
+                raise ContractViolation(
+                    f"{given!r} must map to an Expect, not {shown(repr(expect))}"
+                )
+            name = self._required(given, "required files")
+            assert name is not None
+            if bound.setdefault(name, expect) != expect:
+                raise ContractViolation(f"{name!r} is required twice, with different expectations")
+            if expect.min_files != 1 and name not in self.patterns:
+                raise ContractViolation(f"min_files is for a name with *, and {name!r} has none")
+        return FrozenDict(bound)
+
+    def _bind_checks(self, checks: object) -> Mapping[str, Check]:
         if not isinstance(checks, Mapping | None):
             raise ContractViolation("checks must map required names to functions")
         bound = {}
-        for name, check in (checks or {}).items():
-            owner = named.get(_read_name(strings([name], "checks")[0], pinned)[0])
-            if owner is None or not callable(check):
-                fault = "is not callable" if owner else "is for a file that is not required"
-                raise ContractViolation(f"the check for {name!r} {fault}")
-            bound[owner] = check
-        vars(self).update(
-            names=tuple(spelt),
-            min_bytes=count(min_bytes, "min_bytes"),
-            min_lines=count(min_lines, "min_lines"),
-            allow=strings(allow, "allow"),
-            pinned=pinned,
-            checks=MappingProxyType(bound),
-            terms=MappingProxyType(dict(terms or {})),
-            _spelt=spelt,
-            _named=named,
-        )
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return partial(Contract, **self.as_data(), checks=dict(self.checks)), ()
-
-    def match(self, path: str) -> str | None:
-        """The required name that a file at `path` would deliver."""
-        path = path if path.isascii() else nfc(path)
-        return self._named.get("/" + path) or self._named.get(path.rpartition("/")[2])
-
-    def path_of(self, name: str) -> str:
-        """The literal path of a required name, in the contract's spelling."""
-        return self._spelt[name]
-
-    def respell(self, name: str, path: str) -> str:
-        """`path`, which matches `name`, in the contract's spelling."""
-        return path[: path.rfind("/") + 1] + name if self.floats(name) else self._spelt[name]
-
-    def as_data(self) -> dict[str, Any]:
-        """All but the checks, as JSON data and as arguments for `Contract`."""
-        keys = "names", "min_bytes", "min_lines", "allow", "pinned"
-        return {key: getattr(self, key) for key in keys} | {"terms": dict(self.terms)}
-
-    def floats(self, name: str) -> bool:
-        """Whether `name` is bare."""
-        return self._named.get(nfc(name)) == name and "/" not in name
+        for given, check in (checks or {}).items():
+            name = self._required(given, "checks")
+            if name is None:
+                raise ContractViolation(
+                    f"the check for {given!r} is for a file that is not required"
+                )
+            if not callable(check):
+                raise ContractViolation(f"the check for {given!r} is not callable")
+            bound[name] = check
+        return FrozenDict(bound)
 
 
-def _read_name(name: str, pinned: bool) -> tuple[str, str]:
-    """The key under which a name is matched (a pinned one starts with `/`), and its path."""
-    path = name.replace("\\", "/")
-    if pinned or "/" in path:
-        path = posixpath.normpath(path) if not path.endswith("/") else "."
-        key = "/" + path
-    else:
-        key = path
-    if path in (".", "..") or path.startswith("../") or is_absolute(name):
+@dataclass(frozen=True)
+class Rules:
+    """The options of `Workspace` that hold with or without a contract.
+
+    They are sealed with the contract, so that every process that joins the task obeys them.
+    """
+
+    allow_shrink: tuple[str, ...] = ()
+    allow_same: tuple[str, ...] = ()
+    protect: tuple[str, ...] = ()
+    must_pass: tuple[str, ...] = ()
+    max_bytes: int = MAX_BYTES
+    locks: bool = True
+    watch: bool = False
+    adopt: bool = False
+
+    @classmethod
+    def of(cls, **options: Any) -> Rules:
+        """Make rules from options as people give them. Raises `ContractViolation` for a bad one."""
+        return cls(**{key: RULE_READERS[key](value, key) for key, value in options.items()})
+
+
+RULE_READERS: dict[str, Callable[[Any, str], Any]] = {
+    "allow_shrink": globs,
+    "allow_same": globs,
+    "protect": paths,
+    "must_pass": texts,
+    "max_bytes": count,
+    "locks": lambda value, option: value is not False,
+    "watch": lambda value, option: bool(value),
+    "adopt": flag,
+}
+
+
+def inside_root(root: str, names: Any, option: str) -> Any:
+    """Return a list of names, or a mapping from them, with none of them absolute."""
+    relative = [_inside_root(root, name) for name in paths(names, option)]
+    if isinstance(names, Mapping):
+        return dict(zip(relative, names.values(), strict=True))
+    return relative
+
+
+def _inside_root(root: str, name: str) -> str:
+    stand_in = name.replace("*", "\N{ASTERISK OPERATOR}")  # Windows reserves the real one.
+    try:
+        target = locate(root, stand_in, must_fit=False)
+    except WriteRefused as refusal:
+        fault = f"[{refusal.reason}] {shown(name)}: {refusal.detail}"
+        raise ContractViolation(f"a required file could never be written: {fault}") from None
+    if not is_absolute(name):
+        return name
+    return "./" + target.asked.replace("\N{ASTERISK OPERATOR}", "*")
+
+
+def _path(name: str) -> str:
+    path = posixpath.normpath(name.replace("\\", "/"))
+    leaves_root = path == ".." or path.startswith("../") or is_absolute(name)
+    if leaves_root or path == "." or name.endswith(("/", "\\")):
         raise ContractViolation(f"{shown(name)!r} does not name a file inside the root")
-    return nfc(key), path
+    return path
 
 
-def relative(root: str, names: object, what: str) -> list[str]:
-    """`names`, with the absolute ones pinned to their place under `root`."""
-    return [_relative(root, name) for name in strings(names, what)]
-
-
-def _relative(root: str, name: str) -> str:
-    try:
-        target = locate(root, name, must_fit=False)
-    except WriteRefused as refusal:
-        raise ContractViolation(f"a required file could never be written: {refusal}") from None
-    return f"./{target.asked}" if is_absolute(name) else name
-
-
-def strings(values: object, what: str) -> tuple[str, ...]:
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
-        raise ContractViolation(f"{what} must be a list of names, not {shown(repr(values))}")
-    try:
-        return tuple(map(spelling, values))
-    except WriteRefused as refusal:
-        raise ContractViolation(f"{what}: {refusal}") from None
-
-
-def count(value: object, what: str) -> int:
-    if not isinstance(value, int) or isinstance(value, bool) or value < 0:
-        raise ContractViolation(f"{what} must be a whole number, 0 or more: {shown(repr(value))}")
-    return value
-
-
-def split_names(text: str) -> list[str]:
-    """The names in a list as people type it."""
-    return [name.strip() for name in re.split(SEPARATORS, text) if name.strip()]
-
-
-def warn_of_idle_floors() -> None:
-    global _warned
-    floors = [name for name in FLOORS.values() if name in os.environ]
-    if floors and DELIVERY not in os.environ and not _warned:
-        _warned = True
-        print(
-            f"vac: without {DELIVERY}, {' and '.join(floors)} can have no effect", file=sys.stderr
-        )
-
-
-def from_environment() -> tuple[list[str], dict[str, int]] | None:
-    """The names and floors that the environment asks for."""
-    if DELIVERY not in os.environ:
-        return None
-    names = split_names(os.environ[DELIVERY])
-    if not names:
-        raise ContractViolation(f"{DELIVERY} is set but names no file")
-    return names, {option: _floor(name) for option, name in FLOORS.items() if name in os.environ}
-
-
-def _floor(variable: str) -> int:
-    try:
-        return count(int(os.environ[variable]), variable)
-    except ValueError:
-        text = shown(os.environ[variable])
-        raise ContractViolation(f"{variable} must be a whole number: {text!r}") from None
+def _key(name: str, *, pinned: bool) -> str:
+    """Return what `name` is looked up by: a bare name itself, and any other as `/` and its path."""
+    is_path = pinned or "/" in name or "\\" in name
+    return nfc("/" + _path(name) if is_path else _path(name))

@@ -1,10 +1,9 @@
 """What is wrong with a file, in parts, so that each reader is told only what is meant for them."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
-Reason = Literal[
-    # Why a gate refuses.
+GateReason = Literal[
     "escape",
     "invalid",
     "delivery",
@@ -15,12 +14,9 @@ Reason = Literal[
     "check",
     "stale",
     "overwrite",
-    # What else the audit can find.
-    "missing",
-    "no_receipt",
-    "changed",
-    "unverified",
 ]
+AuditReason = Literal["missing", "no_receipt", "changed", "unverified"]
+Reason = GateReason | AuditReason
 
 
 @dataclass(frozen=True)
@@ -39,6 +35,11 @@ class Problem:
     cause: str
     advice: str = ""
     quote: str = ""
+
+    @property
+    def code(self) -> str:
+        """What stands before it in a list of problems: a gate's reason, in brackets."""
+        return f"[{self.reason}] " if self.reason in get_args(GateReason) else ""
 
     @property
     def detail(self) -> str:

@@ -1,172 +1,232 @@
-"""A workspace's hold on its task: taking turns, catching up with the ledger, and recording."""
+"""A workspace's hold on its task: the lock, the task's beginning and end, and recording events."""
 
 from __future__ import annotations
 
 import os
-from _thread import get_ident
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from threading import get_ident
+from typing import TYPE_CHECKING
 
-from .contract import DELIVERY, Check, Contract
-from .disk.file import failure
+from .contract import Check, Contract, Rules
+from .disk.file import LockedFile, failure
 from .disk.folder import Folder, make_folder
 from .disk.paths import MAX_NAME
 from .errors import ContractViolation, NoOpenTask, WriteRefused, shown
-from .originals import Originals
-from .task import Rules, Task
+from .events import ClaimsDecided, Ended, Event, Refused, Replacing, Sealed, Written
+from .limits import Limits
+from .options import DELIVERY
+from .problem import Problem
+from .proposal import Mode, Origin, Proposal
+from .sealing import take_stock, version_of
+from .store import Store
+from .store.memory import Memory
+from .store.recent import LastWrite, Recent
+from .task import Task, Trail
+from .verdict import Outcome
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .ledger import Ledger
-    from .task import Event
+    from .store.ledger import Ledger
 
 TAMPERED = f"{DELIVERY} has changed since the contract was sealed."
 
 
 class Session:
-    """Apart from `reading`, each method is called during a `Turn`."""
+    """Everything that changes during a workspace's life. Use it only inside `locked`.
 
-    def __init__(self, root: str, ledger: object) -> None:
-        self.root = root
-        self.ledger: Ledger | None = None
+    Attributes:
+        task: The open task, if this workspace has one.
+        lost_task: Its task, if another process has ended that. It then may not write at all.
+        recent: The files that this process wrote last.
+    """
+
+    task: Task | None
+    lost_task: Task | None
+
+    def __init__(self, root: str, rules: Rules, ledger: object, limits: Limits) -> None:
+        self.root, self.limits, self._own_rules = root, limits, rules
+        self._ledger: Ledger | None = None
         if ledger is not None and ledger is not False:
-            from .ledger import Ledger
+            from .store import ledger as on_disk  # Most uses of the library do without it.
 
-            self.ledger = Ledger(root, ledger)
-        self.task: Task | None = None
-        self.originals = Originals(root, self.ledger)
-        self._environment: str | None = None
-        # A task that ended elsewhere does not free this workspace to write any name. Its own
-        # end_task() does, unless it is a worker, which has no business here but that task.
-        self._worker = self._lapsed = False
-        # The root as it was last locked, and by which thread.
-        self.holder: tuple[Folder, int] | None = None
+            self._ledger = on_disk.Ledger(root, ledger, limits)
+        self.store: Store = self._ledger or Memory(limits)
+        self._lock: tuple[Folder, int] | None = None  # as last taken, and by which thread
+        self._switch_to(None)
+
+    @property
+    def trail(self) -> Trail:
+        """What has been done in the open task or, without one, since the last."""
+        return self.task or self._idle_trail
+
+    @property
+    def rules(self) -> Rules:
+        """The rules in force: those that were sealed, or else the constructor's."""
+        return self.task.rules if self.task else self._own_rules
+
+    @property
+    def ledger(self) -> Ledger:
+        """The ledger, for what cannot be done without one."""
+        if self._ledger is None:
+            raise ContractViolation("this needs a ledger: pass ledger=True, or a path")
+        return self._ledger
+
+    @property
+    def tampered(self) -> bool:
+        """Whether the environment now names other files than it did at sealing."""
+        return self.task is not None and os.environ.get(DELIVERY) != self._environment
+
+    @contextmanager
+    def locked(self, path: object = ".", origin: Origin | None = None) -> Iterator[Folder]:
+        """Hold the root's lock, and learn what other processes have done.
+
+        An `OSError` in the block leaves as a `WriteNotVerified` about `path`. With `origin`, the
+        block is a write: it needs a task in good standing, and a refusal is recorded.
+        """
+        self._forbid_nesting()
+        try:
+            with self._open_root() as root:
+                root.lock()
+                self._lock = root, get_ident()
+                self._catch_up()
+                if origin:
+                    self.require_standing()
+                try:
+                    yield root
+                except WriteRefused as refusal:
+                    if origin:
+                        self._record_refusal(refusal, origin)
+                    raise
+        except OSError as error:
+            raise failure(str(path), error) from error
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """A turn that needs no root: where there is none to lock, nobody else can be writing."""
+        """Like `locked`, but a root that is gone stays gone. Nobody can be writing in it."""
         root = self.root
         if os.path.isdir(root) and os.access(root, os.R_OK) and not os.path.islink(root):
-            with Turn(self):
+            with self.locked():
                 yield
             return
         try:
-            self.catch_up()
+            self._catch_up()
             yield
         except OSError as error:
             raise failure(".", error) from error
 
-    def begin(self, root: Folder, contract: Contract, rules: Rules, detach: bool) -> None:
+    def begin(self, root: Folder, contract: Contract, *, detach: bool) -> None:
+        """Seal `contract`, noting what the root holds now."""
         if self.task:
             raise ContractViolation("a contract is sealed already, and only end_task() lifts it")
-        ledger = self.ledger
-        if ledger and (other := ledger.open_task()[0]) and not ledger.is_abandoned(other):
-            raise ContractViolation(
-                f"a task is still open in {self.root}: Workspace.resume() joins it, or can end it"
-            )
-        task_id = ledger.new_folder() if ledger else os.urandom(8).hex()
-        seal = {
-            "event": "seal",
-            "id": task_id,
-            "contract": contract.as_data(),
-            "checked": list(contract.checks),
-            "rules": vars(rules),
-            "detached": detach,
-            **self.originals.note(root, task_id, contract, rules.watch),
-        }
-        if ledger:
-            ledger.begin(task_id, seal)
-        self._start(Task(seal, contract), (), worker=False)
+        seal = take_stock(root, self.store, contract, self._own_rules, detach=detach)
+        self.store.begin(seal)
+        self._switch_to(Task(seal, seal.contract))
 
     def join(self, checks: Mapping[str, Check] | None) -> None:
-        seal, events = self.need_ledger().open_task()
+        """Take part in the task that is open in the ledger."""
+        seal, events = self.ledger.open_task()
         if seal is None:
             raise NoOpenTask(f"no task is open in {self.root}")
-        self._start(Task(seal, Contract(**seal["contract"], checks=checks)), events, worker=True)
-
-    def end(self, outcome: Event) -> None:
-        if self.task and self.ledger:
-            self.ledger.record({"event": "end", **outcome})
-            self.ledger.put_away()
-        self.task, self._lapsed = None, self._worker
-        self.originals.forget()
-
-    def record(self, event: Event) -> None:
-        if self.ledger:
-            self.ledger.record(event)
-        if self.task:
-            self.task.apply(event)
-
-    def need_ledger(self) -> Ledger:
-        if self.ledger is None:
-            raise ContractViolation("this needs a ledger: pass ledger=True, or a path")
-        return self.ledger
-
-    @property
-    def tampered(self) -> bool:
-        return self.task is not None and os.environ.get(DELIVERY) != self._environment
-
-    def require_standing(self, writing: bool) -> None:
-        if self.tampered:
-            raise ContractViolation(TAMPERED)
-        if writing and self._lapsed:
-            raise ContractViolation("the task that this workspace was working on has ended")
-
-    def _start(self, task: Task, events: Iterable[Event], worker: bool) -> None:
+        contract = Contract.from_data(seal.contract.as_data(), checks) if checks else seal.contract
+        task = Task(seal, contract)
         for event in events:
             task.apply(event)
-        self.task, self._worker, self._lapsed = task, worker, False
+        self._switch_to(task, joined=True)
+
+    def end(self, event: Ended) -> None:
+        """End the task. A workspace that only joined it has no further business in this root."""
+        if self.task:
+            self.store.end(event)
+        lost, joined = self.task or self.lost_task, self._joined
+        self._switch_to(None, joined=joined)
+        self.lost_task = lost if joined else None
+
+    def record(self, event: Event) -> None:
+        """Store `event`, and only then act on it."""
+        self.store.record(event)
+        self.trail.apply(event)
+
+    def keep_old(self, file: LockedFile, proposal: Proposal) -> None:
+        """Keep and record what must be known of the old file, even if the process dies next."""
+        slot, old = proposal.slot, proposal.old
+        if proposal.origin is Origin.ADOPTED:
+            return  # It is gone already.
+        is_append = proposal.mode is Mode.APPEND
+        version = before = None
+        if old and self.store.durable:
+            version = version_of(file, old)
+            if not is_append:  # After an append, the new file starts with the old one.
+                self.store.keep(old)
+        if old and self.task and not self.task.has_touched(slot.real):
+            before = old.extent
+        if version or before:
+            self.record(Replacing(slot.real, version, is_append, before))
+
+    def record_write(self, proposal: Proposal, withheld: Problem | None) -> Written:
+        """Record that `proposal` is on disk, and remember its content for the next write."""
+        written = Written.of(proposal, withheld, idle=self.task is None)
+        self.record(written)
+        baseline, new = proposal.baseline, proposal.new
+        will_be_compared = self.task or withheld or proposal.origin is Origin.MODEL
+        if will_be_compared and new.whole:
+            whole = baseline.whole if withheld else new
+            unseen = baseline.others_lines if proposal.is_step else ()
+            self.recent.put(written.real, LastWrite(new, whole, unseen))
+        return written
+
+    def record_claims(self, report: Outcome | None) -> None:
+        """Record the claims that an audit has decided, for the next agent's brief."""
+        if report is not None and self.store.durable:
+            from .claims.ledger import decided
+
+            if claims := decided(report, self.root, self.root):
+                self.record(ClaimsDecided(claims))
+
+    def require_untampered(self) -> None:
+        """Raise `ContractViolation` if the environment's contract has changed."""
+        if self.tampered:
+            raise ContractViolation(TAMPERED)
+
+    def require_standing(self) -> None:
+        """Raise `ContractViolation` if this workspace may not write."""
+        self.require_untampered()
+        if self.lost_task:
+            raise ContractViolation("the task that this workspace was working on has ended")
+
+    def _switch_to(self, task: Task | None, *, joined: bool = False) -> None:
+        self.task, self._joined = task, joined
+        self.lost_task = None
+        self.recent = Recent(self.limits.versions_in_memory)
+        self._idle_trail = Trail()
         self._environment = os.environ.get(DELIVERY)
 
-    def catch_up(self) -> None:
-        if self.ledger is None:
+    def _forbid_nesting(self) -> None:
+        if self._lock:
+            root, thread = self._lock
+            if thread == get_ident() and root.handle is not None:
+                raise ContractViolation("a check must not call the workspace that is running it")
+
+    def _open_root(self) -> Folder:
+        try:
+            return Folder(self.root)
+        except FileNotFoundError:
+            make_folder(self.root)
+            return Folder(self.root)
+
+    def _catch_up(self) -> None:
+        events = self.store.news()
+        if self.task and not self.store.is_open(self.task.id):
+            self.task, self.lost_task = None, self.task
+            self.store.let_go()
             return
-        events = self.ledger.log.read()
-        if self.task and self.task.id == self.ledger.log.id:
-            for event in events:
-                self.task.apply(event)
-        elif self.task:
-            self.task, self._lapsed = None, True
-            self.ledger.let_go()
+        for event in events:
+            if isinstance(event, Sealed):
+                break  # Somebody else's task, which concerns this workspace only if it joins.
+            self.trail.apply(event)
 
-
-class Turn:
-    """Holds the root's lock. What the disk raises meanwhile is told as a failure of `path`."""
-
-    __slots__ = ("_path", "_record", "_root", "_session")
-
-    def __init__(self, session: Session, path: object = ".", record: bool = False) -> None:
-        self._session, self._path, self._record = session, path, record
-        self._root: Folder | None = None
-
-    def __enter__(self) -> Folder:
-        session, me = self._session, get_ident()
-        folder, thread = session.holder or (None, None)
-        if thread == me and folder and folder.handle is not None:
-            raise ContractViolation("a check must not call the workspace that is running it")
-        try:
-            try:
-                self._root = Folder(session.root)
-            except FileNotFoundError:
-                make_folder(session.root)
-                self._root = Folder(session.root)
-            self._root.lock()
-            session.holder = self._root, me
-            session.catch_up()
-        except BaseException as error:
-            self.__exit__(None, error, None)
-            raise
-        return self._root
-
-    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        try:
-            if self._record and isinstance(error, WriteRefused):
-                # Not the detail, which may quote the content. If the ledger fails, so be it.
-                path = shown(error.path, MAX_NAME)
-                with suppress(OSError):
-                    self._session.record({"event": "refusal", "path": path, "reason": error.reason})
-        finally:
-            if self._root:
-                self._root.close()
-        if isinstance(error, OSError):
-            raise failure(str(self._path), error) from error
+    def _record_refusal(self, refusal: WriteRefused, origin: Origin) -> None:
+        # Why a write was refused stays out, since a check's message may quote what was sent.
+        problem = refusal.problem if origin is Origin.ADOPTED else None
+        path = refusal.path if refusal.sha256 else shown(refusal.path, MAX_NAME)
+        with suppress(OSError):  # The refusal matters more than a ledger that fails.
+            self.record(Refused(path, refusal.reason, refusal.sha256, problem))

@@ -1,102 +1,164 @@
-"""What a task remembers. It changes by events alone, whether or not a ledger stores them."""
+"""What has happened so far, as the gates and the audit need to know it.
+
+All that decides anything changes through `apply` alone, so a task is the same with and without
+a ledger.
+"""
 
 from __future__ import annotations
 
 from collections import OrderedDict
+from collections.abc import Mapping
 
-from .contract import Contract, count, strings
+from .content import NOTHING, Size
+from .contract import NO_EXPECTATION, Contract
 from .disk.paths import matches
+from .events import (
+    Event,
+    Found,
+    Interrupted,
+    ReceiptLost,
+    Refused,
+    Replacing,
+    Restored,
+    Sealed,
+    Written,
+)
+from .problem import Problem
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    Event = dict[str, Any]
-
-EVENTS = ("begin", "seal", "replace", "receipt", "refusal", "restore", "void", "end")
-
-# The write that completes a task audits it. Later ones do so only where that costs little.
-REAUDIT_FILES, REAUDIT_BYTES = 32, 8 * 2**20
-
-ABSENT = (0, 0)
-
-
-class Rules:
-    """The options that bind every write. They are sealed too, so that all workers agree."""
-
-    def __init__(
-        self, allow_shrink: object, locks: object, max_bytes: object, watch: object
-    ) -> None:
-        if isinstance(allow_shrink, bool):
-            allow_shrink = ["**"] if allow_shrink else []
-        self.allow_shrink = strings(allow_shrink, "allow_shrink")
-        self.locks = locks is not False
-        self.max_bytes = count(max_bytes, "max_bytes")
-        self.watch = bool(watch)
-
-    def may_shrink(self, path: str) -> bool:
-        return bool(self.allow_shrink) and matches(path, self.allow_shrink)
+RESTORED = "An earlier version was put back."
 
 
-class Task:
-    def __init__(self, seal: Event, contract: Contract) -> None:
-        self.id: str = seal["id"]
-        self.contract = contract
-        self.rules = Rules(**seal["rules"])
-        self.checked = {*seal["checked"], *contract.checks}
-        # By name: the file that was there at sealing, and the latest receipt.
-        self.found: dict[str, Event] = seal["found"]
-        self.receipts: dict[str, Event] = {}
-        self.folders = frozenset(seal["folders"])
-        # By real path: bytes and lines before this task's first write, and versions put back.
-        self.before: dict[str, tuple[int, int]] = {}
-        self.restored: set[tuple[str, str]] = set()
-        self.wrote: set[str] = set()
-        # Names and their problems, as last known. For messages only: a pass takes an audit.
-        # A plain dict would grow slow to iterate as names leave its front.
-        self.owed = OrderedDict.fromkeys(contract.names, "")
+class Trail:
+    """What vac has done to each file, by its real path. There is one with or without a task."""
+
+    def __init__(self) -> None:
+        self.receipts: dict[str, Written] = {}  # the latest of each file
+        self.withheld: dict[str, Written] = {}  # those of them that do not count yet
+        self.interrupted: dict[str, Problem] = {}  # writes that a model has yet to finish
+        self.warned: dict[str, str] = {}  # the version in which someone else's lines were shown
 
     def apply(self, event: Event) -> None:
-        kind = event["event"]
-        if kind == "receipt" and "idle" not in event:
-            path, name = event.get("real") or event["path"], event.get("name")
-            self.wrote.add(path)
-            if name is not None:
-                self.receipts[name] = event
-                self.expect(name, event.get("finding"))
-                if event["how"] == "adopt" and (at_sealing := self.extents(name)[0]):
-                    self.before.setdefault(path, at_sealing)
-        elif kind == "replace" and "before" in event:
-            self.before[event["path"]] = tuple(event["before"])
-        elif kind == "restore":
-            self.restored.add((event["path"], event["sha256"]))
-        elif kind == "void":
-            self.receipts.pop(event["name"], None)
-            self.expect(event["name"], "")
+        """Take account of `event`."""
+        match event:
+            case Written():
+                self.receipts[event.real] = event
+                self.withheld.pop(event.real, None)
+                if event.withheld:
+                    self.withheld[event.real] = event
+                self.interrupted.pop(event.real, None)
+                self.interrupted.pop("", None)
+            case Interrupted():
+                self.interrupted[event.path] = event.problem
+            case Refused(sha256=str(sha256), problem=None):
+                self.warned[event.path] = sha256
 
-    def expect(self, name: str, problem: str | None) -> None:
-        if problem is None:
-            self.owed.pop(name, None)
-        else:
-            self.owed[name] = problem
 
-    def touched(self, path: str) -> bool:
-        return path in self.wrote or path in self.before
+class Task(Trail):
+    """A sealed contract, and the work that has been done on it."""
 
-    def has_delivered(self, name: str, path: str, sha256: str) -> bool:
-        last = self.receipts.get(name, {})
-        return (last.get("path"), last.get("sha256"), last.get("finding")) == (path, sha256, None)
+    def __init__(self, seal: Sealed, contract: Contract) -> None:
+        super().__init__()
+        self.seal, self.id, self.rules = seal, seal.id, seal.rules
+        self.contract = contract  # the seal's, with the checks that this process was given
+        self.checked = frozenset([*seal.checked, *contract.checks])
+        self.sources = tuple(glob for each in contract.expect.values() for glob in each.cites)
+        # For each name, its receipts by path. Only a pattern has more than one.
+        self.deliveries: dict[str, dict[str, Written]] = {name: {} for name in contract.names}
+        self.before: dict[str, Size] = {}  # each file's size before the task first changed it
+        self.restored: set[tuple[str, str]] = set()  # paths and hashes of versions put back
+        self.rejected: dict[str, Refused] = {}  # the latest failure to adopt each file
+        # What is left to do, for messages only. A dict would grow slow as names leave its front.
+        self.owed = OrderedDict.fromkeys(contract.names, "")
+        self.failures: list[str] = []  # what the last audit found wrong, beside the files
+        self.looks_newly_complete = False  # the last owed name was settled, and not yet audited
 
-    def extents(self, name: str) -> list[tuple[int, int] | None]:
-        """The bytes and lines of `name` at sealing, and at its latest receipt."""
-        last = self.receipts.get(name)
-        latest = last.get("extent", (last["bytes"], last["lines"])) if last else None
-        return [self.found.get(name, {}).get("extent"), latest]
+    def apply(self, event: Event) -> None:
+        if isinstance(event, Written | Interrupted) and event.idle:
+            return  # Another workspace wrote in this root, with no part in the task.
+        super().apply(event)
+        match event:
+            case Written(name=str(name)):
+                self._deliver(name, event)
+            case Replacing(before=Size() as size):
+                self.before[event.path] = size
+            case Refused(problem=Problem()):
+                self.rejected[event.path] = event
+            case Interrupted() if unfinished := self.contract.match(event.path):
+                self.owed[unfinished] = event.problem.cause
+            case Restored(version=version):
+                self._restore(version.path, version.sha256)
+            case ReceiptLost() if event.name in self.deliveries:
+                self.deliveries[event.name].clear()
+                self.owed[event.name] = ""
 
-    def is_worth_auditing(self, name: str | None, was_owed: bool) -> bool:
-        """After a write to `name`. Its cost must not grow with the contract."""
-        if (was_owed and not self.owed) or self.contract.names == (name,):
+    def found(self, name: str, path: str) -> Found | None:
+        """Return what sealing found under `name` or, if that is a pattern, at `path`."""
+        return self.seal.found.get(path if name in self.contract.patterns else name)
+
+    def delivery(self, name: str, path: str) -> Written | None:
+        """Return the latest receipt of `name` or, if that is a pattern, of `path`."""
+        if name in self.contract.patterns:
+            return self.deliveries[name].get(path)
+        return next(iter(self.deliveries[name].values()), None)
+
+    def has_touched(self, path: str) -> bool:
+        """Whether this task has changed or created the file at `path`."""
+        return path in self.receipts or path in self.before
+
+    def has_created(self, path: str) -> bool:
+        """Whether this task wrote the file at `path` where there was none."""
+        return self.has_touched(path) and self.before.get(path, NOTHING) == NOTHING
+
+    def protects(self, path: str) -> bool:
+        """Whether `path` must not change. A report's sources must not, unless they are required."""
+        if matches(path, self.rules.protect):
             return True
-        return len(self.receipts) == len(self.contract.names) <= REAUDIT_FILES and (
-            sum(r["bytes"] for n, r in self.receipts.items() if n != name) <= REAUDIT_BYTES
-        )
+        return matches(path, self.sources) and self.contract.match(path) is None
+
+    @property
+    def runs_code(self) -> bool:
+        """Whether judging the task runs commands, or claims that may."""
+        return bool(self.rules.must_pass) or self.claims_run_code
+
+    @property
+    def claims_run_code(self) -> bool:
+        """Whether the sealed claims are allowed to run code."""
+        return bool(self.contract.terms.get("allow_exec"))
+
+    def take_note(self, problems: Mapping[str, Problem], failures: list[str]) -> None:
+        """Bring what is left to do into line with an audit."""
+        self.owed = OrderedDict((name, problem.detail) for name, problem in problems.items())
+        self.failures, self.looks_newly_complete = failures, False
+
+    def files_needed(self, name: str) -> int:
+        """Return how many files must be delivered under `name`."""
+        return self.contract.expect.get(name, NO_EXPECTATION).min_files
+
+    def _deliver(self, name: str, receipt: Written) -> None:
+        if name not in self.contract.patterns:
+            self.deliveries[name].clear()
+        for each in dict.fromkeys([name, *self.contract.patterns_matching(receipt.path)]):
+            self.deliveries[each][receipt.path] = receipt
+            self._update_owed(each)
+
+    def _restore(self, path: str, sha256: str) -> None:
+        self.restored.add((path, sha256))
+        receipt = self.receipts.get(path)
+        if receipt is None or receipt.name is None:
+            return
+        if receipt.sha256 == sha256:
+            self._update_owed(receipt.name)
+        else:
+            self.owed[receipt.name] = RESTORED
+
+    def _update_owed(self, name: str) -> None:
+        delivered = self.deliveries[name]
+        for receipt in self.withheld.values():
+            if receipt.withheld and receipt.path in delivered:
+                self.owed[name] = receipt.withheld.detail
+                return
+        if len(delivered) < self.files_needed(name):
+            self.owed[name] = ""
+        elif name in self.owed:
+            del self.owed[name]
+            self.looks_newly_complete = not self.owed

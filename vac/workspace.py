@@ -1,93 +1,332 @@
-"""The order of the steps: resolve, look at the old file, gates 1 to 3, gate 4, record."""
+"""The workspace. Every write is one call of `_write`, and every verdict one of `_audit`."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
+from typing import Any
 
-from . import audit, gates
-from .audit import State
-from .content import HOLD, Content
-from .contract import (
-    Check,
-    Contract,
-    Names,
-    count,
-    from_environment,
-    relative,
-    strings,
-    warn_of_idle_floors,
-)
+from . import audit, gates, options
+from .audit import NOTHING_RUN, Ran
+from .contract import MAX_BYTES, Check, Contract, Required, Rules, inside_root
 from .disk.file import LockedFile, Stream, failure
 from .disk.folder import make_folder
-from .disk.paths import Target, locate
-from .draft import Draft
-from .errors import ContractViolation, WriteRefused
-from .originals import version
+from .errors import ContractViolation, NotDelivered, VacError, WriteRefused
+from .events import (
+    ClaimsDecided,
+    Event,
+    Interrupted,
+    Note,
+    Refused,
+    Remark,
+    Replacing,
+    Restored,
+    Written,
+)
+from .limits import Limits
+from .options import Names, StrPath
+from .problem import Problem
+from .proposal import Mode, Origin, Proposal, Request, Slot
+from .propose import aim, propose
 from .receipt import Receipt
-from .session import TAMPERED, Session, Turn
-from .strays import find_strays
-from .task import ABSENT, EVENTS, Rules
+from .sealing import version_of
+from .session import Session
+from .state import Audit, State, Status
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .task import Event
-
-StrPath = str | os.PathLike[str]
-
-MAX_BYTES = 8 * 2**20
 NO_CONTRACT: Any = object()
+DEFAULT_LIMITS = Limits()
 
 
 class Workspace:
-    """A folder that an agent writes to, and the contract that says what it owes there."""
+    """A folder that an agent writes to, and the contract that says what it must deliver there.
+
+        with Workspace("work", ["report.md"]) as ws:
+            ws.write_and_verify("report.md", text)
+
+    Giving it required files *seals* a contract: vac notes what is on disk, and the task begins.
+    Leaving the `with` block ends the task, and raises `NotDelivered` if it is not complete.
+
+    Args:
+        root: The folder. It is created if it is absent.
+        required_files: The names to deliver, or a mapping from each to its `Expect`. If this is
+            None, `VAC_DELIVERY` is read. Without either there is no task, and any name is taken.
+        min_bytes: The least size of each required file.
+        min_lines: The least number of lines of each.
+        allow: Globs for files that may be written but are not required.
+        checks: A function for each of some required names. It gets the bytes, and returns `True`.
+        allow_shrink: `True` or globs: these files may fall below half their size, or be deleted.
+        allow_same: `True` or globs: these files count even if they come out as they were.
+        protect: Globs for files that must not change, go or appear.
+        must_pass: Shell commands that must succeed in the root whenever the task is judged.
+        adopt: Whether each audit first adopts required files that were made another way.
+        locks: `False` turns off gates 1 and 3, and most of gate 2.
+        max_bytes: The largest file that a write may leave.
+        ledger: `True` or a folder outside the root, to keep the task and old versions on disk.
+        watch: Whether the audit also looks at every other file in the root.
+        limits: Sizes and times that rarely need changing.
+
+    Raises:
+        ContractViolation: If an argument is invalid, or the ledger has another task open.
+        WriteNotVerified: If the disk fails. Any method that touches the disk may raise this.
+    """
 
     def __init__(
         self,
         root: StrPath,
-        required_files: Names | None = None,
+        required_files: Required | None = None,
         *,
         min_bytes: int = 0,
         min_lines: int = 0,
         allow: Names = (),
         checks: Mapping[str, Check] | None = None,
         allow_shrink: bool | Names = False,
+        allow_same: bool | Names = False,
+        protect: Names = (),
+        must_pass: list[str] | tuple[str, ...] = (),
+        adopt: bool = False,
         locks: bool = True,
         max_bytes: int = MAX_BYTES,
         ledger: bool | StrPath | None = None,
         watch: bool = False,
+        limits: Limits = DEFAULT_LIMITS,
     ) -> None:
-        self._own_rules = Rules(allow_shrink, locks, max_bytes, watch)
+        rules = Rules.of(
+            allow_shrink=allow_shrink,
+            allow_same=allow_same,
+            protect=protect,
+            must_pass=must_pass,
+            adopt=adopt,
+            locks=locks,
+            max_bytes=max_bytes,
+            watch=watch,
+        )
         self._defaults: dict[str, Any] = {
-            "min_bytes": count(min_bytes, "min_bytes"),
-            "min_lines": count(min_lines, "min_lines"),
-            "allow": strings(allow, "allow"),
+            "min_bytes": options.count(min_bytes, "min_bytes"),
+            "min_lines": options.count(min_lines, "min_lines"),
+            "allow": options.paths(allow, "allow"),
             "checks": checks,
         }
-        try:
-            self._root = os.path.realpath(os.path.expanduser(Path(root)))
-            make_folder(self._root)
-        except (TypeError, ValueError, FileExistsError, NotADirectoryError) as error:
-            raise ContractViolation(f"the root {root!r} cannot be a folder") from error
-        except OSError as error:
-            raise failure(str(root), error) from error
-        self._session = Session(self._root, ledger)
-        warn_of_idle_floors()
+        self._root = _make_root(root)
+        self._session = Session(self._root, rules, ledger, limits)
+        options.warn_of_unused_variables()
         if required_files is None:
-            if asked := from_environment():
-                names, floors = asked
-                self._defaults |= {key: max(floors[key], self._defaults[key]) for key in floors}
-                self.init_task(names)
+            if demand := options.from_environment(min_bytes, min_lines):
+                self._defaults.update(min_bytes=demand.min_bytes, min_lines=demand.min_lines)
+                self.init_task(demand.names)
         elif required_files is not NO_CONTRACT:
             self.init_task(required_files)
 
+    # The core: one chain of gates, and one audit.
+
+    def _write(self, request: Request, *, then_audit: bool = True) -> Receipt:
+        """Take a write, an append, an edit, a preview or an adoption through the four gates."""
+        session = self._session
+        with session.locked(request.path, request.origin) as root:
+            slot = self._aim(request.path)
+            slot = gates.delivery.check(slot, session.task, session.rules, request.origin)  # 1
+            with LockedFile(root, slot.real) as file:
+                proposal = propose(request, slot, file, session)
+                if proposal.has_receipt:
+                    return _receipt(proposal, complete=then_audit and self._audit_quickly())
+
+                unfinished = gates.content.check(proposal)  # 2
+                shrunken = gates.overwrite.check(proposal)  # 3
+                withheld = proposal.withhold(unfinished or shrunken)
+                if request.origin is Origin.PREVIEW:
+                    return replace(_receipt(proposal, withheld), verified=False)
+
+                session.keep_old(file, proposal)
+                gates.write.commit(file, proposal)  # 4
+                written = session.record_write(proposal, withheld)
+                complete = then_audit and self._audit_quickly(written)
+                return _receipt(proposal, withheld, complete=complete)
+
+    def _audit(self, ran: Ran, failure: str | None = None, fresh: Written | None = None) -> Audit:
+        """Judge the task from the disk, with the lock held. Nothing else can say "complete"."""
+        result = audit.judge(self._session, ran, failure, fresh)
+        if task := self._session.task:
+            task.take_note(result.problems, result.failures())
+        return result
+
+    # Writing.
+
+    def write_and_verify(self, path: StrPath, text: str | bytes, append: bool = False) -> Receipt:
+        """Write a file through the four gates.
+
+        Args:
+            path: Where to write, relative to the root. Missing folders are created.
+            text: The content. A `str` is stored as UTF-8, and nothing is ever repaired.
+            append: Whether to add to the end of the file. An append that leaves the file
+                unfinished is written but *withheld*: it does not count until the file is whole.
+
+        Returns:
+            The proof that the file is on disk.
+
+        Raises:
+            WriteRefused: If a gate objects. Nothing has changed, and `.detail` is for the model.
+            WriteNotVerified: If the disk fails, or returns other bytes.
+            ContractViolation: If the contract was tampered with, or the task was ended elsewhere.
+        """
+        return self._write(Request(path, text, _mode(path, append)))
+
+    def edit(self, path: StrPath, old: str, new: str) -> Receipt:
+        """Replace one passage of a text file, through the four gates.
+
+        Args:
+            path: The file, relative to the root.
+            old: The passage, which must stand there exactly once. Its line ends do not matter.
+            new: What takes its place. It may be empty.
+
+        Returns and raises as `write_and_verify` does. An edit is withheld like an append.
+        """
+        return self._write(Request(path, new, Mode.EDIT, passage=old))
+
+    def adopt(self, path: StrPath) -> Receipt:
+        """Deliver the required file at `path`, which was made another way, if it passes the gates.
+
+        Returns and raises as `write_and_verify` does. A file that was there before is `stale`.
+        """
+        return self._write(Request(path, origin=Origin.ADOPTED))
+
+    def preview(
+        self, path: StrPath, text: str | bytes | None = None, *, append: bool = False
+    ) -> None:
+        """Raise `WriteRefused` if a write that another tool is about to make would be refused.
+
+        The arguments are those of `write_and_verify`. Without `text`, only the name is judged.
+        A file that is only allowed may be created empty, and may shrink.
+        """
+        session = self._session
+        if text is not None:
+            self._write(Request(path, text, _mode(path, append), Origin.PREVIEW))
+            return
+        with session.locked(path, Origin.PREVIEW):
+            gates.delivery.check(self._aim(path), session.task, session.rules, Origin.PREVIEW)
+
+    def guard_overwrite(self, path: StrPath, text: str | bytes) -> None:
+        """Raise `WriteRefused` if gate 3 would refuse `text` at `path`. Nothing is written."""
+        with self._session.locked(path) as root:
+            slot = aim(self._root, self.contract, path)
+            with LockedFile(root, slot.real) as file:
+                gates.overwrite.check(propose(Request(path, text), slot, file, self._session))
+
+    def resolve(self, path: StrPath) -> Path:
+        """Return the absolute place where a write to `path` would land, or raise `WriteRefused`."""
+        return Path(self._root, aim(self._root, self.contract, path).real)
+
+    # Judging.
+
+    def delivery_state(self) -> State:
+        """Audit the disk, and return a dict that is true only if the task is complete.
+
+        Raises:
+            ContractViolation: If the contract was tampered with, or the ledger is damaged.
+        """
+        return self.audit().as_state()
+
+    def verify_all_delivered(self) -> bool:
+        """Audit the disk as `delivery_state` does, and say only whether the task is complete."""
+        return self.audit().complete
+
+    def end_task(self) -> State:
+        """Audit the disk as `delivery_state` does, and lift the contract whatever the result."""
+        return self.audit(end=True).as_state()
+
+    def audit(
+        self,
+        *,
+        adopt: bool = False,
+        end: bool = False,
+        retry: bool = False,
+        must_pass: bool = True,
+        failure: str | None = None,
+    ) -> Audit:
+        """Audit the disk, and return the result as types and not as a dict.
+
+        Args:
+            adopt: Whether to adopt the required files first, as the option of that name does.
+            end: Whether to end the task afterwards.
+            retry: Whether a task that has failed stays open all the same, for another try.
+            must_pass: Whether to run those commands. Without them, the task cannot pass.
+            failure: What else went wrong, such as an agent that crashed. It fails the task.
+
+        Raises:
+            ContractViolation: If the ledger is damaged or, without `end`, on tampering.
+        """
+        session = self._session
+        if not end:
+            session.require_untampered()
+        if adopt or session.rules.adopt:
+            self._adopt_all()
+        ran = audit.run_code(session, must_pass=must_pass)
+        with session.reading():
+            result = self._audit(ran, failure)
+            if adopt or end:
+                session.record_claims(result.claims)
+            if end and not (retry and result.status is Status.FAILED):
+                session.end(result.as_event())
+            return result
+
+    # The task.
+
+    def init_task(
+        self,
+        names: Required,
+        *,
+        min_bytes: int | None = None,
+        min_lines: int | None = None,
+        allow: Names | None = None,
+        checks: Mapping[str, Check] | None = None,
+    ) -> None:
+        """Seal a contract, and so begin a task in which no earlier write counts.
+
+        The arguments are the constructor's, which also supplies those that are left out.
+
+        Raises:
+            ContractViolation: If an argument is invalid, or a task is open already.
+        """
+        given = {"min_bytes": min_bytes, "min_lines": min_lines, "allow": allow, "checks": checks}
+        terms = dict(self._defaults)
+        terms.update((key, value) for key, value in given.items() if value is not None)
+        if isinstance(terms["checks"], Mapping):
+            terms["checks"] = inside_root(self._root, terms["checks"], "checks")
+        self.seal(Contract(inside_root(self._root, names, "required files"), **terms))
+
+    def seal(self, contract: Contract, *, detach: bool = False) -> None:
+        """Do as `init_task` does, with a ready-made `contract`.
+
+        With `detach` and a ledger, the task stays open when this process ends.
+        """
+        with self._session.locked() as root:
+            self._session.begin(root, contract, detach=detach)
+
+    @classmethod
+    def from_file(cls, path: StrPath, root: StrPath | None = None, **more: Any) -> Workspace:
+        """Seal the contract in a `vac.toml`, or in JSON of the same shape. That file is protected.
+
+        Args:
+            path: The file. Its commands will be run, so name only one that you trust.
+            root: The workspace's folder. By default it is the file's.
+            more: Further options of the constructor, such as `ledger`, `watch` or `checks`.
+
+        Raises:
+            ContractViolation: If the file cannot be read or has a mistake. It names the key.
+        """
+        from .contract_file import read  # The parsers are slow to import.
+
+        folder = _make_root(os.path.dirname(os.path.abspath(path)) if root is None else root)
+        contract, arguments = read(path, folder).adding(**more).split(folder)
+        self = cls.idle(folder, **arguments)
+        self.seal(contract)
+        return self
+
     @classmethod
     def idle(cls, root: StrPath, **options: Any) -> Workspace:
-        """A workspace with no contract, whatever the environment says."""
+        """Make a workspace as the constructor does, but with no task, whatever the environment."""
         return cls(root, NO_CONTRACT, **options)
 
     @classmethod
@@ -98,302 +337,210 @@ class Workspace:
         *,
         checks: Mapping[str, Check] | None = None,
     ) -> Workspace:
-        """Join the open task. Any number of processes may."""
+        """Join the task that is open in `root`, with the options that it was sealed with.
+
+        Args:
+            root: The workspace's folder.
+            ledger: The ledger that holds the task. Any number of processes may share it.
+            checks: The task's checks, which a ledger cannot store.
+
+        Raises:
+            NoOpenTask: If there is none. This is a `ContractViolation`, as a damaged ledger is.
+        """
         self = cls.idle(root, ledger=ledger)
-        with Turn(self._session):
+        with self._session.locked():
             self._session.join(checks)
         return self
 
+    def __enter__(self) -> Workspace:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if error is not None:
+            with suppress(VacError):  # The error that is on its way out says more.
+                self.abandon(f"the program raised {type(error).__name__}")
+        elif self._session.task or self._session.lost_task:
+            result = self.audit(end=True)
+            if not result.complete:
+                raise NotDelivered(result.summary(), result.as_state())
+
     @property
     def root(self) -> Path:
+        """The workspace's folder, absolute and free of links."""
         return Path(self._root)
 
     @property
     def contract(self) -> Contract | None:
+        """The open task's contract, or None."""
         task = self._session.task
         return task.contract if task else None
 
     @property
     def contract_names(self) -> tuple[str, ...]:
+        """The open task's required names."""
         contract = self.contract
         return contract.names if contract else ()
 
+    # Earlier versions. These need a ledger, and raise `ContractViolation` without one.
+
+    def restore(self, path: StrPath, sha256: str | None = None) -> str:
+        """Put back an earlier version of a file, and return its hash. That is not a delivery.
+
+        Args:
+            path: The file, relative to the root. What is there now is kept too.
+            sha256: The start of the version's hash. By default, the previous version.
+
+        Raises:
+            WriteRefused: If the ledger holds no such version.
+        """
+        from .store import versions
+
+        session, ledger = self._session, self._session.ledger
+        with session.locked(path) as root:
+            slot = aim(self._root, self.contract, path)
+            with LockedFile(root, slot.real) as file:
+                old = file.read(session.limits.file_in_memory) if file.open() else None
+                now = old.sha256 if old else None
+                wanted, holder = versions.find(ledger, slot.real, now, sha256)
+                if old:
+                    ledger.keep(old)
+                    session.record(Replacing(slot.real, version_of(file, old)))
+                session.record(Restored(wanted))
+                source = Stream(ledger.copies()[holder], wanted.bytes)
+                file.replace(source, source.size, wanted.mode)
+                return wanted.sha256
+
+    def history(self, *, earlier: bool = False) -> list[dict[str, Any]]:
+        """Return the ledger's records since a task last began or ended; with `earlier`, all."""
+        with self._session.reading():
+            return self._session.ledger.records(earlier=earlier)
+
+    def note(self, event: str, **fields: object) -> None:
+        """Add a record of your own to the ledger. `fields` are JSON data. vac never acts on it.
+
+        Raises:
+            ContractViolation: If `event` is one of the names that make up a task, such as "seal".
+        """
+        with self._session.locked():
+            self._session.ledger.record(Note(event, fields))
+
+    # For the layers above: the tool, the hook, MCP and the commands.
+
+    def submit(self, request: Request) -> Receipt:
+        """Make any kind of write, from any origin. The receipt of a preview is not `verified`."""
+        return self._write(request)
+
+    def admits(self, path: StrPath) -> bool:
+        """Whether gate 1 would let `path` through. Nothing is recorded."""
+        session = self._session
+        try:
+            slot = aim(self._root, self.contract, path)
+            gates.delivery.check(slot, session.task, session.rules, Origin.PREVIEW)
+        except WriteRefused:
+            return False
+        return True
+
+    def abandon(self, why: str) -> None:
+        """End the task as failed, without adopting anything or running its commands."""
+        with self._session.reading():
+            self._session.end(self._audit(NOTHING_RUN, why).as_event())
+
+    def record(self, event: Interrupted | Remark | ClaimsDecided) -> None:
+        """Record one of the events that arise outside the workspace."""
+        with self._session.locked():
+            if isinstance(event, Interrupted):
+                event = replace(event, idle=self._session.task is None)
+            self._session.record(event)
+
+    def events(self, *, earlier: bool = False) -> list[Event]:
+        """Return what `history` does, as types."""
+        with self._session.reading():
+            return self._session.ledger.events(earlier=earlier)
+
+    def interrupted(self) -> dict[str, Problem]:
+        """Return the writes that a model has begun and not finished, by their real paths."""
+        with self._session.reading():
+            return dict(self._session.trail.interrupted)
+
+    def require_standing(self) -> None:
+        """Raise `ContractViolation` if the contract was tampered with, or ended elsewhere."""
+        self._session.require_standing()
+
+    @property
+    def rules(self) -> Rules:
+        """The options in force that are not part of the contract."""
+        return self._session.rules
+
     @property
     def task_id(self) -> str | None:
+        """The open task's id, or None."""
         task = self._session.task
         return task.id if task else None
 
     @property
     def owed(self) -> Mapping[str, str]:
-        """Names still to deliver, with any known problem, as of the last write or audit."""
+        """The names still to deliver, with any known problem, as of the last write or audit."""
         task = self._session.task
         return MappingProxyType(task.owed if task else {})
 
-    def init_task(
-        self,
-        names: Names,
-        *,
-        min_bytes: int | None = None,
-        min_lines: int | None = None,
-        allow: Names | None = None,
-        checks: Mapping[str, Check] | None = None,
-    ) -> None:
-        """Seal a contract. Options left out take the constructor's."""
-        given = {"min_bytes": min_bytes, "min_lines": min_lines, "allow": allow, "checks": checks}
-        options: dict[str, Any] = {
-            k: self._defaults[k] if v is None else v for k, v in given.items()
-        }
-        if isinstance(bound := options["checks"], Mapping):
-            keys = relative(self._root, bound, "checks")
-            options["checks"] = dict(zip(keys, bound.values(), strict=True))
-        self.seal(Contract(relative(self._root, names, "required files"), **options))
-
-    def seal(self, contract: Contract, *, detach: bool = False) -> None:
-        """`init_task` for a ready-made contract. `detach` keeps the task open past this process."""
-        with Turn(self._session) as root:
-            self._session.begin(root, contract, self._own_rules, detach)
-
-    def end_task(self) -> State:
-        """Audit afresh, lift the contract, and return that audit."""
-        with self._session.reading():
-            state = self._audit(strays=True)
-            self._session.end({key: state[key] for key in ("complete", "missing", "unverified")})
-            return state
-
-    def delivery_state(self) -> State:
-        """What the disk holds now, against the contract and this task's receipts."""
-        with self._session.reading():
-            self._session.require_standing(writing=False)
-            return self._audit(strays=True)
-
-    def verify_all_delivered(self) -> bool:
-        with self._session.reading():
-            self._session.require_standing(writing=False)
-            return bool(self._audit())
-
-    def require_standing(self) -> None:
-        """Raise as a write would if the contract was tampered with, or its task ended elsewhere."""
-        self._session.require_standing(writing=True)
-
-    def resolve(self, path: StrPath) -> Path:
-        """Where a write to `path` would land."""
-        return Path(self._root, self._aim(path)[0].real)
-
-    def write_and_verify(self, path: StrPath, text: str | bytes, append: bool = False) -> Receipt:
-        """Run the four gates. The result is a receipt or an exception, and nothing in between."""
-        with Turn(self._session, path, record=True) as root:
-            target, name = self._admit(path)
-            with LockedFile(root, target.real) as place:
-                draft = self._judge(place, target, name, text, append)
-                self._before_replacing(place, draft.old, draft)
-                place.replace(draft.new.pieces(), draft.new.size)
-                return self._receipt(draft, "append" if append else "write")
-
-    def guard_overwrite(self, path: StrPath, text: str | bytes) -> None:
-        """Gate 3 alone. Writes nothing."""
-        with Turn(self._session, path) as root:
-            target, name = self._aim(path)
-            data, is_text = gates.encode(target.asked, text)
-            with LockedFile(root, target.real) as place:
-                old = self._look(place)
-                self._gate_3(Draft(target, name, old, Content(data), text=is_text), place)
-
-    def preview(
-        self, path: StrPath, text: str | bytes | None = None, *, append: bool = False
-    ) -> None:
-        """Gates 1 to 3 for a write that another tool will make; without `text`, gate 1 alone.
-
-        A file that is only allowed may be created empty, and may shrink.
-        """
-        with Turn(self._session, path, record=True) as root:
-            target, name = self._admit(path)
-            if text is not None:
-                with LockedFile(root, target.real) as place:
-                    self._judge(place, target, name, text, append, foreign=True)
-
-    def adopt(self, path: StrPath) -> Receipt:
-        """Deliver a required file that was made another way, if it passes gates 2 and 3."""
-        session = self._session
-        with Turn(session, path, record=True) as root:
-            target, name = self._admit(path, adopting=True)
-            if session.task is None or name is None:
-                raise WriteRefused("delivery", target.asked, "Only a required file can be adopted.")
-            task = session.task
-            with LockedFile(root, target.real) as place:
-                draft = session.originals.read(task, place, target, name)
-                if task.has_delivered(name, draft.path, draft.new.sha256):
-                    return self._receipt(draft, None)
-                session.originals.require_new(task, place, draft)
-                if task.rules.locks:
-                    gates.content(draft, task)
-                    gates.overwrite(draft, task.extents(name), task.rules.may_shrink(draft.path))
-                place.sync()
-                return self._receipt(draft, "adopt")
-
-    def restore(self, path: StrPath, sha256: str | None = None) -> str:
-        """Put back the previous version, or the one named, and return its hash. Not a delivery."""
-        from .ledger import versions
-
-        ledger = self._session.need_ledger()
-        with Turn(self._session, path) as root:
-            target = self._aim(path)[0]
-            with LockedFile(root, target.real) as place:
-                old = place.read(HOLD) if place.open() else None
-                now = old.sha256 if old else None
-                wanted, holder = versions.find(ledger, target.real, now, sha256)
-                self._before_replacing(place, old, None)
-                self._session.record({"event": "restore", **wanted})
-                source = Stream(ledger.copies()[holder], wanted["bytes"])
-                place.replace(source, source.size, wanted["mode"])
-                return str(wanted["sha256"])
-
-    def note(self, event: str, **fields: object) -> None:
-        """Add an event of the caller's own to the ledger. It has no bearing on the task."""
-        if event in EVENTS:
-            raise ContractViolation(f"only vac itself records the event {event!r}")
-        with Turn(self._session):
-            self._session.need_ledger().record({"event": event, **fields})
-
-    def history(self, *, earlier: bool = False) -> list[Event]:
-        """The ledger's events since a task last began or ended; with `earlier`, all it holds."""
-        with self._session.reading():
-            return self._session.need_ledger().history(earlier)
-
     @property
-    def _rules(self) -> Rules:
+    def failures(self) -> tuple[str, ...]:
+        """What else the last audit found wrong, such as a loss or a refuted claim."""
         task = self._session.task
-        return task.rules if task else self._own_rules
+        return tuple(task.failures) if task else ()
 
-    def _aim(self, path: object) -> tuple[Target, str | None]:
-        """Where `path` leads, in the contract's spelling, and the required name that it has."""
-        target, contract = locate(self._root, path), self.contract
-        if contract is None:
-            return target, None
-        name = contract.match(target.asked)
-        # A link to a required file counts as that file. Another letter case does not.
-        if name is None and target.real.lower() != target.asked.lower():
-            name = contract.match(target.real)
-            target = Target(target.real, target.real, target.exists) if name else target
-        if name and name != target.asked:
-            spelt = contract.respell(name, target.asked)
-            target = target if spelt == target.asked else locate(self._root, "./" + spelt)
-        return target, name
-
-    def _admit(self, path: object, adopting: bool = False) -> tuple[Target, str | None]:
-        """Resolve, then gate 1."""
-        self.require_standing()
-        target, name = self._aim(path)
+    def _aim(self, path: object) -> Slot:
         task = self._session.task
-        if task is None:
-            return target, None
-        outranked = False
-        if name != target.real:  # A required name at its own path raises no question.
-            outranked = audit.outranked(self._root, task.contract, name, target.real)
-            if task.rules.locks and gates.is_unwanted(task, target, name, outranked, adopting):
-                if not task.owed:
-                    self._audit()  # The detail is about to say that all is delivered.
-                raise gates.wrong_name(task, target, name, outranked)
-        if task.rules.locks and name in task.checked and name not in task.contract.checks:
-            raise ContractViolation(f"{name!r} has a check, and this process was not given it")
-        return target, None if outranked else name
+        slot = aim(self._root, self.contract, path)
+        if task and not task.owed and not (slot.name or gates.delivery.is_allowed(slot, task)):
+            self._audit(NOTHING_RUN)  # Gate 1 is about to tell the model that nothing is owed.
+        return slot
 
-    def _look(self, place: LockedFile) -> Content | None:
-        """The old file, unless there is none or it cannot be read. `place` knows which."""
-        if place.open():
-            try:
-                return place.read(max(HOLD, self._rules.max_bytes))
-            except OSError as error:
-                place.unreadable = error
-        return None
+    def _audit_quickly(self, written: Written | None = None) -> bool:
+        """Say whether the task is complete, if a write can afford to find out."""
+        task = self._session.task
+        if task is None or not audit.is_affordable(task, written, self._session.limits):
+            return False
+        return self._audit(NOTHING_RUN, fresh=written).complete
 
-    def _judge(
-        self,
-        place: LockedFile,
-        target: Target,
-        name: str | None,
-        text: object,
-        append: object,
-        foreign: bool = False,
-    ) -> Draft:
-        """Gates 2 and 3."""
-        task, rules, path = self._session.task, self._rules, target.asked
-        if append not in (True, False, None):
-            raise WriteRefused("invalid", path, "append must be true or false. Send one of them.")
-        data, is_text = gates.encode(path, text)
-        old, new, lenient = self._look(place), Content(data), foreign and name is None
-        if not lenient or (old and old.size and not append):
-            gates.not_empty(path, new.pieces(), is_text, bool(append))
-        gates.not_too_large(path, new.size + (old.size if old and append else 0), rules)
-
-        if old and append:
-            new = old.extended(data)
-        elif not foreign:
-            new.hash_ahead()
-        draft = Draft(target, name, old, new, text=is_text, append=bool(append))
-        if task and name and old:
-            draft.follow(task.receipts.get(name))
-        if rules.locks:
-            try:
-                gates.content(draft, task)
-            except WriteRefused as refusal:
-                if not append:
-                    raise
-                draft.finding = refusal.detail
-        elif place.unreadable and (append or self._session.ledger):
-            raise place.unreadable
-        self._gate_3(draft, place, foreign)
-        return draft
-
-    def _gate_3(self, draft: Draft, place: LockedFile, foreign: bool = False) -> None:
-        task, rules = self._session.task, self._rules
-        if not rules.locks:
-            return
-        if place.stat:
-            gates.accessible(draft.path, place.unreadable, place.read_only)
-        earlier = [task.before.get(draft.target.real)] if task else []
-        if task and foreign and draft.name:
-            earlier += task.extents(draft.name)
-        may_shrink = rules.may_shrink(draft.path) or (foreign and draft.name is None)
-        gates.overwrite(draft, earlier, may_shrink)
-
-    def _before_replacing(
-        self, place: LockedFile, old: Content | None, draft: Draft | None
-    ) -> None:
-        """Record what must be known afterwards, even if this process dies at the rename."""
-        task, ledger = self._session.task, self._session.ledger
-        event: Event = {}
-        if ledger and old:
-            event = version(place, old)
-            if draft and draft.append:
-                event["append"] = True
-            else:
-                ledger.keep(old, place.pieces(old))
-        if task and draft and old and not task.touched(place.path):
-            event["before"] = old.extent
-        elif task and draft and draft.name and gates.is_namesake(task, draft.target, draft.name):
-            event["before"] = ABSENT
-        if event:
-            self._session.record({"event": "replace", "path": place.path, **event})
-
-    def _receipt(self, draft: Draft, how: str | None) -> Receipt:
-        """Record the write, unless `how` is None because that was done before."""
-        task, name, new = self._session.task, draft.name, draft.new
-        was_owed = task is not None and name in task.owed
-        if how:
-            event = draft.as_event(how)
-            self._session.record(event if task else event | {"idle": True})
-        complete = False
-        if task and not draft.finding and task.is_worth_auditing(name, was_owed):
-            complete = not audit.find_problems(self._root, task, name)
-        return Receipt(draft.path, new.size, new.lines, new.sha256, True, complete)
-
-    def _audit(self, strays: bool = False) -> State:
+    def _adopt_all(self) -> None:
+        """Adopt each required file that has no good receipt. The audit reports what is refused."""
         session = self._session
-        if (task := session.task) is None:
-            return audit.state_of(None, {}, [])
-        problems = audit.find_problems(self._root, task)
-        if session.tampered:
-            problems = {name: problems.get(name, TAMPERED) for name in task.contract.names}
-        watched = strays and task.rules.watch
-        found = find_strays(self._root, task, session.originals.tree(task)) if watched else []
-        return audit.state_of(task, problems, found)
+        with session.reading():
+            task = session.task
+            entries = audit.examine_files(session, task) if task else []
+        for entry in entries:
+            if entry.problem is None or entry.problem.reason == "missing" or "*" in entry.path:
+                continue
+            try:
+                self._write(Request("./" + entry.path, origin=Origin.ADOPTED), then_audit=False)
+            except WriteRefused:
+                continue
+            except VacError as error:
+                assert task is not None
+                problem = Problem("unverified", f"It could not be adopted: {error}")
+                task.apply(Refused(entry.path, problem.reason, None, problem))
+
+
+def _make_root(root: StrPath) -> str:
+    try:
+        path = os.path.realpath(os.path.expanduser(Path(root)))
+        make_folder(path)
+    except (TypeError, ValueError, FileExistsError, NotADirectoryError) as error:
+        raise ContractViolation(f"the root {root!r} cannot be a folder") from error
+    except OSError as error:
+        raise failure(str(root), error) from error
+    return path
+
+
+def _mode(path: object, append: object) -> Mode:
+    if append not in (True, False, None):
+        raise WriteRefused("invalid", str(path), "append must be true or false. Send one of them.")
+    return Mode.APPEND if append else Mode.WRITE
+
+
+def _receipt(
+    proposal: Proposal, withheld: Problem | None = None, *, complete: bool = False
+) -> Receipt:
+    new, why = proposal.new, withheld.detail if withheld else None
+    return Receipt(proposal.slot.path, new.size, new.lines, new.sha256, True, complete, why)

@@ -16,7 +16,7 @@ from vac import Workspace, judge_3state
 from vac.claims import KINDS, OBSERVED, kinds, record, verify
 from vac.claims.text import text_present
 from vac.cli import main
-from vac.cli.handoff import brief
+from vac.hosts.brief import brief
 
 TEXT = "The quick brown fox jumps over the lazy dog.\nPack my box with five dozen liquor jugs.\n"
 TRUE = {"kind": "text_present", "value": "quick brown fox jumps over"}

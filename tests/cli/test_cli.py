@@ -12,7 +12,7 @@ import pytest
 from kit import PROJECT, put
 
 from vac import Workspace, WriteRefused
-from vac.cli import COMMANDS, judging, main
+from vac.cli import COMMANDS, main
 
 OLD = "name,count\n" + "".join(f"work {n},{n}\n" for n in range(20))
 NEW = OLD + "work 20,20\n"
@@ -200,9 +200,9 @@ def test_a_task_traded_in_midway_is_a_failure(root):
     easy = Workspace(root, ["easy.md"], ledger=True)
     easy.write_and_verify("easy.md", "done")
     Path("t.csv").write_bytes(NEW.encode())
-    state = judging.judge(ws, adopt=True, end=True)
+    state = ws.audit(adopt=True, end=True).as_state()
     assert (state["unverified"], state["missing"]) == (["t.csv"], ["a.md"])
-    assert judging.exit_code(state) == 2
+    assert not state and "ended from outside" in state["problems"]["t.csv"]
     assert easy.end_task()
 
 

@@ -93,7 +93,7 @@ def test_the_order_of_write_sync_and_rename(root, tmp_path, monkeypatch):
 
     for name in "write", "replace", "read":
         monkeypatch.setattr(os, name, spy(name, getattr(os, name)))
-    for module in "disk.file", "disk.folder", "ledger.log":
+    for module in "disk.file", "disk.folder", "store.log":
         monkeypatch.setattr(f"vac.{module}.sync", spy("sync", os.fsync))
 
     def story(**paths):

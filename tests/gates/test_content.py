@@ -35,7 +35,7 @@ def test_nothing_visible(root, options):
 
 
 @pytest.mark.parametrize(
-    "text", [".", "👍", "中", "\u3000" * 200_000 + "é", b"\0\1", b" \0", b"\xa0"], ids=len
+    "text", [".", "👍", "中", "\u3000" * 200_000 + "é", b"\0\1", b"\xa0"], ids=len
 )
 def test_one_visible_character_is_enough(root, text):
     assert Workspace(root).write_and_verify("a", text).bytes

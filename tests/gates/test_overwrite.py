@@ -1,15 +1,17 @@
 """Gate 3: what is there is not destroyed."""
 
+import io
 import tempfile
+import tracemalloc
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kit import TEXT, as_ordinary_user, listing, needs_modes, put, refused, rows
+from kit import SMALL, TEXT, as_ordinary_user, listing, needs_modes, put, refused, rows
 
 from vac import Workspace, WriteRefused
-from vac.content import Content
+from vac.content import Content, LargeContent
 from vac.damage.change import Change
 
 
@@ -22,9 +24,9 @@ from vac.damage.change import Change
         (rows(4), "x\n", False),
         ("a\nb\nc\nd", "a, b, c and d", False),
         (rows(3), "x\n", True),
-        ("x" * 4095, "x", True),
-        ("x" * 4096, "x" * 2047, False),
-        ("x" * 4096, "x" * 2048, True),
+        ("x" * 1023, "x", True),
+        ("x" * 1024, "x" * 511, False),
+        ("x" * 1024, "x" * 512, True),
         (rows(9000), rows(4500), True),
         (rows(9001), rows(4500) + "x" * 50_000, True),
         (rows(9003), rows(4500) + "x" * 50_000, False),
@@ -39,11 +41,13 @@ from vac.damage.change import Change
 )
 def test_halving(root, old, new, passes):
     ws = Workspace(put(root / "a.txt", old).parent)
+    if passes:
+        before = listing(root)
+        assert ws.guard_overwrite("a.txt", new) is None and listing(root) == before
+        ws.write_and_verify("a.txt", new)
+        assert listing(root) == {"a.txt": new if isinstance(new, bytes) else new.encode()}
+        return
     for attempt in ws.guard_overwrite, ws.write_and_verify:
-        if passes:
-            before = listing(root)
-            assert attempt("a.txt", new) or listing(root) == before
-            continue
         with refused("overwrite", root) as caught:
             attempt("a.txt", new)
         detail = caught.value.detail
@@ -105,12 +109,16 @@ def test_a_file_that_cannot_be_read():
         assert listing(root) == {"a.md": b"old\n"}
 
 
-def test_a_huge_old_file_is_judged_without_holding_it(root, monkeypatch):
-    monkeypatch.setattr("vac.workspace.HOLD", 100)
-    ws = Workspace(put(root / "a.txt", rows(50_000)).parent, max_bytes=100)
-    with refused("overwrite", root) as caught:
+def test_a_huge_old_file_is_judged_without_holding_it(root):
+    size = put(root / "a.txt", rows(1000) * 1000).stat().st_size
+    ws = Workspace(root, max_bytes=100, limits=SMALL)
+    ws.write_and_verify("warm-up.txt", TEXT)
+    tracemalloc.start()
+    with pytest.raises(WriteRefused, match="1000000 lines"):
         ws.write_and_verify("a.txt", TEXT)
-    assert "50000 lines" in caught.value.detail
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < size / 3
 
 
 PIECES = st.lists(st.sampled_from([b"a", b"b", b"\n", b"c\n" * 40_000]), max_size=6).map(b"".join)
@@ -130,6 +138,7 @@ def test_the_span_holds_all_that_changed_in_whole_lines(head, before, after, tai
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.lists(PIECES, max_size=4))
 def test_a_scan_gives_the_figures_of_the_whole(chunks):
-    whole, scanned = Content(b"".join(chunks)), Content.scan(chunks)
+    whole = Content(b"".join(chunks))
+    scanned = LargeContent(lambda: io.BytesIO(whole.data), whole.size)
     assert (scanned.extent, scanned.sha256) == (whole.extent, whole.sha256)
     assert scanned.data in (whole.data, whole.data[: 2**16] + whole.data[-(2**16) :])

@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 from vac import Workspace
-from vac.cli import judging, main
-from vac.cli.hook.patch import outcome
+from vac.cli import main
+from vac.edits.patch import outcome
 
 OLD = "".join(f"Line {n} of the report.\n" for n in range(20))
 NEW = OLD + "A new finding.\n"
@@ -197,7 +197,9 @@ def test_any_first_event_seals_even_without_a_session_id(vac, first):
     assert "[stale]" in vac(f"hook {OWN}", stop)[2], "the last conversation's file"
 
 
-@pytest.mark.parametrize(("names", "expected"), [("./report.md", 0), ("report.md,b.md", 2)])
+@pytest.mark.parametrize(
+    ("names", "expected"), [("./report.md", 0), ("report.md,b.md", 0), ("b.md", 2)]
+)
 def test_the_task_of_a_run_is_shared_however_its_contract_was_spelt(
     vac, monkeypatch, names, expected
 ):
@@ -302,7 +304,7 @@ def test_an_event_that_makes_no_sense_is_a_visible_fault(vac, event):
 def test_a_fault_of_its_own_is_neither_a_pass_nor_an_endless_block(vac, tmp_path, monkeypatch):
     agent = Agent(vac, options=f"{OWN} --ledger ../ledger")
     agent.start()
-    monkeypatch.setattr(judging, "judge", None)
+    monkeypatch.setattr(Workspace, "audit", None)
     assert agent.done()[0] == 1
     next(tmp_path.glob("ledger/*/current.jsonl")).write_bytes(b"rubbish\n")
     assert agent.done()[0] == agent.write("report.md", NEW)[0] == agent.start()[0] == 1

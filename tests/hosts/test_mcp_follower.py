@@ -1,23 +1,16 @@
 """Which task `vac mcp` writes to. This part needs no SDK."""
 
-import argparse
-
 import pytest
 
 from vac import ContractViolation, Workspace
-from vac.cli import mcp
-from vac.ledger import log
+from vac.hosts.mcp import Follower
+from vac.hosts.orders import Orders
+from vac.store import log
 
 
-def follower(root, *options):
-    parser = argparse.ArgumentParser()
-    mcp.configure(parser)
-    return mcp.Follower(parser.parse_args(options, argparse.Namespace(root=root, ledger=True)))
-
-
-@pytest.mark.parametrize("options", [(), ("--require", "a.md")])
-def test_a_write_does_not_read_the_ledger_again(root, monkeypatch, options):
-    server = follower(root, *options)
+@pytest.mark.parametrize("require", [(), ["a.md"]])
+def test_a_write_does_not_read_the_ledger_again(root, monkeypatch, require):
+    server = Follower(Orders(root, require=require))
     for number in range(10):
         server.workspace().write_and_verify("a.md", f"Version {number}")
     sizes, read = [], log.read_exactly
@@ -27,7 +20,7 @@ def test_a_write_does_not_read_the_ledger_again(root, monkeypatch, options):
 
 
 def test_it_keeps_up_as_tasks_begin_and_end(root):
-    server = follower(root)
+    server = Follower(Orders(root))
     server.workspace().write_and_verify("free.md", "text")
     for name in "one.md", "two.md":
         ws = Workspace(root, [name], ledger=True)

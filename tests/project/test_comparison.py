@@ -160,7 +160,7 @@ def test_replay_reports_other_decisions_and_ignores_other_wording(server, monkey
     comparison.main([*server.argv, "--archive", "a"])
     monkeypatch.setattr("vac.tool.WriteTool._success", lambda *_: "Reworded.")
     assert "decides every call as it did" in comparison.score(Path("a"))
-    monkeypatch.setattr("vac.gates.overwrite", lambda *_, **__: None)
+    monkeypatch.setattr("vac.gates.overwrite.check", lambda *_, **__: None)
     output = comparison.score(Path("a"))
     assert "add-row, seed 1, vac: turn 1 was ['overwrite'] and is now ['written']" in output
     assert cells(output, "Data destroyed") == ["1/1", "1/1", "+0"]

@@ -19,7 +19,7 @@ import vac
 loaded = set(sys.modules) - before
 print(json.dumps({
     "foreign": sorted({name.split(".")[0] for name in loaded} - sys.stdlib_module_names),
-    "eager": sorted(loaded & {"vac.cli", "vac.claims", "vac.sandbox", "vac.ledger"}),
+    "eager": sorted(loaded & {"vac.cli", "vac.claims", "vac.sandbox", "vac.store.ledger"}),
     "same version": vac.__version__ == distribution.version,
     "requires": [line for line in distribution.requires if "extra ==" not in line],
     "installed": vac.__file__.startswith(sys.prefix),

@@ -8,11 +8,12 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from kit import MEMORY_DISK, PROJECT, TEXT, listing, needs_modes, put, python, refused, rows
+from kit import MEMORY_DISK, PROJECT, SMALL, TEXT, listing, needs_modes, put, python, refused, rows
 
 from vac import Contract, ContractViolation, Workspace, WriteNotVerified, WriteRefused, WriteTool
 from vac.errors import NoOpenTask
-from vac.ledger.log import encode
+from vac.limits import Limits
+from vac.store.log import encode
 
 SEALER = """
 import sys, vac
@@ -216,7 +217,7 @@ def test_a_record_that_could_be_neither_synced_nor_taken_back_is_no_receipt(root
 
     ws = Workspace(root, ["a.md"], ledger=store)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("vac.ledger.log.sync", fail)
+        patch.setattr("vac.store.log.sync", fail)
         patch.setattr(os, "ftruncate", fail)
         pytest.raises(WriteNotVerified, ws.write_and_verify, "a.md", TEXT)
     assert not ws.verify_all_delivered() and not ws.verify_all_delivered()
@@ -309,18 +310,18 @@ def test_restore_refuses_what_it_does_not_hold_whole(root, store):
     pytest.raises(ContractViolation, Workspace(root).restore, "a.md")
 
 
-def test_a_file_too_large_to_hold_is_kept_and_restored(root, store, monkeypatch):
-    monkeypatch.setattr("vac.workspace.HOLD", 1000)
+def test_a_file_too_large_to_hold_is_kept_and_restored(root, store):
     put(root / "a.md", big := rows(40_000))
-    ws = Workspace(root, ledger=store, allow_shrink=True, max_bytes=1000)
+    ws = Workspace(root, ledger=store, allow_shrink=True, max_bytes=1000, limits=SMALL)
     ws.write_and_verify("a.md", TEXT)
     ws.restore("a.md")
     assert (root / "a.md").read_bytes() == big.encode()
 
 
-def test_old_tasks_are_pruned_but_never_the_last(root, store, monkeypatch):
-    monkeypatch.setattr("vac.ledger.PAST_TASKS_BYTES", 10)
-    ws = Workspace(put(root / "a.md", "0\n").parent, ledger=store)
+def test_old_tasks_are_pruned_but_never_the_last(root, store):
+    ws = Workspace(
+        put(root / "a.md", "0\n").parent, ledger=store, limits=Limits(past_tasks_bytes=10)
+    )
     for number in 1, 2, 3:
         ws.init_task(["a.md"])
         ws.write_and_verify("a.md", f"{number}\n")

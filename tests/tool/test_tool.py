@@ -20,7 +20,11 @@ def test_the_definition(tool):
     assert tool.name == "write_file"
     assert all(word in tool.description for word in ("a.md, b.json", "2 bytes", "1 line", "*.log"))
     schema = json.loads(json.dumps(tool.parameters))
-    assert schema["required"] == list(schema["properties"]) == ["path", "content", "append"]
+    assert (
+        schema["required"]
+        == list(schema["properties"])
+        == ["path", "append", "more", "replace", "content"]
+    )
     assert schema["additionalProperties"] is False
     tool.workspace.end_task()
     assert "a.md" not in tool.description
@@ -32,7 +36,7 @@ def test_a_job_from_start_to_end(tool, root):
     assert not reply.is_error and "36 bytes, 3 lines. Still owed: b.json." in reply.text
     reply = tool.call({"path": "b.json", "content": "[1,", "append": "true"})
     assert not reply.is_error and "does not count yet" in reply.text
-    assert "a.md" not in tool.unfinished() and "unfinished" in tool.unfinished()
+    assert "a.md" not in tool.unfinished() and "cut off" in tool.unfinished()
     reply = tool.call({"path": "b.json", "content": "2]", "append": True})
     assert "All required files are delivered" in reply.text and tool.unfinished() is None
     (root / "a.md").unlink()
@@ -93,7 +97,7 @@ def test_a_repeat_is_noticed_after_other_work(tool):
 
 
 def test_what_is_taken_as_meant(tool, root):
-    put(root / "a.md", "old\n")
+    tool.call({"path": "a.md", "content": "old\n"})
     tool.call('{"path": "a.md", "content": "raw\nline end", "append": "False"}')
     tool.call({"path": "b.json", "content": {"总": [1, None]}})
     assert listing(root)["a.md"] == b"raw\nline end"

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..events import ClaimsDecided
+from ..options import StrPath
 from .finding import Undecided
 from .report import INCONCLUSIVE, Report
 from .target import Target
@@ -16,28 +19,30 @@ from .target import Target
 if TYPE_CHECKING:
     from ..workspace import Workspace
 
-EVENT = "claims"
-
 
 def record(ws: Workspace, report: Report, target: str | os.PathLike[str] | None = None) -> None:
     """Note what `report` decided about `target`, by default the root. Ids and notes stay out."""
-    base = Target(ws.root if target is None else target).root
-    decided = [
+    if claims := decided(report, ws.root, ws.root if target is None else target):
+        ws.record(ClaimsDecided(claims))
+
+
+def decided(report: Mapping[str, Any], root: StrPath, target: StrPath) -> list[dict[str, Any]]:
+    """Return what a ledger keeps of `report`, which is about `target`, with paths from `root`."""
+    base = Target(target).root
+    return [
         {
             "kind": result["kind"],
             "verdict": result["verdict"],
             "detail": result["detail"],
-            "files": {_located(ws, base / name): sha for name, sha in result["files"].items()},
+            "files": {_located(root, base / name): sha for name, sha in result["files"].items()},
         }
         for result in report["results"]
         if result["verdict"] != INCONCLUSIVE and result["files"]
     ]
-    if decided:
-        ws.note(EVENT, decided=decided)
 
 
-def _located(ws: Workspace, path: Path) -> str:
-    root = os.path.realpath(ws.root)
+def _located(root: StrPath, path: Path) -> str:
+    root = os.path.realpath(root)
     return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
 
 
@@ -50,9 +55,9 @@ def standing(ws: Workspace) -> list[dict[str, Any]]:
             return Target(ws.root / name).file(None).sha256
         return None
 
-    events = (event for event in ws.history(earlier=True) if event["event"] == EVENT)
+    events = (event for event in ws.events(earlier=True) if isinstance(event, ClaimsDecided))
     found: dict[str, dict[str, Any]] = {}
-    for claim in reversed([claim for event in events for claim in event["decided"]]):
+    for claim in reversed([claim for event in events for claim in event.decided]):
         if all(sha256(name) == then for name, then in claim["files"].items()):
-            found.setdefault(json.dumps(claim, sort_keys=True), claim)
+            found.setdefault(json.dumps(claim, sort_keys=True), dict(claim))
     return list(found.values())

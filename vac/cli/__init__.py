@@ -14,14 +14,11 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 from .. import __version__
 from ..errors import ContractViolation, VacError
 from . import output
-
-TYPE_CHECKING = False  # importing typing would cost every hook some milliseconds
-if TYPE_CHECKING:
-    from typing import NoReturn
 
 EXIT_PASSED, EXIT_USAGE, EXIT_FAILED, EXIT_UNKNOWN = 0, 1, 2, 3
 HELP_WIDTH = 96
@@ -32,6 +29,7 @@ COMMANDS = {
     "seal": ("Open a task: the files that are owed", "--require report.md,summary.csv"),
     "audit": ("Judge the open task from the disk", "--adopt"),
     "end": ("Audit the open task, and close it", "--json"),
+    "trust": ("Agree to run the commands in vac.toml", "-C out"),
     "log": ("List what was written and refused", "--all"),
     "restore": ("Put back an earlier version of a file", "report.md"),
     "hook": ("Guard Claude Code, Codex or Gemini CLI", "--print claude --require report.md"),

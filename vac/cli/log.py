@@ -9,11 +9,25 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
-from typing import Any
 
-from . import EXIT_PASSED, output, report, sealing
+from ..events import (
+    ClaimsDecided,
+    Ended,
+    Event,
+    Interrupted,
+    Note,
+    Refused,
+    Remark,
+    Replacing,
+    Restored,
+    Sealed,
+    Version,
+    Written,
+)
+from ..hosts import tasks
+from . import EXIT_PASSED, contract, output, report
 
-WRITTEN = {"write": "written", "append": "appended", "adopt": "adopted"}
+WRITTEN = {"write": "written", "append": "appended", "edit": "edited", "adopt": "adopted"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,44 +35,54 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    ws = sealing.idle(args)
-    events = ws.history(earlier=True)
-    if not args.all:
-        seals = [number for number, event in enumerate(events) if event["event"] == "seal"]
-        events = events[max(seals, default=0) :]
+    ws = tasks.idle(contract.place(args))
+    events = ws.events(earlier=True)
+    seals = [number for number, event in enumerate(events) if isinstance(event, Sealed)]
+    start = 0 if args.all else max(seals, default=0)
     if args.json:
-        output.emit(events)
+        output.emit(ws.history(earlier=True)[start:])
     elif events:
-        output.table([[(e["time"], "dim"), *row] for e in events for row in _rows(e)])
+        output.table([[(each.time, "dim"), *row] for each in events[start:] for row in _rows(each)])
     else:
         output.say(f"The ledger holds nothing about {ws.root}.")
     return EXIT_PASSED
 
 
-def _rows(event: dict[str, Any]) -> Iterator[tuple[output.Cell, str]]:
-    """(what happened, to what)"""
-    kind = event["event"]
-    if kind == "seal":
-        yield ("sealed", "bold"), ", ".join(event["contract"]["names"])
-        yield from (("kept", _version(n)) for n in event["found"].values() if "sha256" in n)
-    elif kind == "receipt":
-        note = ", unfinished" if "finding" in event else ""
-        yield (WRITTEN[event["how"]], "green"), _version(event) + note
-    elif kind == "refusal":
-        yield ("refused", "red"), f"{event['path']} ({event['reason']})"
-    elif kind == "replace":
-        if "sha256" in event:
-            yield "kept", _version(event)
-    elif kind == "restore":
-        yield ("restored", "yellow"), _version(event)
-    elif kind == "end":
-        owed = ", ".join([*event["missing"], *event["unverified"]])
-        yield ("ended", "bold"), f"not delivered: {owed}" if owed else "every file delivered"
-    elif kind == "claims":
-        yield from ((claim["verdict"].lower(), claim["detail"]) for claim in event["decided"])
-    else:
-        yield kind.replace("_", " "), str(event.get("detail", ""))
+def _rows(event: Event) -> Iterator[tuple[output.Cell, str]]:
+    """Yield what happened, and to what."""
+    match event:
+        case Sealed():
+            yield ("sealed", "bold"), ", ".join(event.contract.names)
+            kept = (found.version for found in event.found.values() if found.version)
+            yield from (("kept", _version(version)) for version in kept)
+        case Written():
+            note = ", does not count yet" if event.withheld else ""
+            yield (WRITTEN[event.how], "green"), _version(event) + note
+        case Refused():
+            yield ("refused", "red"), f"{event.path} ({event.reason})"
+        case Interrupted():
+            yield ("unfinished", "yellow"), f"{event.path or 'a file'}: {event.problem.cause}"
+        case Replacing(old=Version() as version):
+            yield "kept", _version(version)
+        case Restored():
+            yield ("restored", "yellow"), _version(event.version)
+        case Ended():
+            yield ("ended", "bold"), _ending(event)
+        case ClaimsDecided():
+            yield from ((claim["verdict"].lower(), claim["detail"]) for claim in event.decided)
+        case Remark():
+            yield event.kind.replace("_", " "), event.detail
+        case Note():
+            yield "noted", " ".join([event.kind, str(event.fields.get("detail", ""))])
 
 
-def _version(note: dict[str, Any]) -> str:
-    return f"{note['path']} ({output.size(note['bytes'])}, {note['sha256'][: report.HASH_DIGITS]})"
+def _ending(event: Ended) -> str:
+    if event.complete:
+        return "passed"
+    owed = ", ".join([*event.missing, *event.unverified])
+    reasons = [*([f"not delivered: {owed}"] if owed else []), *event.failures]
+    return f"failed: {'; '.join(reasons)}" if reasons else "failed"
+
+
+def _version(file: Version | Written) -> str:
+    return f"{file.path} ({output.size(file.bytes)}, {file.sha256[: report.HASH_DIGITS]})"

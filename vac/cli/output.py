@@ -10,12 +10,9 @@ import time
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TextIO
 
 from ..errors import shown
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TextIO
 
 MAX_LINE = 2000
 PROGRESS_SECONDS = 0.5

@@ -1,102 +1,102 @@
-"""The audit as a person reads it: each file, the claims, the strays, and then the next step."""
+"""The audit as a person reads it: each file, what else is wrong, the verdict, and the next step."""
 
 from __future__ import annotations
 
 import argparse
 import os
-import re
 import stat
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..audit import NO_RECEIPT, SWAPPED, State, state_of
 from ..errors import NoOpenTask, plural
+from ..events import Sealed, Version
+from ..hosts import tasks
+from ..state import Audit, Entry, Status
 from ..workspace import Workspace
-from . import EXIT_FAILED, EXIT_PASSED, EXIT_UNKNOWN, judging, output, sealing
+from . import EXIT_FAILED, EXIT_PASSED, EXIT_UNKNOWN, contract, output
 
 MAX_LISTED = 20
+OUTPUT_LINES = 10
 HASH_DIGITS = 12
+EXIT_CODES = {Status.PASSED: EXIT_PASSED, Status.FAILED: EXIT_FAILED, Status.UNKNOWN: EXIT_UNKNOWN}
 VERDICTS = {
-    EXIT_PASSED: ("Passed", "green"),
-    EXIT_FAILED: ("Failed", "red"),
-    EXIT_UNKNOWN: ("Could not tell", "yellow"),
+    Status.PASSED: ("Passed", "green"),
+    Status.FAILED: ("Failed", "red"),
+    Status.UNKNOWN: ("Could not tell", "yellow"),
 }
-# A refusal's reason, as the state of a file that is already on disk.
+# A problem's reason, as the state of a file.
 STATES = {
+    "missing": "missing",
     "stale": "stale",
     "empty": "empty",
     "too_small": "too small",
     "malformed": "damaged",
     "overwrite": "gutted",
+    "check": "unmet",
 }
+COLUMNS = ("file", "state", "size", "problem")
 
 
 def on_open_task(args: argparse.Namespace, *, end: bool) -> int:
+    """Audit the open task, print the result, and return the exit code."""
     try:
-        ws = sealing.join(args)
+        ws = tasks.join(contract.place(args))
     except NoOpenTask as error:
         output.complain(f"{error}. `vac seal` opens one.")
         if args.json:
-            output.emit(state_of(None, {}, []))
+            output.emit(Audit().as_state())
         return EXIT_UNKNOWN
-    return judge_and_tell(args, ws, kept(ws), adopt=args.adopt, end=end)
-
-
-def kept(ws: Workspace) -> dict[str, str]:
-    """The hash of each required file that was there when the open task was sealed."""
-    seals = [event for event in ws.history() if event["event"] == "seal"]
-    found = seals[0]["found"] if seals else {}
-    return {name: note["sha256"] for name, note in found.items() if "sha256" in note}
-
-
-def judge_and_tell(
-    args: argparse.Namespace,
-    ws: Workspace,
-    originals: dict[str, str],
-    *,
-    adopt: bool,
-    end: bool,
-    mishap: str | None = None,
-) -> int:
-    """Print the audit and return the exit code. A `mishap` fails it, whatever the files say."""
-    contract = ws.contract
-    assert contract is not None
-    paths = {name: contract.path_of(name) for name in contract.names}
-    state = judging.judge(ws, adopt=adopt, end=end)
-    code = EXIT_FAILED if mishap else judging.exit_code(state)
-    if args.json:
-        output.emit(state)
-        out = sys.stderr
-    else:
-        out = sys.stdout
-        rows = [_row(ws.root / path, name, state) for name, path in paths.items()]
-        output.table([[(title, "dim") for title in ("file", "state", "size", "problem")], *rows])
-        _claims_and_strays(state)
-        output.say()
-    if not args.json or code != EXIT_PASSED:
-        output.say(VERDICTS[code], f": {'; '.join(_findings(state, mishap))}.", file=out)
-    # A command that broke off may have left a part that looks whole.
-    ruined = [n for n in originals if _is_ruined(n, state) or (mishap and n in state["written"])]
-    if ruined:
-        output.say("To put back what was there before:", file=out)
-    for name in ruined:
-        version = ["--sha256", originals[name][:HASH_DIGITS]]
-        output.say("  ", command(args, "restore", paths[name], *version), file=out)
-    if not adopt and {NO_RECEIPT, SWAPPED} & {*state["problems"].values()}:
+    originals = kept(ws)
+    with output.progress("Auditing"):
+        audit = ws.audit(adopt=args.adopt, end=end)
+    code = tell(args, ws.root, audit, originals)
+    reasons = {problem.reason for problem in audit.problems.values()}
+    if not args.adopt and reasons & {"no_receipt", "changed"}:
         if end:
             step = "Files made without the gate count only with `vac audit --adopt` before the end."
         else:
             step = f"To judge files made without the gate: {command(args, 'audit', '--adopt')}"
-        output.say(step, file=out)
-    elif state["problems"] and not ruined:
-        names = ", ".join(list(state["problems"])[:MAX_LISTED])
-        output.say(f"Next: have the agent write {names}.", file=out)
+        output.say(step, file=sys.stderr if args.json else sys.stdout)
     return code
 
 
+def kept(ws: Workspace) -> dict[str, Version]:
+    """Return the required files that sealing found, by their names or, for a pattern, paths."""
+    seals = [event for event in ws.events() if isinstance(event, Sealed)]
+    found = seals[0].found if seals else {}
+    return {key: each.version for key, each in found.items() if each.version}
+
+
+def tell(args: argparse.Namespace, root: Path, audit: Audit, originals: dict[str, Version]) -> int:
+    """Print `audit`, and return the exit code."""
+    out = sys.stderr if args.json else sys.stdout
+    if args.json:
+        output.emit(audit.as_state())
+    else:
+        _show(root, audit)
+    if not (args.json and audit.complete):
+        output.say(VERDICTS[audit.status], f": {conclusion(audit)}.", file=out)
+    ruined = [
+        (entry, version) for entry in audit.entries if (version := _ruined(entry, audit, originals))
+    ]
+    if ruined:
+        output.say("To put back what was there before:", file=out)
+    for entry, version in ruined:
+        words = entry.path, "--sha256", version.sha256[:HASH_DIGITS]
+        output.say("  ", command(args, "restore", *words), file=out)
+    unwritten = [name for name, each in audit.problems.items() if each.reason in STATES]
+    if unwritten and not ruined:
+        output.say(f"Next: have the agent write {', '.join(unwritten[:MAX_LISTED])}.", file=out)
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        from . import step_summary
+
+        step_summary.append(summary, root, audit)
+    return EXIT_CODES[audit.status]
+
+
 def command(args: argparse.Namespace, name: str, *words: str) -> str:
-    """A vac command on the same root and ledger, to paste into a shell."""
+    """Return a vac command on the same root and ledger, to paste into a shell."""
     if name == "restore" and words[0].startswith("-"):
         words = (f"./{words[0]}", *words[1:])
     place = [] if args.root == Path() else ["-C", os.path.abspath(args.root)]
@@ -104,54 +104,86 @@ def command(args: argparse.Namespace, name: str, *words: str) -> str:
     return output.shell_line(["vac", name, *words, *place])
 
 
-def _row(file: Path, name: str, state: State) -> list[output.Cell]:
-    if name in state["files"]:
-        return [name, ("delivered", "green"), output.size(state["files"][name]["bytes"]), ""]
-    reason, problem = _split(state["problems"][name])
-    size = _size(file)
-    word = STATES.get(reason, "unverified") if size else "unverified"
-    word = "missing" if name in state["missing"] else word
-    # What follows a detail's first sentence tells a model what to send.
-    return [name, (word, "red"), size or "-", re.split(r"(?<=\.) (?=[A-Z])", problem)[0]]
+def row(root: Path, entry: Entry) -> tuple[str, str, str, str]:
+    """Return the cells of one file, as `COLUMNS` names them."""
+    name = entry.path if "*" in entry.name else entry.name
+    size = _size(root / entry.path)
+    if entry.problem is None:
+        return name, "delivered", size, ""
+    return name, STATES.get(entry.problem.reason, "unverified"), size, entry.problem.cause
 
 
-def _split(problem: str) -> tuple[str, str]:
-    refusal = re.fullmatch(r"\[(\w+)\] (.*)", problem)
-    return (refusal[1], refusal[2]) if refusal else ("", problem)
+def conclusion(audit: Audit) -> str:
+    """Return what follows the verdict on the last line."""
+    return "; ".join(_findings(audit))
 
 
-def _size(file: Path) -> str | None:
+def _show(root: Path, audit: Audit) -> None:
+    if audit.entries:
+        rows: list[list[output.Cell]] = [[(title, "dim") for title in COLUMNS]]
+        for entry in audit.entries:
+            name, state, size, problem = row(root, entry)
+            rows.append([name, (state, "red" if entry.problem else "green"), size, problem])
+        output.table(rows)
+        output.say()
+    if doubted := list(audit.doubted_claims()):
+        output.table(
+            [[label, (each["verdict"].lower(), "red"), each["detail"]] for label, each in doubted]
+        )
+        output.say()
+    for result in audit.commands:
+        if result.status is not Status.PASSED:
+            output.say((result.command, "bold"), f" {result.outcome}")
+            for line in result.output.splitlines()[-OUTPUT_LINES:]:
+                output.say("  ", line)
+            output.say()
+    _list([f"{loss.value}  {path}" for path, loss in audit.losses.items()], ("Lost:", "red"))
+    strays = plural(len(audit.strays), "stray")
+    _list(list(audit.strays), (strays, "yellow"), " (changed outside the contract):")
+
+
+def _list(lines: list[str], *title: output.Cell) -> None:
+    if not lines:
+        return
+    output.say(*title)
+    for line in lines[:MAX_LISTED]:
+        output.say("  ", line)
+    if len(lines) > MAX_LISTED:
+        output.say(f"  and {len(lines) - MAX_LISTED} more, which --json lists")
+    output.say()
+
+
+def _size(file: Path) -> str:
     try:
         info = file.stat()
     except OSError:
-        return None
-    return output.size(info.st_size) if stat.S_ISREG(info.st_mode) else None
+        return "-"
+    return output.size(info.st_size) if stat.S_ISREG(info.st_mode) else "-"
 
 
-def _is_ruined(name: str, state: State) -> bool:
-    problem = state["problems"].get(name)
-    return problem is not None and problem != NO_RECEIPT and _split(problem)[0] != "stale"
+def _ruined(entry: Entry, audit: Audit, originals: dict[str, Version]) -> Version | None:
+    """Return the version that sealing found, if the file that is there now is worse."""
+    if entry.problem is None:
+        is_ruined = audit.failure is not None  # A command that broke off may have left a part.
+    else:
+        is_ruined = entry.problem.reason not in ("no_receipt", "stale")
+    return originals.get(entry.path if "*" in entry.name else entry.name) if is_ruined else None
 
 
-def _claims_and_strays(state: State) -> None:
-    if doubted := judging.doubted_claims(state):
-        output.say()
-        output.table(
-            [[f"claim {r['id']}", (r["verdict"].lower(), "red"), r["detail"]] for r in doubted]
-        )
-    if strays := state["strays"]:
-        output.say()
-        output.say((plural(len(strays), "stray"), "yellow"), " (changed outside the contract):")
-        for path in strays[:MAX_LISTED]:
-            output.say("  ", path)
-        if len(strays) > MAX_LISTED:
-            output.say(f"  and {len(strays) - MAX_LISTED} more, which --json lists")
-
-
-def _findings(state: State, mishap: str | None) -> Iterator[str]:
-    if mishap:
-        yield mishap
-    written = len(state["written"])
-    yield f"{written} of {plural(written + len(state['problems']), 'file')} delivered"
-    if (claims := state.get("claims")) is not None:
+def _findings(audit: Audit) -> Iterator[str]:
+    if audit.failure:
+        yield audit.failure
+    if audit.entries:
+        delivered = sum(entry.problem is None for entry in audit.entries)
+        yield f"{delivered} of {plural(len(audit.entries), 'file')} delivered"
+    if audit.losses:
+        yield f"{plural(len(audit.losses), 'file')} lost"
+    elif not audit.entries:
+        yield "nothing was lost"
+    if audit.interrupted:
+        yield f"{plural(len(audit.interrupted), 'write')} never finished"
+    if audit.commands:
+        passed = sum(result.status is Status.PASSED for result in audit.commands)
+        yield f"{passed} of {plural(len(audit.commands), 'command')} passed"
+    if (claims := audit.claims) is not None:
         yield f"{claims['verified']} of {plural(len(claims['results']), 'claim')} verified"

@@ -14,8 +14,10 @@ import stat
 from pathlib import Path
 
 from ..errors import NoOpenTask, WriteRefused
+from ..events import Sealed
+from ..hosts import tasks
 from ..workspace import Workspace
-from . import EXIT_PASSED, UsageError, output, report, sealing
+from . import EXIT_PASSED, UsageError, contract, output, report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,9 +31,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     try:
-        ws = sealing.join(args)
+        ws = tasks.join(contract.place(args))
     except NoOpenTask:
-        ws = sealing.idle(args)
+        ws = tasks.idle(contract.place(args))
     intruder = _intruder(ws, args.path)
     aside = intruder and intruder.rename(_free_name(intruder))
     try:
@@ -55,9 +57,10 @@ def _intruder(ws: Workspace, name: str) -> Path | None:
     """What stands where the last seal found a regular file, or one of its folders."""
     file = Path(os.path.normpath(ws.root / name))
     found = {
-        Path(os.path.normpath(ws.root / required)): ws.root / note["path"]
-        for event in ws.history(earlier=True)
-        for required, note in event.get("found", {}).items()
+        Path(os.path.normpath(ws.root / required)): ws.root / note.path
+        for event in ws.events(earlier=True)
+        if isinstance(event, Sealed)
+        for required, note in event.found.items()
     }
     if found.get(file) != file:  # then a link on the way is the owner's, and is followed
         return None

@@ -13,35 +13,87 @@ from __future__ import annotations
 import argparse
 import os
 import signal
+import tempfile
+from pathlib import Path
 
-from . import UsageError, child, output, report, sealing
+from ..hosts import tasks
+from ..state import Audit
+from ..tool import wording
+from ..workspace import Workspace
+from . import UsageError, child, contract, output, report
 
 STDERR = 2
+BRIEF_VARIABLE = "VAC_BRIEF"
+# A shell reports a command that was stopped on purpose, by one of these, as 128 and its number.
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "vac run --require FILES [options] -- COMMAND [ARGUMENT ...]"
+    parser.usage = "vac run [--require FILES] [options] -- COMMAND [ARGUMENT ...]"
     parser.add_argument("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
-    sealing.configure(parser)
+    parser.add_argument(
+        "--tries",
+        metavar="N",
+        type=contract.whole_number,
+        help=f"run the command up to N times; the file ${BRIEF_VARIABLE} says what is left",
+    )
+    contract.configure(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     command = args.command[1:] if args.command[:1] == ["--"] else args.command
     if not command:
         raise UsageError("name the command to run: vac run --require report.md -- my-agent")
-    ws = sealing.seal(args, supersede=True)
+    if args.tries == 0:
+        raise UsageError("--tries must be 1 or more")
+    with output.progress("Noting what is there"):
+        ws = tasks.seal(contract.orders(args, guards=True), supersede=True, tell=output.complain)
     originals = report.kept(ws)
-    env = {**os.environ, "PWD": str(ws.root), sealing.TASK_VARIABLE: str(ws.task_id)}
+    if args.tries:
+        audit = _try_repeatedly(args, ws, command)
+    else:
+        audit = _try(args, ws, command, {}, retry=False)
+    if not args.json:
+        output.say()
+    return report.tell(args, ws.root, audit, originals)
+
+
+def _try_repeatedly(args: argparse.Namespace, ws: Workspace, command: list[str]) -> Audit:
+    from ..hosts.brief import brief  # It loads the claims.
+
+    last = Audit()
+    with tempfile.TemporaryDirectory(prefix="vac-") as folder:
+        file = Path(folder, "brief.txt")
+        for number in range(1, args.tries + 1):
+            lines = [brief(ws), *wording.failed_commands(last), ""]
+            file.write_text("\n".join(lines), encoding="utf-8")
+            last = _try(args, ws, command, {BRIEF_VARIABLE: str(file)}, retry=number < args.tries)
+            if ws.task_id is None:
+                break
+            output.complain(f"try {number} of {args.tries} failed: {report.conclusion(last)}")
+    return last
+
+
+def _try(
+    args: argparse.Namespace,
+    ws: Workspace,
+    command: list[str],
+    variables: dict[str, str],
+    *,
+    retry: bool,
+) -> Audit:
+    """Run the command once and judge the task. That ends it, unless another try is due."""
+    env = {**os.environ, **variables, "PWD": str(ws.root), tasks.TASK_VARIABLE: str(ws.task_id)}
     try:
         status = child.run(command, ws.root, env, STDERR if args.json else None)
     except OSError as error:
-        ws.end_task()
+        ws.abandon("the command could not be started")
         raise UsageError(f"cannot run {command[0]} in {ws.root}: {error.strerror}") from error
-    if mishap := _mishap(status):
-        ws.note("command_failed", detail=mishap)
-    if not args.json:
-        output.say()
-    return report.judge_and_tell(args, ws, originals, adopt=True, end=True, mishap=mishap)
+    was_stopped = any(status in (-number, 128 + number) for number in STOP_SIGNALS)
+    with output.progress("Auditing"):
+        return ws.audit(
+            adopt=True, end=True, retry=retry and not was_stopped, failure=_mishap(status)
+        )
 
 
 def _mishap(status: int) -> str | None:

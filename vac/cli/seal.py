@@ -11,16 +11,23 @@ example:
 
 import argparse
 
-from . import EXIT_PASSED, output, report, sealing
+from ..hosts import tasks
+from . import EXIT_PASSED, UsageError, contract, output, report
 
-configure = sealing.configure
+configure = contract.configure
 
 
 def run(args: argparse.Namespace) -> int:
-    ws = sealing.seal(args, detach=True)
+    orders = contract.orders(args)
+    if not orders.has_a_contract:
+        raise UsageError("name the files to deliver, with --require, VAC_DELIVERY or a vac.toml")
+    with output.progress("Noting what is there"):
+        ws = tasks.seal(orders, detach=True, tell=output.complain)
     if args.json:
         output.emit({"task": ws.task_id, "root": str(ws.root), "required": ws.contract_names})
     else:
-        output.say(("Sealed", "green"), f": {', '.join(ws.contract_names)} owed in {ws.root}.")
+        output.say(
+            ("Sealed", "green"), f": {', '.join(ws.contract_names) or 'no file'} owed in {ws.root}."
+        )
         output.say(f"When the agent is done: {report.command(args, 'end', '--adopt')}")
     return EXIT_PASSED

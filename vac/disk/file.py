@@ -14,8 +14,10 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
+from typing import BinaryIO
 
-from ..content import CHUNK, Content
+from ..content import CHUNK, Content, LargeContent
 from ..errors import WriteNotVerified, WriteRefused
 from . import access, share
 from .folder import Folder, close, sync
@@ -89,11 +91,7 @@ class LockedFile:
         assert self.stat is not None
         folder = self._folders[-1]
         self._fd = os.open(folder.at(self._name), READ, dir_fd=folder.fd)
-        return read(self._fd, self.stat.st_size, hold)
-
-    def pieces(self, old: Content) -> Pieces:
-        """All of the file that `read` returned."""
-        return old.pieces() if old.whole else Stream(self.full, old.size)
+        return read(self._fd, self.full, self.stat.st_size, hold)
 
     @property
     def read_only(self) -> bool:
@@ -268,8 +266,17 @@ def chunks(fd: int, size: int) -> Iterator[bytes]:
         yield chunk
 
 
-def read(fd: int, size: int, hold: int) -> Content:
-    content = Content(read_exactly(fd, size)) if size <= hold else Content.scan(chunks(fd, size))
+def open_to_read(path: str) -> BinaryIO:
+    """Open a file without following a link, or waiting for a FIFO, that has taken its place."""
+    return open(os.open(path, READ), "rb")
+
+
+def read(fd: int, path: str, size: int, hold: int) -> Content:
+    """Read the `size` bytes of the file at `path`, open as `fd`. At most `hold` stay in memory."""
+    if size <= hold:
+        content = Content(read_exactly(fd, size))
+    else:
+        content = LargeContent(partial(open_to_read, path), size)
     if content.size != size:
         raise OSError(errno.EIO, f"only {content.size} of its {size} bytes could be read")
     return content

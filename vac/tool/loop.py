@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from ..audit import State
 from ..errors import shown
+from ..state import State
 from ..workspace import Workspace
 from .write_file import SEND_BACKS, Reply, WriteTool
 

@@ -1,123 +1,185 @@
-"""The `write_file` tool: all that a model reads or sends, whatever the framework."""
+"""The `write_file` tool."""
 
 from __future__ import annotations
 
+import textwrap
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
 from ..disk.paths import MAX_NAME
-from ..errors import WriteNotVerified, WriteRefused, plural, shown
-from ..gates import listing
+from ..errors import WriteNotVerified, WriteRefused, listing, plural, shown
+from ..proposal import Mode, Origin, Request
 from ..receipt import Receipt
 from ..workspace import Workspace
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from . import arguments as reader
+from . import wording
+from .arguments import Call, CutOff, Mistake
+from .parts import Parts
 
 # How often an adapter sends a model back to work before it lets the run end, undelivered.
 SEND_BACKS = 3
 REMEMBERED_REFUSALS = 256
-# Some frameworks reject a description of more than 1,024 characters.
-NAMES_ROOM, ALLOW_ROOM = 560, 140
-PROBLEMS_LISTED = 10
+# Some frameworks reject a longer description.
+DESCRIPTION_ROOM = 1024
+NAMES_ROOM, ALLOW_ROOM = 400, 140
 
+PURPOSE = "Write a text file and verify it on disk. Send real content, no placeholder."
+USAGE = (
+    "To change one passage, put it in replace and its new text in content. "
+    "Send a long file in parts: more=true on all but the last, append=true on all but the first."
+)
+FAILED = "Error: nothing was delivered."
 REPEAT = "This is a repeat of a call that was refused before, so change it as described."
 
+# By workspace, since a framework may make a new tool for each turn.
+_parts: WeakKeyDictionary[Workspace, Parts] = WeakKeyDictionary()
 
+
+@dataclass(frozen=True)
 class Reply:
-    """`text` is for the model. It says all that `is_error` says, since some APIs have no flag."""
+    """The answer to one call.
 
-    __slots__ = ("is_error", "text")
+    Attributes:
+        text: What to show the model. It says by itself whether the call failed.
+        is_error: The same as a flag, for the APIs that have one.
+    """
 
-    def __init__(self, text: str, is_error: bool) -> None:
-        self.text, self.is_error = text, is_error
-
-    def __repr__(self) -> str:
-        return f"Reply({self.text!r}, is_error={self.is_error})"
+    text: str
+    is_error: bool
 
 
 class WriteTool:
+    """The one tool that a model gets, in a form that any framework can wrap.
+
+    Args:
+        workspace: Where it writes. Nothing that a model sends can change the contract there.
+    """
+
     name = "write_file"
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self._refused: set[int] = set()
+        self._one_at_a_time = threading.RLock()
 
     @property
     def description(self) -> str:
-        text = "Write a text file and verify it on disk. Send real content, no placeholder."
-        if contract := self.workspace.contract:
-            names = listing(contract, contract.names, NAMES_ROOM)
-            text += f" You must deliver these files, under exactly these names: {names}."
-            floors = (contract.min_bytes, "byte"), (contract.min_lines, "line")
-            if needs := " and ".join(plural(*floor) for floor in floors if floor[0]):
-                text += f" Each needs at least {needs}."
-            allow = shown(", ".join(contract.allow), ALLOW_ROOM)
-            text += f" You may also write: {allow}." if allow else " Other names are refused."
-        return f"{text} A long file can be sent in parts, with append set to true."
+        """What the model is told about the tool and the contract, in at most 1,024 characters."""
+        contract = self.workspace.contract
+        if contract is None or not contract.names:
+            return f"{PURPOSE} {USAGE}"
+        names = listing(contract.names, NAMES_ROOM)
+        start = f"{PURPOSE} You must deliver these files, under exactly these names: {names}."
+        allow = shown(", ".join(contract.allow), ALLOW_ROOM)
+        others = f"You may also write: {allow}." if allow else "Other names are refused."
+        # What does not fit here is told in the refusal of a file that lacks it.
+        room = DESCRIPTION_ROOM - len(f"{start}  {others} {USAGE}")
+        terms = " ".join(wording.terms(contract, self.workspace.rules))
+        fitted = terms if len(terms) <= room else textwrap.shorten(terms, room, placeholder=" ...")
+        return " ".join(filter(None, [start, fitted, others, USAGE]))
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """A JSON Schema that strict mode takes: every property required, and no others."""
-        from .arguments import ARGUMENTS
-
+        """A JSON Schema that strict mode takes: all properties are required, and no others."""
         return {
             "type": "object",
-            "properties": {key: dict(schema) for key, schema in ARGUMENTS.items()},
-            "required": list(ARGUMENTS),
+            "properties": {key: dict(schema) for key, schema in reader.ARGUMENTS.items()},
+            "required": list(reader.ARGUMENTS),
             "additionalProperties": False,
         }
 
     def call(self, arguments: object, *, cut_off: bool = False) -> Reply:
-        """Run one call, given as JSON text or a mapping. Only `ContractViolation` is raised.
+        """Run one call, and answer whatever the model sent.
 
-        Pass `cut_off` where the framework saw the token limit: it may have repaired the arguments.
+        Args:
+            arguments: The call's arguments, as JSON text or a mapping.
+            cut_off: Pass true if the reply did not stop cleanly, as at the token limit. Some
+                frameworks repair half a call into one that looks whole.
+
+        Raises:
+            ContractViolation: If the contract was tampered with, or the task was ended elsewhere.
         """
-        from .arguments import Mistake, read  # Not at the top: `import vac` can do without json.
-
-        write: object = arguments
-        try:
-            write = path, content, append = read(arguments, cut_off)
-            receipt = self.workspace.write_and_verify(path, content, append)
-        except (Mistake, WriteRefused) as refusal:
-            repeat = f" {REPEAT}" if self._is_repeat(write, refusal) else ""
-            return Reply(f"Error: nothing was delivered. {refusal}{repeat}", True)
-        except WriteNotVerified as fault:
-            again = "Send the whole file once more, not as an append" if fault.replaced else "Retry"
-            text = f"The disk failed, not your content. {fault} {again}; if that fails, report it."
-            return Reply(f"Error: nothing was delivered. {text}", True)
-        return Reply(self._success(receipt), False)
+        with self._one_at_a_time:
+            call = None
+            try:
+                call = reader.read(arguments, cut_off=cut_off)
+                write = self._parts().add(self.workspace, call)
+                if write is None:
+                    return Reply(_held(call), is_error=False)
+                call = write
+                return Reply(self._success(self._write(call)), is_error=False)
+            except (Mistake, WriteRefused, WriteNotVerified) as error:
+                with suppress(WriteNotVerified):
+                    failed = call or reader.salvage(arguments)
+                    self._parts().failed(self.workspace, failed, cut_off=isinstance(error, CutOff))
+                return Reply(f"{FAILED} {self._explain(error, call or arguments)}", is_error=True)
 
     def unfinished(self) -> str | None:
-        """Audit the disk. None if nothing is owed, else what sends the model back to work."""
-        contract = self.workspace.contract
-        problems = self.workspace.delivery_state()["problems"]
+        """Audit the disk, and return what to tell a model that says it is done too early.
+
+        Returns:
+            None if the task is complete, or if there is none.
+
+        Raises:
+            ContractViolation: As `call` does.
+        """
+        audit = self.workspace.audit()
         self.workspace.require_standing()
-        if not (contract and problems):
+        if audit.complete or not audit.has_task:
             return None
-        lines = [
-            f"- {shown(contract.path_of(name), MAX_NAME)}: {problem}"
-            for name, problem in list(problems.items())[:PROBLEMS_LISTED]
-        ]
-        if len(problems) > PROBLEMS_LISTED:
-            lines.append(f"- and {len(problems) - PROBLEMS_LISTED} more")
-        return "\n".join(
-            [
-                "You are not done. These files are still owed:",
-                *lines,
-                f"Call {self.name} for each of them. If you cannot, say that it is not delivered.",
-            ]
-        )
+        lines = [f"- {finding}" for finding in wording.findings(audit)]
+        if not audit.problems:
+            return "\n".join(
+                ["You are not done.", *lines, "Put this right, or say that you cannot."]
+            )
+        steps = []
+        if any(not _is_binary(name) for name in audit.problems):
+            steps.append(f"Call {self.name} for each text file.")
+        if binary := [name for name in audit.problems if _is_binary(name)]:
+            steps.append(f"Make {listing(binary)} with a program, since it is not text.")
+        steps.append("If you cannot, say that it is not delivered.")
+        return "\n".join(["You are not done. These files are still owed:", *lines, " ".join(steps)])
+
+    def _parts(self) -> Parts:
+        ws = self.workspace
+        if ws not in _parts or _parts[ws].task_id != ws.task_id:
+            _parts[ws] = Parts(ws.task_id)
+        return _parts[ws]
+
+    def _write(self, call: Call) -> Receipt:
+        mode = Mode.APPEND if call.append else Mode.WRITE
+        mode = Mode.EDIT if call.replace else mode
+        request = Request(call.path, call.content, mode, Origin.MODEL, call.replace)
+        receipt = self.workspace.submit(request)
+        self._parts().landed(self.workspace, call)
+        return receipt
 
     def _success(self, receipt: Receipt) -> str:
+        ws = self.workspace
         figures = f"{plural(receipt.bytes, 'byte')}, {plural(receipt.lines, 'line')}"
-        text = f"Wrote and verified {shown(receipt.path, MAX_NAME)}: {figures}."
-        contract, owed = self.workspace.contract, self.workspace.owed
-        if receipt.delivery_complete:
-            return f"{text} All required files are delivered."
-        if not (contract and owed):
-            return f"{text} Nothing else was owed at the last audit." if contract else text
-        if finding := owed.get(contract.match(receipt.path) or ""):
-            text += f" It does not count yet, so append the rest or replace it. {finding}"
-        return f"{text} Still owed: {listing(contract, owed)}."
+        sentences = [f"Wrote and verified {shown(receipt.path, MAX_NAME)}: {figures}."]
+        if receipt.withheld:
+            sentences.append(f"It does not count yet. {receipt.withheld}")
+        if ws.owed:
+            sentences.append(f"Still owed: {listing(ws.owed)}.")
+        elif receipt.delivery_complete and ws.contract_names:
+            sentences.append("All required files are delivered.")
+        elif ws.failures:
+            sentences.append(
+                f"At the last audit the task was not complete: {listing(ws.failures)}."
+            )
+        elif ws.contract_names:
+            sentences.append("No other file was owed at the last audit.")
+        return " ".join(sentences)
+
+    def _explain(self, error: Exception, call: object) -> str:
+        if isinstance(error, WriteNotVerified):
+            again = "Send the whole file once more, not as an append" if error.replaced else "Retry"
+            return f"The disk failed, not your content. {error} {again}; if that fails, report it."
+        return f"{error} {REPEAT}" if self._is_repeat(call, error) else str(error)
 
     def _is_repeat(self, call: object, refusal: Exception) -> bool:
         try:
@@ -130,3 +192,16 @@ class WriteTool:
             self._refused.clear()
         self._refused.add(key)
         return False
+
+
+def _held(call: Call) -> str:
+    return (
+        f"This part of {shown(call.path, MAX_NAME)} is held, and nothing is written yet. Send the "
+        "next with append set to true, and the last with more set to false."
+    )
+
+
+def _is_binary(name: str) -> bool:
+    from ..damage import kinds
+
+    return kinds.of(name) in kinds.BINARY | {"pdf"}

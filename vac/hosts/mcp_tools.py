@@ -17,11 +17,10 @@ from ..claims.claim import parse
 from ..errors import VacError, shown
 from ..tool import WriteTool
 from ..workspace import Workspace
-from . import UsageError, output
-from .judging import judge
+from .tasks import Tell
 
 Json = dict[str, Any]
-OBSTACLES = VacError, UsageError, OSError
+OBSTACLES = VacError, OSError
 
 INSTRUCTIONS = (
     "Deliver files with write_file. Before you say that you are done, call delivery_state:"
@@ -32,7 +31,6 @@ VERIFY = (
     "Check statements about files in the workspace. Each is VERIFIED, REFUTED (with what is really"
     " there) or INCONCLUSIVE. A claim is an object with kind, path and its kind's fields: "
 )
-CLAIMS_REMAIN = " The task also has claims that must hold: call delivery_state before you stop."
 UNAVAILABLE = (
     "Error: nothing was delivered or checked. The task has ended, or another holds this folder."
     " Try once more, then stop and tell the user."
@@ -49,8 +47,9 @@ class Tools:
         *,
         verify_tool: bool,
         may_run: bool,
+        tell: Tell,
     ) -> None:
-        self._workspace, self._may_run = workspace, may_run
+        self._workspace, self._may_run, self._tell = workspace, may_run, tell
         self._write = WriteTool(idle)  # One for all calls, since it remembers what it refused.
         self._handlers = {WriteTool.name: self._write_file, "delivery_state": self._delivery_state}
         if verify_tool:
@@ -82,8 +81,10 @@ class Tools:
             if self._may_run or not kind.runs_code
         )
         listed = _schema(claims={"type": "array", "items": {"type": "object"}})
+        # A client may check a call against the schema, and strict mode does not apply here.
+        parameters = write.parameters | {"required": ["path", "content"]}
         tools = [
-            _tool(write.name, write.description, write.parameters, read_only=False),
+            _tool(write.name, write.description, parameters, read_only=False),
             _tool("delivery_state", STATE, _schema()),
             _tool("verify_claims", VERIFY + kinds, listed),
         ]
@@ -98,18 +99,16 @@ class Tools:
             # Nothing is awaited, so calls that were sent together run in that order.
             return self._handlers[params.name](params.arguments or {})
         except OBSTACLES as error:
-            output.complain(str(error))  # It may name paths of the host, so not to the model.
+            self._tell(str(error))  # It may name paths of the host, so not to the model.
             return _text(UNAVAILABLE, is_error=True)
 
     def _write_file(self, arguments: Json) -> types.CallToolResult:
-        ws = self._write.workspace = self._workspace()
+        self._write.workspace = self._workspace()
         reply = self._write.call(arguments)
-        has_claims = ws.contract and "claims" in ws.contract.terms
-        reminder = CLAIMS_REMAIN if has_claims and not reply.is_error else ""
-        return _text(reply.text + reminder, is_error=reply.is_error)
+        return _text(reply.text, is_error=reply.is_error)
 
     def _delivery_state(self, arguments: Json) -> types.CallToolResult:
-        return _data(judge(self._workspace()))
+        return _data(self._workspace().audit().as_state())
 
     def _verify_claims(self, arguments: Json) -> types.CallToolResult:
         if list(arguments) != ["claims"]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterator
 
-from .writes import Read, Writes
+Read = Callable[[str], str | None]  # a file's text: "" if it is absent, None if it is not known
 
 MOVE, END_OF_FILE = "*** Move to: ", "*** End of File"
 
 
-def outcome(patch: str, read: Read) -> Writes:
+def outcome(patch: str, read: Read) -> Iterator[tuple[str, str | None]]:
     """Each path that the patch touches, and its text afterwards."""
     files: dict[str, str | None] = {}
     for action, path, lines in _sections(patch):

@@ -7,57 +7,60 @@ name is judged. A guess could refuse honest work, and the audit at "done" sees t
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
-from .. import UsageError
+from ... import edits
+from ...edits.patch import Read, outcome
+from ...proposal import Mode
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+Arguments = dict[str, Any]
+Writes = Iterator[tuple[str, str | None, Mode]]  # a path, its text afterwards, and how it came
 
-    Arguments = dict[str, Any]
 
-Read = Callable[[str], str | None]  # a file's text: "" if it is absent, None if it is not known
-Writes = Iterator[tuple[str, str | None]]
+class BadEvent(Exception):
+    """What the agent's program sent is not an event that the hook can read."""
 
 
 def _string(arguments: Arguments, key: str) -> str:
     value = arguments.get(key)
     if not isinstance(value, str):
-        raise UsageError(f"the tool call has no text under {key!r}")
+        raise BadEvent(f"the tool call has no text under {key!r}")
     return value
 
 
 def _whole_file(arguments: Arguments, read: Read) -> Writes:
-    yield _string(arguments, "file_path"), _string(arguments, "content")
+    yield _string(arguments, "file_path"), _string(arguments, "content"), Mode.WRITE
 
 
 def _edits(arguments: Arguments, read: Read) -> Writes:
     path = _string(arguments, "file_path")
     text = read(path)
+    mode = Mode.EDIT if text else Mode.WRITE
     for edit in arguments.get("edits", [arguments]):
         old, new = _string(edit, "old_string"), _string(edit, "new_string")
-        every = bool(edit.get("replace_all") or edit.get("allow_multiple"))
-        text = None if text is None else _replaced(text, old, new, every)
-    yield path, text
+        everywhere = bool(edit.get("replace_all") or edit.get("allow_multiple"))
+        text = None if text is None else _replaced(text, old, new, everywhere=everywhere)
+    yield path, text, mode
 
 
-def _replaced(text: str, old: str, new: str, every: bool) -> str | None:
-    if not old:
+def _replaced(text: str, old: str, new: str, *, everywhere: bool) -> str | None:
+    if not old:  # That is how these tools create a file.
         return None if text else new
-    if old not in text:  # the tools show a model a CRLF file with plain line ends
-        old, new = old.replace("\n", "\r\n"), new.replace("\n", "\r\n")
-    found = text.count(old)
-    return text.replace(old, new) if found == 1 or (found and every) else None
+    try:
+        return edits.replaced(text, old, new, everywhere=everywhere)
+    except edits.EditFailed:
+        return None
 
 
 def _notebook(arguments: Arguments, read: Read) -> Writes:
-    yield _string(arguments, "notebook_path"), None
+    yield _string(arguments, "notebook_path"), None, Mode.EDIT
 
 
 def _patch(arguments: Arguments, read: Read) -> Writes:
-    from .patch import outcome
-
-    return outcome(_string(arguments, "command"), read)
+    patch = _string(arguments, "command")
+    for path, text in outcome(patch, read):
+        is_whole = f"*** Add File: {path}" in patch
+        yield path, text, Mode.WRITE if is_whole else Mode.EDIT
 
 
 # agent: {tool: what it would write}

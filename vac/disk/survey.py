@@ -1,12 +1,11 @@
-"""What changed beside the contract. This is only reported, so timestamps are evidence enough."""
+"""Telling which files have changed. That is only reported, so timestamps are evidence enough."""
 
 from __future__ import annotations
 
 import os
 from contextlib import suppress
 
-from .disk.paths import OWN_NAMES, matches
-from .task import Task
+from .paths import OWN_NAMES
 
 Tree = dict[str, int]
 
@@ -33,15 +32,3 @@ def survey(root: str) -> Tree:
                 except OSError:
                     continue
     return tree
-
-
-def find_strays(root: str, task: Task, sealed: Tree) -> list[str]:
-    now = survey(root)
-    changed = [path for path, mark in now.items() if sealed.get(path) != mark]
-    changed += [path for path in sealed if path not in now]
-    owed = set(map(task.contract.path_of, task.contract.names))
-    return sorted(
-        path
-        for path in changed
-        if path not in owed and path not in task.wrote and not matches(path, task.contract.allow)
-    )

@@ -18,10 +18,7 @@ from contextlib import suppress
 from ..disk.file import BINARY, READ, read_exactly, write
 from ..disk.folder import close, sync
 from ..errors import ContractViolation
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ..task import Event
+from .records import Record
 
 FORMAT = 1
 CRC_KEY, CRC_DIGITS, CLOSING = b',"crc":"', 8, b'"}\n'
@@ -29,7 +26,7 @@ TRAILER = CRC_DIGITS + len(CLOSING)
 MAX_HEAD = 2**15
 BATCH = 2**16
 # A task that forgot one of these could pass more than it should.
-VITAL = ("replace", "restore", "void")
+VITAL = ("replace", "restore", "void", "write_interrupted")
 
 _dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -44,11 +41,11 @@ class Log:
         self._head = head
         self._size, self._crc = len(head), zlib.crc32(head)
         self._torn = False
-        self._void: Event | None = None
+        self._void: Record | None = None
         # A record whose sync failed, and its name, in case it could not be taken back either.
         self._failed: dict[bytes, str | None] = {}
 
-    def read(self) -> Iterator[Event]:
+    def read(self) -> Iterator[Record]:
         """Check what was added since the last call, or all of it if `id` has changed meanwhile."""
         try:
             fd = os.open(self.path, READ)
@@ -73,7 +70,7 @@ class Log:
         finally:
             close(fd)
 
-    def _take(self, data: bytes, shrunk: bool) -> Iterator[Event]:
+    def _take(self, data: bytes, shrunk: bool) -> Iterator[Record]:
         end = len(data)
         if not _sound(data, end, self._crc):
             end = data.rfind(b"\n", 0, end - 1) + 1
@@ -90,17 +87,17 @@ class Log:
         if self._failed:
             lost, self._failed = self._failed.get(data, lost), {}
         self._void = {"event": "void", "name": lost} if lost else None
-        return _events(data, end, self._void)
+        return _records(data, end, self._void)
 
-    def append(self, event: Event) -> None:
-        """Add `event` durably. Call `read` first, under the same lock."""
+    def append(self, record: Record) -> None:
+        """Add `record` durably. Call `read` first, under the same lock."""
         if self._void:
             self._add(self._void)
             self._void = None
-        self._add(event)
+        self._add(record)
 
-    def _add(self, event: Event) -> None:
-        line, start = encode(event, self._crc), self._size
+    def _add(self, record: Record) -> None:
+        line, start = encode(record, self._crc), self._size
         fd = os.open(self.path, os.O_WRONLY | os.O_APPEND | BINARY)
         try:
             if self._torn:
@@ -109,7 +106,7 @@ class Log:
             write(fd, line)
             sync(fd)
         except BaseException:
-            self._failed = {line: event.get("name")}
+            self._failed = {line: _name(record)}
             with suppress(OSError):
                 os.ftruncate(fd, start)
                 self._failed = {}
@@ -117,7 +114,7 @@ class Log:
         finally:
             close(fd)
         self._size, self._crc, self._torn = start + len(line), zlib.crc32(line, self._crc), False
-        mark = {"from": start, "to": self._size, "event": event["event"], "name": event.get("name")}
+        mark = {"from": start, "to": self._size, "event": record["event"], "name": _name(record)}
         with suppress(OSError):
             fd = os.open(self._mark_path, os.O_WRONLY | os.O_CREAT | BINARY, 0o600)
             try:
@@ -125,7 +122,7 @@ class Log:
             finally:
                 close(fd)
 
-    def _read_mark(self) -> Event | None:
+    def _read_mark(self) -> Record | None:
         try:
             with open(self._mark_path, "rb") as file:
                 line = file.readline()
@@ -152,17 +149,22 @@ class Log:
         )
 
 
-def beginning(log_id: str, root: str, seal: Event | None) -> bytes:
+def beginning(log_id: str, root: str, seal: Record | None) -> bytes:
     """The first bytes of a new log."""
     head = encode({"event": "begin", "format": FORMAT, "id": log_id, "root": root}, 0)
     return head + encode(seal, zlib.crc32(head)) if seal else head
 
 
-def encode(event: Event, crc: int) -> bytes:
-    return _line({**event, "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())}, crc)
+def encode(record: Record, crc: int) -> bytes:
+    return _line({**record, "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())}, crc)
 
 
-def _line(record: Event, crc: int) -> bytes:
+def _name(record: Record) -> str | None:
+    """The required name that a record is a receipt for. A note may have a field of that name."""
+    return record.get("name") if record["event"] == "receipt" else None
+
+
+def _line(record: Record, crc: int) -> bytes:
     # A lone surrogate comes out as \udXXX, which is also how JSON spells it.
     body = _dumps(record)[:-1].encode("utf-8", "backslashreplace") + CRC_KEY
     return b"%s%08x%s" % (body, zlib.crc32(body, crc), CLOSING)
@@ -180,7 +182,7 @@ def _sound(data: bytes, end: int, crc: int) -> bool:
     )
 
 
-def _events(data: bytes, end: int, last: Event | None) -> Iterator[Event]:
+def _records(data: bytes, end: int, last: Record | None) -> Iterator[Record]:
     start = 0
     while start < end:
         # Parsing many lines in one call takes half the time.

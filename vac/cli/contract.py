@@ -1,0 +1,84 @@
+"""The options that describe a contract, which `run`, `seal`, `hook` and `mcp` share."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import fields
+from pathlib import Path
+
+from ..hosts.orders import Orders
+from ..options import EVERYTHING, split_names
+from . import UsageError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the contract").add_argument
+    add(
+        "--contract",
+        dest="contract_file",
+        metavar="FILE",
+        type=Path,
+        help="a TOML or JSON contract, which the other options add to (default: vac.toml)",
+    )
+    for option, metavar, text in (
+        ("--require", "FILES", "the files to deliver, such as report.md,'out/*.csv'"),
+        ("--allow", "GLOBS", "other files that may be written, such as 'notes/**,*.log'"),
+        ("--protect", "GLOBS", "files that must not change, go or appear"),
+    ):
+        add(option, metavar=metavar, type=_listed, action="extend", default=[], help=text)
+    for option, unit in ("--min-bytes", "bytes"), ("--min-lines", "lines"):
+        add(
+            option, metavar="N", type=whole_number, default=0, help=f"the least {unit} of each file"
+        )
+    for option, text in (
+        ("--allow-shrink", "let these files, or all, fall below half their size or be deleted"),
+        ("--allow-same", "let these files, or all, count even if they come out as they were"),
+    ):
+        add(
+            option,
+            metavar="GLOBS",
+            nargs="?",
+            type=_listed,
+            const=[EVERYTHING],
+            action="extend",
+            default=[],
+            help=text,
+        )
+    add(
+        "--must-pass",
+        metavar="CMD",
+        action="append",
+        default=[],
+        help="a command that must succeed",
+    )
+    add("--claims", metavar="FILE", type=Path, help="claims that every audit must verify")
+    add("--allow-exec", action="store_true", help="let claims, and a found vac.toml, run code")
+
+
+def place(args: argparse.Namespace) -> Orders:
+    """Return the root and the ledger alone, for a command that takes no contract."""
+    return Orders(args.root, args.ledger)
+
+
+def orders(args: argparse.Namespace, *, guards: bool = False) -> Orders:
+    """Return what the options ask for. With `guards`, they may describe a task with no file."""
+    asked = Orders(**{key.name: getattr(args, key.name) for key in fields(Orders)})
+    if not asked.has_a_contract:
+        idle = ["min_bytes", "min_lines", "allow_same"]
+        for option in idle if guards else [*idle, "allow", "allow_shrink", "claims"]:
+            if getattr(asked, option):
+                raise UsageError(f"--{option.replace('_', '-')} has no effect without --require")
+    return asked
+
+
+def _listed(text: str) -> list[str]:
+    if names := split_names(text):
+        return names
+    raise argparse.ArgumentTypeError("the list is empty")
+
+
+def whole_number(text: str) -> int:
+    """Read an option that counts something."""
+    if not text.strip().isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, 0 or more")
+    return int(text)

@@ -1,0 +1,198 @@
+"""What can happen in a workspace. A task changes by these events alone.
+
+A ledger stores each as one JSON record: see `store/records.py`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from .content import NOTHING, Size
+from .contract import Contract, Rules
+from .problem import Problem
+from .proposal import Origin, Proposal
+
+
+@dataclass(frozen=True)
+class Version:
+    """One version of a file: enough to recognise it, and to put it back from a copy."""
+
+    path: str
+    bytes: int
+    sha256: str
+    mode: int
+
+
+@dataclass(frozen=True)
+class Found:
+    """A required file that was there at sealing. It has no `version` if it could not be read."""
+
+    path: str
+    version: Version | None = None
+    extent: Size | None = None
+
+
+@dataclass(frozen=True)
+class Event:
+    """The base of all events. Only one that was read from a ledger has a `time`."""
+
+    time: str = field(default="", kw_only=True, compare=False)
+
+
+@dataclass(frozen=True)
+class Sealed(Event):
+    """A task began.
+
+    Attributes:
+        checked: The names that have a check. Functions cannot be stored.
+        detached: Whether the task stays open when the process that sealed it ends.
+        found: The required files that were there, by name or, for a pattern, by path.
+        folders: The folders at the top of the root, if a name is bare.
+        protected: The hash of each protected file, by path.
+    """
+
+    id: str
+    contract: Contract
+    rules: Rules
+    checked: Sequence[str]
+    detached: bool
+    found: Mapping[str, Found]
+    folders: Sequence[str]
+    protected: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Replacing(Event):
+    """A write is about to land. This is recorded first, in case the process dies at the rename.
+
+    Attributes:
+        old: The version that goes. A copy was kept, unless the write is an `append`.
+        before: The file's size, if this is the first time that the task changes it.
+    """
+
+    path: str
+    old: Version | None = None
+    append: bool = False
+    before: Size | None = None
+
+
+@dataclass(frozen=True)
+class Written(Event):
+    """A file was written or adopted, and verified.
+
+    Attributes:
+        path: The path that was asked for. It differs from `real` only through a symlink.
+        name: The required name that it delivers, if any.
+        extent: Its size as UTF-8.
+        inherited: After appends, the bytes and line ends at its start that are older than the task.
+        withheld: Why it does not count yet, if so.
+        whole_bytes: If it is withheld after appends, the length at which it was last whole.
+        idle: Whether it was written without a contract.
+    """
+
+    how: Literal["write", "append", "edit", "adopt"]
+    path: str
+    real: str
+    name: str | None
+    bytes: int
+    lines: int
+    sha256: str
+    extent: Size
+    inherited: Size = NOTHING
+    withheld: Problem | None = None
+    whole_bytes: int = 0
+    idle: bool = False
+
+    @classmethod
+    def of(cls, proposal: Proposal, withheld: Problem | None, *, idle: bool) -> Written:
+        """Return the event for `proposal`, which has passed gate 4."""
+        slot, new, whole = proposal.slot, proposal.new, proposal.baseline.whole
+        return cls(
+            how="adopt" if proposal.origin is Origin.ADOPTED else proposal.mode.value,
+            path=slot.path,
+            real=slot.real,
+            name=slot.name,
+            bytes=new.size,
+            lines=new.lines,
+            sha256=new.sha256,
+            extent=new.extent,
+            inherited=proposal.baseline.inherited,
+            withheld=withheld,
+            whole_bytes=whole.size if withheld and whole and new.starts_with(whole) else 0,
+            idle=idle,
+        )
+
+
+@dataclass(frozen=True)
+class Refused(Event):
+    """A gate refused a write.
+
+    Attributes:
+        sha256: The file on disk, if the refusal was about that and not about what was sent.
+        problem: Why that file could not be adopted. Without it, the model was shown lines that
+            someone else had added to that file.
+    """
+
+    path: str
+    reason: str
+    sha256: str | None = None
+    problem: Problem | None = None
+
+
+@dataclass(frozen=True)
+class Interrupted(Event):
+    """A model began a write and has not finished it. `path` is empty if it is not known."""
+
+    path: str
+    problem: Problem
+    idle: bool = False
+
+
+@dataclass(frozen=True)
+class Restored(Event):
+    """An earlier version was put back."""
+
+    version: Version
+
+
+@dataclass(frozen=True)
+class ReceiptLost(Event):
+    """The record of the latest write to `name` was torn, so no earlier one may count instead."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Ended(Event):
+    """A task ended with this audit. `failures` has whatever else failed it, beside its files."""
+
+    complete: bool
+    missing: Sequence[str]
+    unverified: Sequence[str]
+    failures: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class ClaimsDecided(Event):
+    """Claims were verified or refuted, each against the hashes of its files."""
+
+    decided: Sequence[Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Remark(Event):
+    """A hook remarked on a coding agent's conversation. It has no bearing on the audit."""
+
+    kind: str
+    conversation: str = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Note(Event):
+    """The caller's own event. vac stores it and lists it, and never acts on it."""
+
+    kind: str
+    fields: Mapping[str, Any]

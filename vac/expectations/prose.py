@@ -1,0 +1,101 @@
+"""Expectations on a file's text: `contains`, `lacks` and `headings`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ..content import Content
+from ..errors import listing, shown
+from ..expect import Expect
+from ..problem import Problem
+from ..proposal import Proposal
+from .reading import CannotTell, plain, text_of
+
+HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?")
+UNDERLINE = re.compile(r" {0,3}(=+|-+)[ \t]*")
+FENCE = re.compile(r"[ \t]*(```+|~~~+)")
+COMMENT = re.compile(r"(?ms)^ {0,3}<!--.*?(?:-->|\Z)")
+FRONT_MATTER = re.compile(r"(?s)\A---\n.*?\n---\n")
+NUMBERING = re.compile(r"\A\d+(?:\.\d+)*[.)、]?\s+")
+BODY = 0  # The level of a line that is not a heading.
+
+
+def contains(expect: Expect, proposal: Proposal) -> Problem | None:
+    """The file has each of the texts."""
+    text = _searchable(proposal.new, expect.contains)
+    absent = [repr(wanted) for wanted in expect.contains if plain(wanted) not in text]
+    if not absent:
+        return None
+    cause = f"The file must contain {listing(absent)}, and does not."
+    return Problem("check", cause, "Put that in, exactly so spelt.")
+
+
+def lacks(expect: Expect, proposal: Proposal) -> Problem | None:
+    """The file has none of the texts."""
+    text = _searchable(proposal.new, expect.lacks)
+    for unwanted in expect.lacks:
+        if (position := text.find(plain(unwanted))) >= 0:
+            line = text.count("\n", 0, position) + 1
+            cause = f"Line {line} has a text that the file must not contain."
+            return Problem("check", cause, "Take it out.", shown(unwanted))
+    return None
+
+
+def headings(expect: Expect, proposal: Proposal) -> Problem | None:
+    """The file has each heading, at any level and in any letter case, with something under it."""
+    sections = _sections(_searchable(proposal.new, expect.headings))
+    absent = [repr(title) for title in expect.headings if _title(title) not in sections]
+    if absent:
+        cause = f"The file lacks the heading {listing(absent)}."
+        return Problem("check", cause, "Add it as a Markdown heading, with its text under it.")
+    empty = [repr(title) for title in expect.headings if not sections[_title(title)]]
+    if empty:
+        cause = f"There is nothing under the heading {listing(empty)}."
+        return Problem("check", cause, "Write that section.")
+    return None
+
+
+def _searchable(content: Content, sought: Sequence[str]) -> str:
+    if not content.is_text and not all(map(str.isascii, sought)):
+        raise CannotTell("the file is not UTF-8, so letters beyond ASCII cannot be looked for")
+    return text_of(content)
+
+
+def _sections(text: str) -> dict[str, bool]:
+    """Map each heading to whether anything stands under it, its subsections included."""
+    filled: dict[str, bool] = {}
+    above: list[tuple[int, str]] = []
+    for level, line in _outline(text):
+        if level != BODY:
+            above = [*(each for each in above if each[0] < level), (level, _title(line))]
+            filled.setdefault(above[-1][1], False)
+        elif any(map(str.isalnum, line)):
+            filled.update((title, True) for _, title in above)
+    return filled
+
+
+def _outline(text: str) -> Iterator[tuple[int, str]]:
+    """Yield each line with its level as a heading. Comments are dropped, and code is never one."""
+    lines = COMMENT.sub("", FRONT_MATTER.sub("", text)).split("\n")
+    fence = ""
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        marker = FENCE.match(line)
+        if fence:
+            closes = marker and marker[1].startswith(fence) and not line[marker.end() :].strip()
+            fence = "" if closes else fence
+            yield BODY, line
+        elif marker:
+            fence = marker[1]
+        elif heading := HEADING.fullmatch(line):
+            yield len(heading[1]), heading[2] or ""
+        elif line.strip() and (underline := UNDERLINE.fullmatch(following)):
+            yield (1 if "=" in underline[1] else 2), line
+        else:
+            yield BODY, line
+
+
+def _title(heading: str) -> str:
+    """Return a heading without what people vary: its marks, its number, and its letter case."""
+    bare = NUMBERING.sub("", plain(heading).strip(" \t#*_`:："))
+    return " ".join(bare.strip("*_`").split()).casefold()

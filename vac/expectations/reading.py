@@ -1,0 +1,48 @@
+"""Reading a file in the ways that expectations need, or saying why that cannot be done."""
+
+from __future__ import annotations
+
+import json
+import unicodedata
+
+from ..content import Content
+from ..text import to_utf8
+
+MAX_BYTES = 256 * 2**20
+JSON_LINES = (".jsonl", ".ndjson")
+JSON = (".json", ".geojson", ".ipynb", *JSON_LINES)
+
+
+class CannotTell(Exception):
+    """An expectation cannot be evaluated. The message is a clause that holds no file's text."""
+
+
+def text_of(content: Content) -> str:
+    """Return the whole file as text. A byte that is not UTF-8 becomes a surrogate."""
+    if content.is_binary:
+        raise CannotTell("the file is not text")
+    if content.size > MAX_BYTES:
+        raise CannotTell(f"the file is over the limit of {MAX_BYTES // 2**20} MiB")
+    with content.open() as file:
+        return plain(to_utf8(file.read()).decode("utf-8-sig", "surrogateescape"))
+
+
+def plain(text: str) -> str:
+    """Return `text` with one kind of line end, and one spelling of each accent."""
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def is_json(path: str) -> bool:
+    """Whether the name is that of JSON, or of JSON Lines."""
+    return path.lower().endswith(JSON)
+
+
+def json_of(content: Content, path: str) -> object:
+    """Return the file's JSON value. That of JSON Lines is the list of its records."""
+    text = text_of(content)
+    try:
+        if path.lower().endswith(JSON_LINES):
+            return [json.loads(line) for line in text.split("\n") if line.strip()]
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise CannotTell("the file is not plain JSON") from error

@@ -1,0 +1,118 @@
+"""Expectations on rows and records: `columns`, `min_rows` and `keeps`."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+
+from ..errors import listing, plural, shown
+from ..expect import Expect
+from ..formats.table_layout import Row, Table, TableError
+from ..problem import Problem
+from ..proposal import Proposal
+from .reading import CannotTell, is_json, json_of, text_of
+
+NOT_A_LIST = Problem("check", "The file must be a JSON list of objects.", "Send it as one.")
+KEEP = "Keep all that was there, unchanged, and only add to it."
+
+
+def columns(expect: Expect, proposal: Proposal) -> Problem | None:
+    """The table's header, or every object in the list, has each of the columns."""
+    if is_json(proposal.slot.path):
+        return _keys(expect, json_of(proposal.new, proposal.slot.path))
+    with _table(proposal) as table:
+        absent = min((_absent(expect, row) for row in table.headers.rows), key=len)
+    if not absent:
+        return None
+    advice = f"Give it a header row with the columns {listing(list(map(repr, expect.columns)))}."
+    return Problem("check", f"The table lacks the column {listing(absent)}.", advice)
+
+
+def min_rows(expect: Expect, proposal: Proposal) -> Problem | None:
+    """The table has so many rows under its header, or the list so many records."""
+    needed = expect.min_rows
+    if not needed:
+        return None
+    if is_json(proposal.slot.path):
+        value = json_of(proposal.new, proposal.slot.path)
+        if not isinstance(value, list):
+            return NOT_A_LIST
+        has = len(value)
+    else:
+        with _table(proposal) as table:
+            has = _count_rows(table, expect, needed)
+    if has >= needed:
+        return None
+    cause = f"The file has {plural(has, 'row')} of data, and it needs at least {needed}."
+    return Problem("check", cause, "Send every row, and invent none.")
+
+
+def keeps(expect: Expect, proposal: Proposal) -> Problem | None:
+    """The file still has every line, or every JSON record, that sealing found in it."""
+    original, path = proposal.baseline.original, proposal.slot.path
+    if original is None:
+        return None
+    if is_json(path):
+        unit, lost = "record", _lost(json_of(original, path), json_of(proposal.new, path))
+    else:
+        gone = _lines(text_of(original)) - _lines(text_of(proposal.new))
+        unit, lost = "line", list(gone.elements())
+    if not lost:
+        return None
+    cause = f"The file no longer has {plural(len(lost), unit)} that it had when the task began."
+    return Problem("check", cause, f"That is the first of them. {KEEP}", shown(lost[0], 200))
+
+
+@contextmanager
+def _table(proposal: Proposal) -> Iterator[Table]:
+    try:
+        yield Table(proposal.new.open)
+    except TableError as error:
+        raise CannotTell(str(error)) from error
+
+
+def _absent(expect: Expect, header: Row) -> list[str]:
+    return [repr(column) for column in expect.columns if not header.places(column)]
+
+
+def _count_rows(table: Table, expect: Expect, needed: int) -> int:
+    """Count up to `needed`. A doubt about which row is the header matters only if it decides."""
+
+    def under(header: Row) -> int:
+        return sum(1 for _ in islice(table.rows(header), needed))
+
+    counts = {under(header) for header in table.headers.rows}
+    if min(counts) >= needed or max(counts) < needed:
+        return max(counts)
+    return under(table.header(expect.columns))
+
+
+def _keys(expect: Expect, value: object) -> Problem | None:
+    if not isinstance(value, list) or not all(isinstance(record, dict) for record in value):
+        return NOT_A_LIST
+    for number, record in enumerate(value, 1):
+        if absent := [repr(column) for column in expect.columns if column not in record]:
+            cause = f"Record {number} lacks the key {listing(absent)}."
+            return Problem("check", cause, "Give every record that key.")
+    return None
+
+
+def _lines(text: str) -> Counter[str]:
+    return Counter(line.rstrip() for line in text.split("\n") if line.strip())
+
+
+def _lost(old: object, new: object) -> list[str]:
+    """Return the records of `old` that `new` lacks: the items of lists, the members of objects."""
+    if isinstance(old, list) and isinstance(new, list):
+        return list((Counter(map(_spelt, old)) - Counter(map(_spelt, new))).elements())
+    if isinstance(old, dict) and isinstance(new, dict):
+        gone = [_spelt({key: old[key]}) for key in old if key not in new]
+        return gone + [lost for key in old if key in new for lost in _lost(old[key], new[key])]
+    return [] if _spelt(old) == _spelt(new) else [_spelt(old)]
+
+
+def _spelt(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)

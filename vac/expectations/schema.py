@@ -1,0 +1,97 @@
+"""The expectation `schema`, which `jsonschema` checks."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ..contract import Contract, Rules
+from ..disk.globs import literally
+from ..disk.paths import locate
+from ..errors import ContractViolation, WriteRefused, shown
+from ..expect import Expect
+from ..problem import Problem
+from ..proposal import Proposal
+from .reading import CannotTell, json_of
+
+INSTALL = "Install the extra `formats`, or: pip install jsonschema"
+
+
+def with_schemas(root: str, contract: Contract, rules: Rules) -> tuple[Contract, Rules]:
+    """Put each schema's content in the place of its path, and protect its file.
+
+    Raises:
+        ContractViolation: If `jsonschema` is not installed, or a schema cannot be used.
+    """
+    data, files = contract.as_data(), []
+    for name, expect in contract.expect.items():
+        schema = expect.schema
+        if schema is None:
+            continue
+        try:
+            if not isinstance(schema, Mapping):
+                target = locate(root, schema)
+                files += [literally(target.asked)]
+                schema = _read(os.path.join(root, target.real))
+            _validator(schema, check=True)
+        except (WriteRefused, CannotTell) as error:
+            why = "it is not a file inside the root" if isinstance(error, WriteRefused) else error
+            raise ContractViolation(
+                f"the schema of {shown(name)!r} cannot be used: {why}"
+            ) from None
+        data["expect"][name]["schema"] = schema
+    sealed = Contract.from_data(data, contract.checks)
+    return sealed, replace(rules, protect=(*rules.protect, *files))
+
+
+def meets(expect: Expect, proposal: Proposal) -> Problem | None:
+    """The file's JSON meets the schema."""
+    validator = _validator(expect.schema)
+    from jsonschema.exceptions import best_match
+    from referencing.exceptions import Unresolvable
+
+    try:
+        error = best_match(validator.iter_errors(json_of(proposal.new, proposal.slot.path)))
+    except Unresolvable:
+        raise CannotTell(
+            "the schema has a $ref that leads outside it, and none is fetched"
+        ) from None
+    except RecursionError:
+        raise CannotTell("the file or the schema is nested too deeply") from None
+    if error is None:
+        return None
+    rule = shown(f"{error.validator}: {json.dumps(error.validator_value, ensure_ascii=False)}", 120)
+    cause = f"The file does not meet its schema at {shown(error.json_path)}, by the rule {rule}."
+    return Problem("check", cause, "Correct that value.", shown(error.message, 200))
+
+
+def _read(path: str) -> Any:
+    try:
+        with open(path, "rb") as file:
+            schema = json.load(file)
+    except OSError as error:
+        raise CannotTell(f"it cannot be read ({error.strerror})") from None
+    except (ValueError, RecursionError) as error:
+        raise CannotTell(f"it is not JSON ({error})") from None
+    if not isinstance(schema, dict):
+        raise CannotTell("it is not a JSON object")
+    return schema
+
+
+def _validator(schema: Any, *, check: bool = False) -> Any:
+    try:
+        from jsonschema import SchemaError, validators
+        from referencing import Registry
+    except ImportError:
+        raise CannotTell(f"jsonschema 4.18 or later is needed. {INSTALL}") from None
+    kind = validators.validator_for(schema, default=validators.Draft202012Validator)
+    try:
+        if check:
+            kind.check_schema(schema)
+    except SchemaError as error:
+        raise CannotTell(f"it is not a valid schema ({shown(error.message, 200)})") from None
+    # With a registry of its own, jsonschema fetches nothing.
+    return kind(schema, registry=Registry())

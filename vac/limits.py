@@ -1,0 +1,29 @@
+"""The sizes and times at which vac changes its method, or gives up."""
+
+from dataclasses import dataclass
+
+MIB = 2**20
+
+
+@dataclass(frozen=True)
+class Limits:
+    """One process's limits. Pass it as `Workspace(..., limits=Limits(...))`.
+
+    Attributes:
+        file_in_memory: A file of more bytes than this is read in pieces.
+        versions_in_memory: How many bytes of earlier versions are held to compare with.
+        parallel_audit: An audit of more bytes than this hashes in several threads.
+        quick_audit_files: Once a task is complete, a further write audits it again only if it has
+            at most this many files,
+        quick_audit_bytes: and the other files hold at most this many bytes.
+        command_seconds: How long each `must_pass` command may run.
+        past_tasks_bytes: How much a ledger keeps of tasks that have ended.
+    """
+
+    file_in_memory: int = 16 * MIB
+    versions_in_memory: int = 64 * MIB
+    parallel_audit: int = 16 * MIB
+    quick_audit_files: int = 32
+    quick_audit_bytes: int = 8 * MIB
+    command_seconds: float = 600
+    past_tasks_bytes: int = 1024 * MIB
