@@ -13,6 +13,7 @@ from comparison_tasks import SYSTEM, TASKS, Task
 
 from adapters import openai_function
 from vac import Receipt, Workspace, WriteRefused, WriteTool
+from vac.proposal import Request
 from vac.tool.loop import is_cut_off
 
 Json = dict[str, Any]
@@ -94,9 +95,9 @@ def with_vac(root: Path, task: Task, episode: Episode, messages: list[Json]) -> 
     """The file names and nothing else: a floor or a check would hand vac the judge's answers."""
 
     class Observed(Workspace):
-        def write_and_verify(self, path: Any, text: str | bytes, append: bool = False) -> Receipt:
+        def submit(self, request: Request) -> Receipt:
             try:
-                receipt = super().write_and_verify(path, text, append)
+                receipt = super().submit(request)
             except WriteRefused as refusal:
                 episode.decide(refusal.reason)
                 raise
