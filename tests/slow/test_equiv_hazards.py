@@ -89,7 +89,7 @@ REFUTED = {
         "1.0",
     ),
     "argument that no doctest gives": (
-        shown("f([1])", "*pools, repeat=1")
+        shown("f([1], [2])", "*pools, repeat=1")
         + "n = min(repeat, 2)\n return «[*map(list, pools)] * n¦[*map(list, pools * n)]»",
         "repeat=2",
     ),
@@ -97,6 +97,12 @@ REFUTED = {
         shown("key = 'q7' + 'Zp'\n >>> f(key)", "s: str")
         + "return len(s)«¦ + (s[::-1].swapcase() == 'Pz7Q')»",
         "'q7' + 'Zp'",
+    ),
+    "equal items that cannot be sorted": (
+        shown("f([2, 1])", "xs")
+        + "xs = list(xs)\n try: return sorted(xs)\n"
+        " except TypeError: return «xs¦[xs[xs.index(x)] for x in xs]»",
+        "True",
     ),
     "negative slice": (
         "from itertools import islice\n" + N + "return list(islice('ab', «max(n, 0)¦n»))", "f(-1)"
@@ -140,11 +146,16 @@ VERIFIED = {
 GATE = "import hashlib\ndef f(s: str):\n if hashlib.md5(s.encode()).hexdigest() != 'a' * 32: "
 INCONCLUSIVE = {
     "guessed types alone": ("def f(x): return «x * 2¦2 * x»", "only guesses"),
+    "a default is no hint for the rest": ("def f(*xs, n=1): return «xs, n¦(xs, +n)»", "guesses"),
     "only the reference trips": (
         shown("f([1])", "xs") + "ys = list(xs)\n return len(«xs¦ys»)", "only the reference raises"
     ),
     "eager for lazy": (shown("f([1])", "xs") + "return iter(«xs¦list(xs)»)", "read to its end"),
     "handler out of reach": (N + "try: return n\n except OSError: return «1¦2»", "line 3"),
+    "new handler like an old one": (
+        N + "try: return n\n «finally: pass¦except OSError: return 1»\ndef _g(): return 1",
+        "changed code",
+    ),
     "random": ("import random\n" + N + "return n + random.random()", "not deterministic"),
     "coin": ("import random\n" + N + "return «random.random() < 0.5¦True»", "not deterministic"),
     "rare coin": ("import os\n" + N + "return «os.urandom(1)[0] < 3¦False»", "not deterministic"),

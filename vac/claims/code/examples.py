@@ -18,6 +18,8 @@ from . import hints
 from .shapes import Shape, Value, constant, spell
 
 MAX_DOCTESTS = 50
+MAX_VARIED = 5  # examples that are also tried with each of these
+AWKWARD = ("[]", "[1, 1.0, True, 2]", "[1, True, 'a']", "['b', None, 0, 'b']", "[[1], [0], [1]]")
 ATOMS = {int: hints.INT, float: hints.FLOAT, str: hints.STR, bytes: hints.BYTES}
 FORMS = {ast.List: "[%s]", ast.Tuple: "(%s)", ast.Set: "{%s}"}
 
@@ -100,7 +102,8 @@ def arguments(call: ast.Call, function: Any) -> Value | None:
         signature.bind(*call.args, **{str(each.arg): each for each in call.keywords})
     except TypeError:
         return None
-    names = list(signature.parameters)
+    # The last of these is *args, if there are more arguments than names.
+    names = [name for name, each in signature.parameters.items() if each.kind < each.KEYWORD_ONLY]
     parts = [
         _wrap(_value(node), "%s", names[min(at, len(names) - 1)])
         for at, node in enumerate(call.args)
@@ -114,6 +117,8 @@ def loosened(example: Value, guesses: dict[str, Shape], function: Any) -> Shape:
 
     A collection may be an iterator or hold other items, and an optional argument may be added.
     """
+    if not example.parts:
+        return example.shape
     parts = []
     for part in example.parts:
         shape, name = part.shape.parts[0], part.shape.parameter
@@ -122,12 +127,38 @@ def loosened(example: Value, guesses: dict[str, Shape], function: Any) -> Shape:
             others = [once] if shape.form == "[%s]" else []
             shape = Shape("some", (shape, *others, hints.SEQUENCE))
         parts.append(replace(part.shape, parts=(shape,)))
-    used = {part.parameter for part in parts}
-    for name, each in inspect.signature(function).parameters.items():
-        by_name = each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
-        if parts and by_name and name in guesses and name not in used:
-            parts.append(hints.named(name, guesses[name], optional=True))
-    return Shape("all", tuple(parts)) if parts else example.shape
+    for name in _left_out(example, guesses, function):
+        parts.append(hints.named(name, guesses[name], optional=True))
+    return Shape("all", tuple(parts))
+
+
+def awkward(example: Value, guesses: dict[str, Shape], function: Any) -> Iterator[Value]:
+    """The example with each argument in turn as an iterator, or replaced by one of AWKWARD.
+
+    Each comes alone, and with each argument that the example leaves out set to 2.
+    """
+    two = Value(hints.INT, atom=2)
+    extras = [[_wrap(two, f"{name}=%s", name)] for name in _left_out(example, guesses, function)]
+    for at, part in enumerate(example.parts):
+        (argument,) = part.parts
+        if part.shape.parameter not in guesses or isinstance(argument.atom, int | float):
+            continue
+        lists = [_value(ast.parse(text, mode="eval").body) for text in AWKWARD]
+        iterators = [_all([each], "iter(%s)") for each in (argument, *lists)]
+        for each in lists + iterators:
+            new = _wrap(each, part.shape.form, part.shape.parameter)
+            parts = [*example.parts[:at], new, *example.parts[at + 1 :]]
+            yield from (_all(parts + extra) for extra in ([], *extras))
+
+
+def _left_out(example: Value, guesses: dict[str, Shape], function: Any) -> list[str]:
+    """The parameters of a guessed type that could be added to the example by name."""
+    unused = guesses.keys() - {part.shape.parameter for part in example.parts}
+    return [
+        name
+        for name, each in inspect.signature(function).parameters.items()
+        if name in unused and each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+    ]
 
 
 def _value(node: ast.expr) -> Value:

@@ -181,7 +181,7 @@ class Reader:
 
     @property
     def blind(self) -> bool:
-        """Whether no call can be made without a pure guess, or the signature names no type."""
+        """Whether no call can be made without a pure guess, or some type is one and none is hinted."""
         return self._lacking_required or (self._lacking and not self._declared)
 
     def arguments(self, function: Any, keywords: abc.Container[str], owner: Any = None) -> Shape:
@@ -225,7 +225,7 @@ class Reader:
     def _parameter(self, hint: Any, parameter: inspect.Parameter) -> Shape:
         default = parameter.default
         if hint is EMPTY and default is not None and type(default) in PLAIN:
-            self._guessed = self._declared = True
+            self._guessed = True
             return Shape("some", (PLAIN[type(default)],))
         shape = self.shape(hint)
         if hint is EMPTY or hint is Any:

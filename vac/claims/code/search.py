@@ -22,6 +22,7 @@ SMALL = 16  # a number or length that does not explain a slow call
 SHALLOW = 100  # nor an exhausted stack
 GROWN_STEPS = 200  # a call that shows that the cost can grow
 COSTLY_SECONDS = 0.03  # of the processor, on a huge input
+STEP_SECONDS = 1e-5  # several times what a step takes
 REPLAYS, REPLAY_STEPS = 150, 300_000
 CROSS_CHECKS = 40
 DOUBTFUL = (outcomes.ORDER, outcomes.PRIVATE, outcomes.EAGER)
@@ -46,7 +47,7 @@ class Search:
     def run(self) -> Witness | None:
         """One round of inputs. Raises `Undecided` if the reference is not deterministic."""
         pair, explorer = self.pair, self.explorer
-        for value in chain(pair.plan.examples, self.domain or explorer.round()):
+        for value in chain(pair.plan.examples, pair.plan.awkward, self.domain or explorer.round()):
             source = shapes.spell(value)
             if self._check_clock():
                 return None
@@ -101,7 +102,7 @@ class Search:
 
     def _size_explains(self, value: Value, source: str, both: list[Outcome]) -> bool:
         """Whether a call did not finish because its input is large. That lowers the ceiling."""
-        if all(each.how == RETURNS and each.seconds <= COSTLY_SECONDS for each in both):
+        if all(each.how == RETURNS for each in both) and not _is_costly(both):
             return False
         size = max(_large(value).values(), default=0)
         slow = [at for at, each in enumerate(both) if each.how == SLOW]
@@ -191,7 +192,8 @@ class Search:
 
 
 def _is_costly(both: list[Outcome]) -> bool:
-    return any(each.seconds > COSTLY_SECONDS for each in both)
+    """Whether a call took more time than its steps account for."""
+    return any(each.seconds - each.steps * STEP_SECONDS > COSTLY_SECONDS for each in both)
 
 
 def _large(value: Value) -> dict[tuple[str, bool], float]:

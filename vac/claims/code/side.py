@@ -19,7 +19,7 @@ MAX_LOAD_SECONDS = 15
 # A call is stopped by the processor time that it has used, which a busy machine does not change.
 # The clock on the wall is left for a call that sleeps, and for systems without such a timer.
 HAS_TIMER = hasattr(signal, "setitimer")
-MIN_WAIT_SECONDS = 10 if HAS_TIMER else 0
+MIN_WAIT_SECONDS = 10 if HAS_TIMER else 3
 TWIN_CLOCK_SHIFT = 123_456_789.0
 
 

@@ -48,6 +48,7 @@ class Plan(NamedTuple):
     result: str  # the return hint
     given: dict[int, Value]  # those of the claim's inputs that fit, by their place in the list
     examples: list[Value]  # the same, and the doctests
+    awkward: list[Value]  # examples with other collections, where types are guessed
     like_examples: list[Shape]
 
 
@@ -148,9 +149,12 @@ class Subject:
                 return f"{error}; give inputs"
             shape = Shape("some", tuple(each.shape for each in seeds))
         result = repr(hints.resolve(inspect.signature(function).return_annotation, function))
-        guessed = blind or bool(reader.guesses)
-        like = [examples.loosened(each, reader.guesses, function) for each in seeds if guessed]
-        return Plan(shape, guessed, blind, result, given, seeds, like)
+        guesses = reader.guesses
+        guessed = blind or bool(guesses)
+        like = [examples.loosened(each, guesses, function) for each in seeds if guessed]
+        varied = seeds[: examples.MAX_VARIED]
+        awkward = [new for each in varied for new in examples.awkward(each, guesses, function)]
+        return Plan(shape, guessed, blind, result, given, seeds, awkward, like)
 
     def constants(self, name: str) -> list[Any]:
         """The constants in a function, and in all that it names."""

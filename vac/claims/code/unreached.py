@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
 
 from ...errors import shown
@@ -14,11 +15,12 @@ Guarded = tuple[ast.stmt, tuple[ast.expr, ...]]  # a statement, and the tests th
 
 
 def changed(trees: list[ast.Module], lines: list[set[int]], *, everywhere: bool = False) -> str:
-    """Names such a statement if the other file has none like it behind the same tests."""
+    """Names such a statement if the other file has fewer like it behind the same tests."""
+    counts = [Counter(map(_key, missed(trees[at], lines[at], everywhere=True))) for at in (0, 1)]
     for at, role in enumerate(("reference", "candidate")):
-        others = set(map(_key, missed(trees[1 - at], lines[1 - at], everywhere=True)))
+        surplus = counts[at] - counts[1 - at]
         for node, tests in missed(trees[at], lines[at], everywhere=everywhere):
-            if _key((node, tests)) not in others:
+            if _key((node, tests)) in surplus:
                 text = shown(ast.unparse(node))
                 return f"no input reached line {node.lineno} of the {role}, in changed code: {text}"
     return ""
