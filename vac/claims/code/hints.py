@@ -181,7 +181,7 @@ class Reader:
 
     @property
     def blind(self) -> bool:
-        """Whether no call can be made without a pure guess, or some type is one and none is hinted."""
+        """Whether a required parameter lacks a hint, or some do and no other has one."""
         return self._lacking_required or (self._lacking and not self._declared)
 
     def arguments(self, function: Any, keywords: abc.Container[str], owner: Any = None) -> Shape:
