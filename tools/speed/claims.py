@@ -37,7 +37,7 @@ from vac.claims.target import Target
 
 PEER = "reverify", ["reverify[full]==0.10.0"]
 # angr cannot be imported beside later versions of these two, and reverify then decides nothing.
-PEER_WITH_ANGR = "reverify-angr", ["reverify[full,angr]==0.10.0", "bitstring<4.4", "pycparser<3"]
+PEER_WITH_ANGR = "reverify-angr", ["reverify[full,angr]==0.10.0", "bitstring<4.4", "pycparser==3.0"]
 GRAPH_KINDS = ("function_at", "calls", "references", "reachable_from_entry")
 CLAIMS_OF_A_KIND = 50
 MIN_BYTES = 10**8

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -30,7 +31,8 @@ def lief_reading(label: str) -> Iterator[Any]:
     """Yield lief with its log turned off. What it raises for a damaged file becomes `Undecided`."""
     lief = need("lief")
     try:
-        with lief.logging.level_scope(lief.logging.LEVEL.OFF):
+        with lief.logging.level_scope(lief.logging.LEVEL.OFF), warnings.catch_warnings():
+            warnings.simplefilter("ignore", RuntimeWarning)  # Of each constant that it lacks.
             yield lief
     except (ValueError, OverflowError, RuntimeError) as error:
         raise Undecided(f"{label} is cut short or damaged: {error}") from None
