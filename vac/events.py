@@ -90,6 +90,7 @@ class Written(Event):
         withheld: Why it does not count yet, if so.
         whole_bytes: If it is withheld after appends, the length at which it was last whole.
         idle: Whether it was written without a contract.
+        format: The name of the format that it was checked as, if any.
     """
 
     how: Literal["write", "append", "edit", "adopt"]
@@ -104,6 +105,7 @@ class Written(Event):
     withheld: Problem | None = None
     whole_bytes: int = 0
     idle: bool = False
+    format: str | None = None
 
     @classmethod
     def of(cls, proposal: Proposal, withheld: Problem | None, *, idle: bool) -> Written:
@@ -122,6 +124,7 @@ class Written(Event):
             withheld=withheld,
             whole_bytes=whole.size if withheld and whole and new.starts_with(whole) else 0,
             idle=idle,
+            format=proposal.checked_format,
         )
 
 

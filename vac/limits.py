@@ -18,6 +18,13 @@ class Limits:
         quick_audit_bytes: and the other files hold at most this many bytes.
         command_seconds: How long each `must_pass` command may run.
         past_tasks_bytes: How much a ledger keeps of tasks that have ended.
+        json_bytes: The largest JSON file or notebook that is parsed. A larger one is refused.
+        tree_bytes: The same for Python and TOML, whose parsers build a tree of the whole file.
+        code_bytes: The same for source code in another language.
+        line_characters: The longest line of JSON Lines or of a table, and the longest field.
+        depth: How deeply XML and YAML may be nested.
+        unpacked_bytes: What any archive may unpack to.
+        unpacked_ratio: A large archive may also unpack to this many times its size.
     """
 
     file_in_memory: int = 16 * MIB
@@ -27,3 +34,13 @@ class Limits:
     quick_audit_bytes: int = 8 * MIB
     command_seconds: float = 600
     past_tasks_bytes: int = 1024 * MIB
+    json_bytes: int = 256 * MIB
+    tree_bytes: int = 16 * MIB
+    code_bytes: int = 64 * MIB
+    line_characters: int = 64 * MIB
+    depth: int = 1000
+    unpacked_bytes: int = 256 * MIB
+    unpacked_ratio: int = 100
+
+
+DEFAULTS = Limits()

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
+from . import formats
 from .content import NOTHING, Content, Size
 from .contract import Check, Rules
 from .errors import WriteRefused
 from .expect import Expect
+from .limits import DEFAULTS, Limits
 from .problem import Problem
 
 
@@ -130,6 +132,7 @@ class Proposal:
     mode: Mode = Mode.WRITE
     origin: Origin = Origin.PROGRAM
     rules: Rules = Rules()  # noqa: RUF009 (it is frozen)
+    limits: Limits = DEFAULTS
     requirement: Requirement | None = None
     baseline: Baseline = Baseline()
     obstacle: Problem | None = None
@@ -145,6 +148,12 @@ class Proposal:
     def is_other_tools_own_file(self) -> bool:
         """Whether another tool is about to write a file that the contract only allows."""
         return self.origin is Origin.PREVIEW and self.requirement is None
+
+    @property
+    def checked_format(self) -> str | None:
+        """The name of the format that gate 2 holds a required file to."""
+        is_checked = self.rules.locks and self.requirement is not None
+        return formats.name_of(self.slot.path) if is_checked else None
 
     def refusal(self, problem: Problem) -> WriteRefused:
         """Return the error that refuses this write."""

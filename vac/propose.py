@@ -67,6 +67,7 @@ def propose(request: Request, slot: Slot, file: LockedFile, session: Session) ->
         mode=request.mode,
         origin=request.origin,
         rules=session.rules,
+        limits=session.limits,
         requirement=_requirement(slot, session),
         baseline=past.baseline(request),
         obstacle=obstacle,
@@ -83,7 +84,9 @@ def _adoption(slot: Slot, file: LockedFile, session: Session) -> Proposal:
     except PermissionError as error:
         raise WriteRefused.of(slot.path, replace(UNREADABLE, reason="invalid")) from error
     past = Past(slot, new, session)
-    adoption = Proposal(slot, new, origin=Origin.ADOPTED, rules=session.rules)
+    adoption = Proposal(
+        slot, new, origin=Origin.ADOPTED, rules=session.rules, limits=session.limits
+    )
     if past.is_delivered:
         return replace(adoption, has_receipt=True)
     original = past.original

@@ -43,7 +43,6 @@ class Entry:
     path: str
     problem: Problem | None = None
     receipt: Written | None = None
-    format: str | None = None
 
 
 @dataclass(frozen=True)
@@ -191,7 +190,7 @@ def _text(problem: Problem) -> str:
 def _file(entry: Entry, receipt: Written) -> tuple[str, dict[str, Any]]:
     key = entry.path if "*" in entry.name else entry.name
     figures = {"path": receipt.path, "bytes": receipt.bytes, "sha256": receipt.sha256}
-    return key, figures | {"format": entry.format}
+    return key, figures | {"format": receipt.format}
 
 
 def _command(result: CommandResult) -> dict[str, Any]:

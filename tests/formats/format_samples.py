@@ -10,6 +10,7 @@ import zlib
 from contextlib import closing
 
 from vac import formats
+from vac.limits import Limits
 
 
 def stream(content):
@@ -19,9 +20,7 @@ def stream(content):
 
 
 def flaw(path, content, before=None, **limits):
-    found = formats.check(
-        path, stream(content), before=stream(before), limits=formats.Limits(**limits)
-    )
+    found = formats.check(path, stream(content), before=stream(before), limits=Limits(**limits))
     assert found is None or len(found.detail) < 600
     return found
 

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from typing import BinaryIO
 
+from ..limits import DEFAULTS, Limits
 from . import rows
 from .flaw import Fault, Flaw, Kind
 from .preserved import keeps_content
-from .source import LIMITS, Limits, Source
+from .source import Source
 
-__all__ = ["Flaw", "Kind", "Limits", "check", "is_whole", "judge", "keeps_content", "name_of"]
+__all__ = ["Flaw", "Kind", "check", "is_whole", "judge", "keeps_content", "name_of"]
 
 
 def name_of(path: str) -> str | None:
@@ -23,7 +24,7 @@ def name_of(path: str) -> str | None:
 
 
 def check(
-    path: str, stream: BinaryIO, *, before: BinaryIO | None = None, limits: Limits = LIMITS
+    path: str, stream: BinaryIO, *, before: BinaryIO | None = None, limits: Limits = DEFAULTS
 ) -> Flaw | None:
     """Read a file as the format that its name says, and return the first flaw, if any.
 
@@ -53,9 +54,9 @@ def check(
     return fault.explained(row.title, source.passage(fault.line, fault.column), binary=row.binary)
 
 
-def is_whole(path: str, stream: BinaryIO) -> bool:
+def is_whole(path: str, stream: BinaryIO, limits: Limits = DEFAULTS) -> bool:
     """Whether the file reads to its end, in any dialect. One that has no format counts as whole."""
-    flaw = check(path, stream, before=stream)
+    flaw = check(path, stream, before=stream, limits=limits)
     return flaw is None or flaw.kind is Kind.EMPTY
 
 
@@ -66,6 +67,7 @@ def judge(
     required: bool,
     before: BinaryIO | None = None,
     sealed: BinaryIO | None = None,
+    limits: Limits = DEFAULTS,
 ) -> Flaw | None:
     """The flaw that counts against a new version of a file, if any.
 
@@ -78,23 +80,26 @@ def judge(
         required: Whether the contract requires the file.
         before: The version that it replaces.
         sealed: The version that the task started with.
+        limits: How much may be parsed or unpacked.
     """
     if not required and before is None:
         return None
-    flaw = check(path, new, before=before)
+    flaw = check(path, new, before=before, limits=limits)
     if flaw is None:
         return None
-    if not required and (flaw.kind is Kind.EMPTY or not (before and is_whole(path, before))):
+    if not required and (
+        flaw.kind is Kind.EMPTY or not (before and is_whole(path, before, limits))
+    ):
         return None
-    if flaw.kind is Kind.INVALID and sealed and _never_parsed(path, sealed):
+    if flaw.kind is Kind.INVALID and sealed and _never_parsed(path, sealed, limits):
         return None
     return flaw
 
 
-def _never_parsed(path: str, sealed: BinaryIO) -> bool:
+def _never_parsed(path: str, sealed: BinaryIO, limits: Limits) -> bool:
     """Whether the task found a file that its parser does not know, like a template or Python 2."""
     row = rows.find(path)
     if row is None or not row.excusable:
         return False
-    flaw = check(path, sealed)
+    flaw = check(path, sealed, limits=limits)
     return flaw is not None and flaw.kind is Kind.INVALID

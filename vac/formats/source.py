@@ -6,48 +6,21 @@ import io
 import json
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import BinaryIO, TextIO
 
 from ..errors import shown
+from ..limits import DEFAULTS, Limits
 from .flaw import Fault, Kind
 
-MIB = 2**20
 CHUNK = 2**18
 CONTEXT = 36  # characters on each side of a fault
-
-
-@dataclass(frozen=True)
-class Limits:
-    """How much may be parsed or unpacked. A format that is read as a stream may be of any size.
-
-    Attributes:
-        json_bytes: The size of a JSON file or a notebook.
-        line_characters: The length of a line of JSON Lines or of a table, and of a table's field.
-        tree_bytes: The size of a Python or TOML file, whose parsers build a tree of all of it.
-        code_bytes: The size of a source file in another language.
-        depth: Levels of nesting in XML and YAML.
-        unpacked_bytes: What any archive may unpack to.
-        unpacked_ratio: A large archive may also unpack to this many times its size.
-    """
-
-    json_bytes: int = 256 * MIB
-    line_characters: int = 64 * MIB
-    tree_bytes: int = 16 * MIB
-    code_bytes: int = 64 * MIB
-    depth: int = 1000
-    unpacked_bytes: int = 256 * MIB
-    unpacked_ratio: int = 100
-
-
-LIMITS = Limits()
 
 
 class Source:
     """The file at `path`, whose bytes are in `stream`. `before` is the version that it replaces."""
 
     def __init__(
-        self, path: str, stream: BinaryIO, before: BinaryIO | None = None, limits: Limits = LIMITS
+        self, path: str, stream: BinaryIO, before: BinaryIO | None = None, limits: Limits = DEFAULTS
     ) -> None:
         self.path, self.stream, self.before, self.limits = path, stream, before, limits
         self.size = stream.seek(0, io.SEEK_END)

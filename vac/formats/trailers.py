@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 import struct
 
+from ..limits import MIB
 from .flaw import Fault, Kind
-from .source import MIB, Source
+from .source import Source
 
 PDF_SLACK = 1024  # Readers allow so many bytes before the header and after the end.
 PDF_END = b"%%EOF"

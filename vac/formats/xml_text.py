@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import IO, Any
 from xml.parsers import expat
 
+from ..limits import MIB
 from .flaw import Fault, Kind
-from .source import MIB, Source
+from .source import Source
 
 ENDS_EARLY = {
     expat.errors.XML_ERROR_NO_ELEMENTS,

@@ -161,7 +161,7 @@ def _read_version(record: Record) -> Version | None:
 
 def _receipt(receipt: Written) -> Record:
     record = {key: getattr(receipt, key) for key in ("how", "path", "bytes", "lines", "sha256")}
-    record |= _present(name=receipt.name, idle=receipt.idle)
+    record |= _present(name=receipt.name, idle=receipt.idle, format=receipt.format)
     if receipt.real != receipt.path:
         record["real"] = receipt.real
     if receipt.extent.bytes != receipt.bytes:
@@ -187,6 +187,7 @@ def _read_receipt(record: Record) -> Written:
         withheld=_read_problem(record),
         whole_bytes=record.get("sound", 0),
         idle="idle" in record,
+        format=record.get("format"),
         time=record["time"],
     )
 
