@@ -36,11 +36,13 @@ class Session:
 
     Attributes:
         task: The open task, if this workspace has one.
+        joined: Whether another workspace sealed the task.
         lost_task: Its task, if another process has ended that. It then may not write at all.
         recent: The files that this process wrote last.
     """
 
     task: Task | None
+    joined: bool
     lost_task: Task | None
 
     def __init__(self, root: str, rules: Rules, ledger: object, limits: Limits) -> None:
@@ -137,7 +139,7 @@ class Session:
         """End the task. A workspace that only joined it has no further business in this root."""
         if self.task:
             self.store.end(event)
-        lost, joined = self.task or self.lost_task, self._joined
+        lost, joined = self.task or self.lost_task, self.joined
         self._switch_to(None, joined=joined)
         self.lost_task = lost if joined else None
 
@@ -194,7 +196,7 @@ class Session:
             raise ContractViolation("the task that this workspace was working on has ended")
 
     def _switch_to(self, task: Task | None, *, joined: bool = False) -> None:
-        self.task, self._joined = task, joined
+        self.task, self.joined = task, joined
         self.lost_task = None
         self.recent = Recent(self.limits.versions_in_memory)
         self._idle_trail = Trail()

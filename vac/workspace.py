@@ -478,6 +478,11 @@ class Workspace:
         return task.id if task else None
 
     @property
+    def joined(self) -> bool:
+        """Whether this workspace came to its task through `resume`, and did not seal it."""
+        return self._session.joined
+
+    @property
     def owed(self) -> Mapping[str, str]:
         """The names still to deliver, with any known problem, as of the last write or audit."""
         task = self._session.task

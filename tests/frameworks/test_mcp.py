@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from vac.disk.folder import Folder
+
 REPORT = "# Report\n\nAll is well.\n"
 REQUIRE = "--require", "report.md"
 ERAS = {"legacy": "2025", "2026-07-28": "2026", "auto": "2026"}
@@ -101,6 +103,80 @@ async def test_the_scenarios(connect, root, vac, era):
     assert os.listdir(root) == ["report.md"]
     assert (root / "report.md").read_text(encoding="utf-8") == REPORT + "".join(lines)
     assert vac("end").returncode == 0
+
+
+@synchronous
+async def test_an_edit_parts_and_another_writer(connect, root):
+    file = root / "report.md"
+    old = "".join(f"Line {number} of last night's report.\n" for number in range(60))
+    file.write_text(old, encoding="utf-8")
+    first, middle, last = old.replace("last night", "today").partition("Line 20 ")
+    async with connect(*REQUIRE) as client:
+        schema = (await client.list_tools()).tools[0].input_schema
+        assert schema["required"] == ["path", "content"]
+        await write(client, content=first, more=True)
+        await write(client, content=middle, append=True, more=True)
+        assert file.read_text(encoding="utf-8") == old and not (await state(client))["complete"]
+        await write(client, content=last, append=True)
+        await write(client, replace="Line 7 of", content="Line seven of")
+        new = (first + middle + last).replace("Line 7 of", "Line seven of")
+        assert file.read_text(encoding="utf-8") == new
+        file.write_text(new + "A person's note.\n", encoding="utf-8")
+        assert "A person's note." in await write(client, content=new + "The end.\n")
+        assert file.read_text(encoding="utf-8") == new + "A person's note.\n"
+
+
+async def while_locked(root, client, *calls, cancel):
+    """Send the calls while another writer has the root, and cancel those at the given places."""
+    with Folder(str(root)) as folder:
+        folder.lock()
+        tasks = [asyncio.create_task(write(client, **call)) for call in calls]
+        await asyncio.sleep(0)
+        await asyncio.wait_for(client.list_tools(), 10)
+        for place in cancel:
+            tasks[place].cancel()
+        await asyncio.wait([tasks[place] for place in cancel])
+        await asyncio.wait_for(client.list_tools(cache_mode="bypass"), 10)
+        if client.protocol_version.startswith("2025"):  # The later protocol has no ping.
+            await asyncio.wait_for(client.send_ping(), 10)
+    return await asyncio.gather(*(task for task in tasks if not task.cancelled()))
+
+
+@pytest.mark.parametrize("era", ["legacy", "2026-07-28"])
+@synchronous
+async def test_it_answers_while_it_waits_and_drops_what_is_cancelled(connect, root, era):
+    appends = [{"content": f"Line {number}.\n", "append": True} for number in range(5)]
+    async with connect(*REQUIRE, era=era) as client:
+        await write(client)
+        await while_locked(root, client, *appends, cancel=[0, 2])
+        assert (await state(client))["complete"]
+    text = (root / "report.md").read_text(encoding="utf-8")
+    assert text == REPORT + "Line 1.\nLine 3.\nLine 4.\n"
+
+
+@synchronous
+async def test_a_file_is_not_completed_around_a_cancelled_part(connect, root):
+    middle = {"content": "The middle.\n", "append": True, "more": True}
+    last = {"content": "The end.\n", "append": True}
+    async with connect(*REQUIRE) as client:
+        await write(client, more=True)
+        (answer,) = await while_locked(root, client, middle, last, cancel=[0])
+        assert "gap" in answer and os.listdir(root) == []
+
+
+def test_calls_sent_just_before_the_input_ends_still_land(root):
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
+    hello["clientInfo"] = {"name": "pipe", "version": "1"}
+    call = {"name": "write_file", "arguments": {"path": "report.md", "content": REPORT}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": call},
+    ]
+    sent = "".join(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages)
+    argv = [sys.executable, "-m", "vac", "mcp", *REQUIRE]
+    subprocess.run(argv, cwd=root, input=sent.encode(), capture_output=True, check=True)
+    assert (root / "report.md").read_text(encoding="utf-8") == REPORT
 
 
 @synchronous

@@ -8,7 +8,7 @@ import pytest
 from scripted_model import Call, ScriptedModel, Stop, cut, write
 
 from adapters import openai_function as adapter
-from vac import Workspace, judge_3state
+from vac import Workspace
 from vac.tool import SEND_BACKS
 
 REPORT = "# Report\n\nAll is well.\n"
@@ -85,7 +85,7 @@ def test_a_model_that_never_stops_is_stopped(run, model, monkeypatch):
     monkeypatch.setattr(adapter, "MAX_TURNS", 2)
     state = run(GOOD, write("report.md", "More.\n", append=True), GOOD)
     assert not state and state["written"] == ["report.md"]
-    assert "after 2 turns" in judge_3state(state).reason
+    assert "after 2 turns" in state["failures"][0]
     assert len(model.requests) == 2
 
 

@@ -97,7 +97,7 @@ def test_a_model_cut_off_between_calls_goes_on(ws):
 
 def test_a_model_that_is_always_cut_off_is_not_done(ws):
     state, server = play(ws, GOOD, *[reply(reason="length")] * 9)
-    assert not state and "cut off" in state["error"]
+    assert not state and "cut off" in state["failures"][0]
     assert len(server.requests) == 2 + SEND_BACKS
 
 
@@ -192,6 +192,17 @@ def test_a_second_run_owes_the_files_afresh_unless_it_follows_up(ws):
     with pytest.raises(GaveUp):
         supervisor.send_back()
     assert not ws.verify_all_delivered()
+
+
+def test_a_second_run_does_not_end_a_task_that_was_only_joined(tmp_path):
+    owner = Workspace(tmp_path / "root", ["report.md"], ledger=tmp_path / "ledger")
+    supervisor = Supervisor(Workspace.resume(owner.root, tmp_path / "ledger"))
+    supervisor.tool.call(ARGUMENTS)
+    assert supervisor.objection() is None
+    supervisor.begin()
+    assert "earlier run" in supervisor.objection() and not owner.verify_all_delivered()
+    supervisor.tool.call(ARGUMENTS.replace("well", "better"))
+    assert supervisor.objection() is None and owner.end_task()
 
 
 def test_the_object_in_a_react_action():

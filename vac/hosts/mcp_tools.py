@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+import anyio
 from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
@@ -17,10 +18,12 @@ from ..claims.claim import parse
 from ..errors import VacError, shown
 from ..tool import WriteTool
 from ..workspace import Workspace
+from .mcp_queue import CallQueue
 from .tasks import Tell
 
 Json = dict[str, Any]
 OBSTACLES = VacError, OSError
+LIST_WAIT = 1.0  # Seconds, after which the tools are described by the contract as last seen.
 
 INSTRUCTIONS = (
     "Deliver files with write_file. Before you say that you are done, call delivery_state:"
@@ -51,6 +54,7 @@ class Tools:
     ) -> None:
         self._workspace, self._may_run, self._tell = workspace, may_run, tell
         self._write = WriteTool(idle)  # One for all calls, since it remembers what it refused.
+        self._queue = CallQueue(str(idle.root))
         self._handlers = {WriteTool.name: self._write_file, "delivery_state": self._delivery_state}
         if verify_tool:
             self._handlers["verify_claims"] = self._verify_claims
@@ -66,15 +70,22 @@ class Tools:
         )
 
         async def connected() -> None:
-            async with stdio_server() as (reading, writing):
-                await server.run(reading, writing, server.create_initialization_options())
+            relayed, received = anyio.create_memory_object_stream[Any]()
+            options = server.create_initialization_options()
+            async with stdio_server() as (reading, writing), anyio.create_task_group() as group:
+                group.start_soon(server.run, received, writing, options)
+                async with reading, relayed:
+                    async for message in reading:
+                        await relayed.send(message)
+                    await self._queue.close()
 
         asyncio.run(connected())
 
     async def _list(self, context: object, params: object) -> types.ListToolsResult:
         write = self._write
-        with suppress(*OBSTACLES):  # A client that gets no list does not ask again.
-            write.workspace = self._workspace()
+        # A client that gets no list does not ask again.
+        with suppress(*OBSTACLES), anyio.move_on_after(LIST_WAIT):
+            await self._queue.run(self._follow_task)
         kinds = "; ".join(
             f"{name}({', '.join([*kind.required, *(f'{each}?' for each in kind.optional)])})"
             for name, kind in claims.KINDS.items()
@@ -95,15 +106,27 @@ class Tools:
     ) -> types.CallToolResult:
         if params.name not in self._handlers:
             raise MCPError(types.INVALID_PARAMS, f"There is no tool {shown(params.name)}.")
+        handler, arguments = self._handlers[params.name], params.arguments or {}
         try:
-            # Nothing is awaited, so calls that were sent together run in that order.
-            return self._handlers[params.name](params.arguments or {})
+            # Nothing is awaited before this, so calls that were sent together run in that order.
+            return await self._queue.run(
+                lambda: handler(arguments), if_dropped=lambda: self._note_gap(arguments)
+            )
         except OBSTACLES as error:
             self._tell(str(error))  # It may name paths of the host, so not to the model.
             return _text(UNAVAILABLE, is_error=True)
 
-    def _write_file(self, arguments: Json) -> types.CallToolResult:
+    def _follow_task(self) -> None:
         self._write.workspace = self._workspace()
+
+    def _note_gap(self, arguments: Json) -> None:
+        """Keep a file from being completed around a part that was dropped."""
+        if arguments.get("more") in (True, "true"):
+            self._follow_task()
+            self._write.call(arguments, cut_off=True)
+
+    def _write_file(self, arguments: Json) -> types.CallToolResult:
+        self._follow_task()
         reply = self._write.call(arguments)
         return _text(reply.text, is_error=reply.is_error)
 

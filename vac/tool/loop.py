@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from ..errors import shown
+from ..events import Interrupted
+from ..problem import Problem
 from ..state import State
 from ..workspace import Workspace
 from .write_file import SEND_BACKS, Reply, WriteTool
@@ -26,6 +28,7 @@ STOP_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "statu
 DEAD_ENDS = ("refusal", "content_filter", "model_context_window_exceeded")
 
 GO_ON = "You were cut off before the end. Go on from where you stopped, in shorter steps."
+EARLIER_RUN = Problem("stale", "The file is from an earlier run.", "Write it anew.")
 
 
 def is_cut_off(reason: object, *, call: bool = True) -> bool:
@@ -107,9 +110,17 @@ class Supervisor:
         self._send_backs = 0
         workspace = self.tool.workspace
         contract = workspace.contract
-        if contract and workspace.task_id == self._passed_task and not follow_up:
+        if follow_up or contract is None or workspace.task_id != self._passed_task:
+            return
+        self._passed_task = None
+        if not workspace.joined:
             workspace.end_task()
             workspace.seal(contract)
+            return
+        # The task is another process's to end, so only mark its files as still to be written.
+        for entry in workspace.audit(must_pass=False).entries:
+            if entry.receipt:
+                workspace.record(Interrupted(entry.receipt.real, EARLIER_RUN))
 
     def objection(self, *, cut_off: bool = False, unanswered: Iterable[object] = ()) -> str | None:
         """What to tell a model that has stopped, or None if it is done.
@@ -152,7 +163,7 @@ class Loop:
         self.tool = self._supervisor.tool
         self._max_turns = max_turns
         self._over = False
-        self._error: str | None = f"The model was still at work after {max_turns} turns."
+        self._failure: str | None = f"the model was still at work after {max_turns} turns"
 
     def __iter__(self) -> Iterator[int]:
         for turn in range(self._max_turns):
@@ -163,24 +174,22 @@ class Loop:
     def send_back(self, reason: object) -> str | None:
         """The next user message for a model that made no call. None ends the loop."""
         if reason in DEAD_ENDS:
-            self._end(f"The provider stopped the model, with the reason {reason}.")
+            self._end(f"the provider stopped the model, with the reason {reason}")
             return None
+        cut_off = is_cut_off(reason, call=False)
         try:
-            message = self._supervisor.send_back(cut_off=is_cut_off(reason, call=False))
-        except GaveUp as error:
-            self._end(str(error))
+            message = self._supervisor.send_back(cut_off=cut_off)
+        except GaveUp:
+            self._end("the model's last reply was cut off" if cut_off else "the model gave up")
             return None
         if message is None:
             self._end(None)
         return message
 
     def state(self) -> State:
-        """The audit. If the model did not finish, it is false, and its key `error` says why."""
-        state = self.tool.workspace.delivery_state()
-        if self._error:
-            state.update(complete=False, error=self._error)
-        return state
+        """The audit. If the model did not finish, it is false, and its `failures` say why."""
+        return self.tool.workspace.audit(failure=self._failure).as_state()
 
-    def _end(self, error: str | None) -> None:
+    def _end(self, failure: str | None) -> None:
         self._over = True
-        self._error = error
+        self._failure = failure
