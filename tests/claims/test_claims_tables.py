@@ -285,8 +285,9 @@ def test_other_encodings(tmp_path):
         (stat("sum", "n", 2, where={"city": "Bern"}), V),
         (stat("count", None, 0, where={"city": "Zürich"}), U, '"encoding"'),
         (stat("sum", "cost", 3), U, '"encoding"'),
+        (stat("sum", "n", 6), V),
     ]
-    western = "city,n,cost\nZürich,1,€1\nBern,2,€2\n"
+    western = "city,n,cost\nZürich,1,€1\nBern,2,€2\nGenève,3,\n"
     expect(saved(tmp_path, western.encode("cp1252")), "csv_stat", cases)
 
 
@@ -304,6 +305,10 @@ def test_a_fault_far_down_is_found_with_its_line(tmp_path):
         expect(path, "csv_stat", [(stat("sum", "n", 901), U, "line 604")])
     path = saved(tmp_path, f"{start},\n---,---\n" + "a,1\n" * 300)
     expect(path, "csv_stat", [(stat("count", None, 901), V)])
+    amounts = "".join(f"a,{n}\n" for n in range(2000))
+    for last in ("Total,1999000.5", ",1999000.00"):
+        path = saved(tmp_path, f"k,n\n{amounts}{last}")
+        expect(path, "csv_stat", [(stat("count", None, 1999, where={"n": ">1"}), U, "total")])
 
 
 def test_a_batch_agrees_with_plain_arithmetic_and_reads_the_table_once(tmp_path, monkeypatch):

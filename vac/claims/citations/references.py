@@ -52,6 +52,9 @@ def references(
             name, claims = _claims(link, report, target, sources)
         except Undecided as error:
             found.append(Reference(link.start, link.end, fault=str(error)))
+        except OSError as error:
+            fault = f"the file cannot be read: {error.strerror}"
+            found.append(Reference(link.start, link.end, fault=fault))
         else:
             found += [Reference(link.start, link.end, name, tuple(claims))] if claims else []
     return sorted(found, key=lambda reference: reference.start)

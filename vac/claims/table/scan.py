@@ -17,7 +17,7 @@ from ..claim import quoted
 from ..finding import Undecided
 from .sheet import Part, Sheet, label
 from .tally import Column, Tally
-from .where import Condition, Sorter
+from .where import Answers, Condition, Sorter
 
 # Cells wait until each group has about so many, since a tally is fast only on many at once.
 PER_GROUP = 2**8
@@ -53,18 +53,17 @@ class Grouping:
         self.rows: Counter[Key] = Counter()
         self.tallies: dict[tuple[Key, int], Tally] = {}
         self.totals: defaultdict[Key, dict[int, Row]] = defaultdict(dict)
+        self.last_key: Key = ()
         self._cells: defaultdict[int, Waiting[str]] = defaultdict(lambda: defaultdict(list))
         self._numbers: defaultdict[int, Waiting[float]] = defaultdict(lambda: defaultdict(list))
         self._waiting_rows = 0
 
-    def key(self, row: Row) -> Key:
-        return tuple(sorter[row.cells[at]] for at, sorter in self.sorters.items())
-
     def add(self, part: Part, numbers: dict[int, list[float] | None]) -> None:
         """`numbers` has the columns that are asked about as floats, where that loses nothing."""
-        for row in part.totals:
-            self.totals[self.key(row)].setdefault(label(row), row)
         samples = [sorter.sort(part.column(at)) for at, sorter in self.sorters.items()]
+        self.last_key = tuple(each[-1] for each in samples)
+        for at, row in part.totals.items():
+            self.totals[tuple(each[at] for each in samples)].setdefault(label(row), row)
         if not self.stats:
             self.rows.update(zip(*samples, strict=True) if samples else [()] * len(part.rows))
             return
@@ -150,7 +149,7 @@ class Scan:
             for at, row in grouping.totals[key].items():
                 if at not in question.sorted_by:  # Otherwise the claim asks for the total.
                     raise _not_data(row, "a total")
-        if self._last and grouping.key(self._last) in keys:
+        if self._last and grouping.last_key in keys:
             self._doubt_last(self._last, question, rows)
         if question.column is None:
             return rows, None
@@ -186,10 +185,11 @@ class Scan:
         name = last.cells[0]
         if name and 0 in question.sorted_by:
             return
-        may_sum = SUMMING.search(name) or undecoded.within(name) if name else rows >= MIN_UNLABELLED
-        if may_sum and self._last_is_sum is None:
+        is_unreadable = undecoded.within(name) and "" in undecoded.outlines(name)
+        may_be_sum = (is_unreadable or SUMMING.search(name)) if name else rows >= MIN_UNLABELLED
+        if may_be_sum and self._last_is_sum is None:
             self._last_is_sum = self._adds_up(last)
-        if may_sum and self._last_is_sum:
+        if may_be_sum and self._last_is_sum:
             raise _not_data(last, "a total")
 
     def _adds_up(self, last: Row) -> bool:
@@ -206,7 +206,7 @@ class Scan:
         )
 
 
-def _all_of(sorter: Sorter, conditions: list[Condition]) -> dict[str, bool | None]:
+def _all_of(sorter: Sorter, conditions: list[Condition]) -> Answers:
     """The samples that meet every one of the conditions, or may."""
     if not conditions:
         return dict.fromkeys(sorter.cells, True)
@@ -217,4 +217,5 @@ def _all_of(sorter: Sorter, conditions: list[Condition]) -> dict[str, bool | Non
 
 
 def _not_data(row: Row, what: str) -> Undecided:
-    return Undecided(f"line {row.line} may be {what}, not data: {quoted(row.cells)}")
+    hint = f"; it {undecoded.CAUSE}" if undecoded.within(row.cells[0]) else ""
+    return Undecided(f"line {row.line} may be {what}, not data: {quoted(row.cells)}{hint}")

@@ -25,12 +25,12 @@ TOTAL_LABEL = re.compile(rf"(?:{TOTAL})\s?([:：(].*)?", re.IGNORECASE)
 class Part:
     """Some rows of data, whose cells may still have blanks around them.
 
-    `totals` are those of them that are labelled as a total.
+    `totals` has those that are labelled as a total, by their place in `rows`.
     """
 
     rows: list[list[str]]
     last: Row
-    totals: list[Row]
+    totals: dict[int, Row]
 
     def column(self, at: int) -> list[str]:
         return [row[at] for row in self.rows]
@@ -96,13 +96,13 @@ class Sheet:
                     firsts = "\n".join([row[0] for row in block.rows])
                     if not special.search(f"\n{firsts}\n"):
                         last = Row(block.last_line, list(map(str.strip, block.rows[-1])))
-                        yield Part(block.rows, last, [])
+                        yield Part(block.rows, last, {})
                         after_gap = False
                         continue
                 rows = list(self._rows(block, header, after_gap=after_gap))
                 after_gap = not rows or rows[-1].line != block.last_line
                 if rows:
-                    totals = [row for row in rows if TOTAL_LABEL.fullmatch(row.cells[label(row)])]
+                    totals = {at: row for at, row in enumerate(rows) if _is_total(row)}
                     yield Part([row.cells for row in rows], rows[-1], totals)
 
     def _rows(self, block: Block, header: Row, *, after_gap: bool) -> Iterator[Row]:
@@ -137,6 +137,10 @@ class Sheet:
             yield
         except (TableError, UnicodeError) as error:
             raise Undecided(f"{self.label}: {error}") from None
+
+
+def _is_total(row: Row) -> bool:
+    return bool(TOTAL_LABEL.fullmatch(row.cells[label(row)]))
 
 
 def label(row: Row) -> int:

@@ -33,6 +33,9 @@ LIKE_A_COMPARISON = re.compile("[<>=≤≥≠]|!=")
 USAGE = 'where must map columns to single values, as {"region": "north", "size": ">2"}'
 TRUTHS = ("true", "false")
 
+# The samples that meet a condition (True), or may (None).
+Answers = dict[str, bool | None]
+
 
 class Cell:
     """A text, and what it may mean."""
@@ -107,7 +110,7 @@ class Sorter(dict[str, str]):
     def __init__(self, sheet: Sheet, conditions: Iterable[Condition]) -> None:
         self._sheet, self._column = sheet, Column(sheet.separator)
         self._samples: dict[Hashable, str] = {}
-        self._answers: dict[Condition, dict[str, bool | None]] = {}
+        self._answers: dict[Condition, Answers] = {}
         conditions = set(conditions)
         cells = [condition.cell for condition in conditions]
         limits = {each.limit for each in conditions if each.limit is not None}
@@ -183,39 +186,45 @@ class Sorter(dict[str, str]):
     def _texts(self) -> set[str]:
         return {cell.text for cell in self.cells.values()}
 
-    def answers(self, condition: Condition) -> dict[str, bool | None]:
-        """The samples that meet the condition, or may."""
+    def answers(self, condition: Condition) -> Answers:
         if condition not in self._answers:
-            self._answers[condition] = self._answer(condition)
+            limit = condition.limit
+            found = self._by_text(condition) if limit is None else self._by_number(condition, limit)
+            self._answers[condition] = found
         return self._answers[condition]
 
-    def _answer(self, condition: Condition) -> dict[str, bool | None]:
-        wanted, limit = condition.cell.text, condition.limit
-        if limit is None:
-            if wanted not in self._texts and LIKE_A_COMPARISON.match(wanted):
-                operators = ", ".join(OPERATORS)
-                raise Undecided(f"where takes {operators} before a number, not {quoted(wanted)}")
-            answers = {raw: self._text(condition, cell) for raw, cell in self.cells.items()}
-        else:
-            # If a cell is spelt like the condition, as an age band ">60" is, 70 is in doubt.
-            is_band = bool(condition.operator) and wanted in self._texts
-            compare = OPERATORS.get(condition.operator, operator.eq)
-            meeting = (raw for raw, value in self._values.items() if compare(value, limit))
-            answers = dict.fromkeys(meeting, None if is_band else True)
-            for raw in self._others:
-                cell = self.cells[raw]
-                if cell.number:
-                    outcomes = {compare(each, limit) for each in self._column.values(cell.number)}
-                    answers[raw] = outcomes.pop() if len(outcomes) == 1 else None
-                else:
-                    answers[raw] = cell.text == wanted if is_band else _no_number(condition, cell)
+    def _by_text(self, condition: Condition) -> Answers:
+        wanted = condition.cell.text
+        if wanted not in self._texts and LIKE_A_COMPARISON.match(wanted):
+            operators = ", ".join(OPERATORS)
+            raise Undecided(f"where takes {operators} before a number, not {quoted(wanted)}")
+        answers = {raw: self._is_text(condition, cell) for raw, cell in self.cells.items()}
         return {raw: answer for raw, answer in answers.items() if answer is not False}
+
+    def _by_number(self, condition: Condition, limit: Decimal) -> Answers:
+        # If a cell is spelt like the condition, as an age band ">60" is, 70 is in doubt.
+        is_band = bool(condition.operator) and condition.cell.text in self._texts
+        compare = OPERATORS.get(condition.operator, operator.eq)
+        meeting = compress(self._values, map(compare, self._values.values(), repeat(limit)))
+        answers: Answers = dict.fromkeys(meeting, None if is_band else True)
+        for raw in self._others:
+            cell = self.cells[raw]
+            if cell.number:
+                outcomes = {compare(each, limit) for each in self._column.values(cell.number)}
+                answer = outcomes.pop() if len(outcomes) == 1 else None
+            else:
+                answer = (
+                    cell.text == condition.cell.text if is_band else _no_number(condition, cell)
+                )
+            if answer is not False:
+                answers[raw] = answer
+        return answers
 
     @cached_property
     def _others(self) -> list[str]:
         return [raw for raw in self.cells if raw not in self._values]
 
-    def _text(self, condition: Condition, cell: Cell) -> bool | None:
+    def _is_text(self, condition: Condition, cell: Cell) -> bool | None:
         wanted = condition.cell
         if cell.text == wanted.text:
             return True
