@@ -68,6 +68,9 @@ def judge(session: Session, ran: Ran, failure: str | None, fresh: Written | None
     if task is None:
         return _without_a_task(session, failure)
     entries = examine_files(session, task, fresh)
+    if renamed := session.folder.renamed():
+        gone = Problem("missing", f"The root folder {renamed}, so give it its old name again.")
+        entries = [Entry(each.name, each.path, gone) for each in entries]
     if session.tampered:
         tampered = Problem("unverified", TAMPERED)
         entries = [Entry(each.name, each.path, each.problem or tampered) for each in entries]

@@ -60,8 +60,14 @@ class WriteNotVerified(VacError):
         super().__init__(path, detail, replaced)
 
     def __str__(self) -> str:
+        if self.path == ".":  # No file was being written.
+            return f"{self.detail}."
         outcome = "has been replaced" if self.replaced else "still stands"
         return f"{shown(self.path, MAX_DETAIL)}: {self.detail}. The old file, if any, {outcome}."
+
+
+class Obstacle(OSError):
+    """A cause of `WriteNotVerified` other than a failing disk. Its text says what to do."""
 
 
 class ContractViolation(VacError):

@@ -11,7 +11,8 @@ from .content import EDGE, Content
 from .contract import Contract
 from .disk.file import LockedFile
 from .disk.paths import locate
-from .errors import WriteRefused
+from .disk.writers import writer_of
+from .errors import WriteRefused, shown
 from .gates.content import too_large
 from .problem import Problem
 from .proposal import Mode, Origin, Proposal, Request, Requirement, Slot
@@ -20,6 +21,11 @@ from .session import Session
 LEAVE_IT = "Leave it as it is, and report that you could not write it."
 UNREADABLE = Problem("overwrite", "The file that is there cannot be read.", LEAVE_IT)
 READ_ONLY = Problem("overwrite", "The file is read-only.", LEAVE_IT)
+UNFINISHED = Problem(
+    "invalid",
+    "The file is still being written.",
+    "Wait until the program that writes it has finished, and has closed it.",
+)
 
 
 def aim(root: str, contract: Contract | None, path: object) -> Slot:
@@ -79,6 +85,9 @@ def _adoption(slot: Slot, file: LockedFile, session: Session) -> Proposal:
     """Return the file on disk, as a write over the version that the task last knew."""
     if not file.open():
         raise WriteRefused("empty", slot.path, "There is no file at this path. Write it.")
+    if writer := writer_of(file.full):
+        cause = f"The file is still being written, by {shown(writer)}."
+        raise WriteRefused.of(slot.path, replace(UNFINISHED, cause=cause))
     try:
         new = file.read(session.limits.file_in_memory)
     except PermissionError as error:

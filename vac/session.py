@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 from .contract import Check, Contract, Rules
 from .disk.file import LockedFile, failure
-from .disk.folder import Folder, make_folder
+from .disk.folder import Folder
 from .disk.paths import MAX_NAME
+from .disk.root import Root
 from .errors import ContractViolation, NoOpenTask, WriteRefused, shown
 from .events import ClaimsDecided, Ended, Event, Refused, Replacing, Sealed, Written
 from .limits import Limits
@@ -47,6 +48,7 @@ class Session:
 
     def __init__(self, root: str, rules: Rules, ledger: object, limits: Limits) -> None:
         self.root, self.limits, self._own_rules = root, limits, rules
+        self.folder = Root(root)
         self._ledger: Ledger | None = None
         if ledger is not None and ledger is not False:
             from .store import ledger as on_disk  # Most uses of the library do without it.
@@ -87,7 +89,7 @@ class Session:
         """
         self._forbid_nesting()
         try:
-            with self._open_root() as root:
+            with self.folder.open() as root:
                 root.lock()
                 self._lock = root, get_ident()
                 self._catch_up()
@@ -207,13 +209,6 @@ class Session:
             root, thread = self._lock
             if thread == get_ident() and root.handle is not None:
                 raise ContractViolation("a check must not call the workspace that is running it")
-
-    def _open_root(self) -> Folder:
-        try:
-            return Folder(self.root)
-        except FileNotFoundError:
-            make_folder(self.root)
-            return Folder(self.root)
 
     def _catch_up(self) -> None:
         events = self.store.news()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +15,7 @@ from .audit import NOTHING_RUN, Ran
 from .contract import MAX_BYTES, Check, Contract, Required, Rules, inside_root
 from .disk.file import LockedFile, Stream, failure
 from .disk.folder import make_folder
+from .disk.root import absolute
 from .errors import ContractViolation, NotDelivered, VacError, WriteRefused
 from .events import (
     ClaimsDecided,
@@ -31,7 +32,7 @@ from .limits import Limits
 from .options import Names, StrPath
 from .problem import Problem
 from .proposal import Mode, Origin, Proposal, Request, Slot
-from .propose import aim, propose
+from .propose import UNFINISHED, aim, propose
 from .receipt import Receipt
 from .sealing import version_of
 from .session import Session
@@ -244,6 +245,7 @@ class Workspace:
         retry: bool = False,
         must_pass: bool = True,
         failure: str | None = None,
+        unfinished: Collection[str] = (),
     ) -> Audit:
         """Audit the disk, and return the result as types and not as a dict.
 
@@ -253,6 +255,7 @@ class Workspace:
             retry: Whether a task that has failed stays open all the same, for another try.
             must_pass: Whether to run those commands. Without them, the task cannot pass.
             failure: What else went wrong, such as an agent that crashed. It fails the task.
+            unfinished: Paths that another program is still writing. They are not adopted.
 
         Raises:
             ContractViolation: If the ledger is damaged or, without `end`, on tampering.
@@ -261,7 +264,7 @@ class Workspace:
         if not end:
             session.require_untampered()
         if adopt or session.rules.adopt:
-            self._adopt_all()
+            self._adopt_all(unfinished)
         ran = audit.run_code(session, must_pass=must_pass)
         with session.reading():
             result = self._audit(ran, failure)
@@ -508,7 +511,7 @@ class Workspace:
             return False
         return self._audit(NOTHING_RUN, fresh=written).complete
 
-    def _adopt_all(self) -> None:
+    def _adopt_all(self, unfinished: Collection[str]) -> None:
         """Adopt each required file that has no good receipt. The audit reports what is refused."""
         session = self._session
         with session.reading():
@@ -516,6 +519,9 @@ class Workspace:
             entries = audit.examine_files(session, task) if task else []
         for entry in entries:
             if entry.problem is None or entry.problem.reason == "missing" or "*" in entry.path:
+                continue
+            if task and entry.path in unfinished:
+                task.apply(Refused(entry.path, UNFINISHED.reason, None, UNFINISHED))
                 continue
             try:
                 self._write(Request("./" + entry.path, origin=Origin.ADOPTED), then_audit=False)
@@ -529,7 +535,7 @@ class Workspace:
 
 def _make_root(root: StrPath) -> str:
     try:
-        path = os.path.realpath(os.path.expanduser(Path(root)))
+        path = absolute(Path(root))
         make_folder(path)
     except (TypeError, ValueError, FileExistsError, NotADirectoryError) as error:
         raise ContractViolation(f"the root {root!r} cannot be a folder") from error

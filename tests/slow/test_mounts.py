@@ -136,3 +136,30 @@ def test_a_file_that_is_a_mount_point(mount, root, tmp_path):
     with pytest.raises(WriteNotVerified, match=r"mount point.*[Mm]ount its folder"):
         Workspace(root).write_and_verify("a.md", TEXT)
     assert listing(root) == {"a.md": b"old\n"}
+
+
+def test_a_read_only_ledger_disk(mount, root, tmp_path):
+    disk = mount(mounts.in_memory, tmp_path / "disk", "ro")
+    with pytest.raises(WriteNotVerified, match=r"ledger cannot be written: Read-only.*--ledger"):
+        Workspace(root, ["a.md"], ledger=disk / "ledger")
+
+
+@pytest.mark.parametrize("watch", [False, True])
+def test_a_ledger_disk_that_is_too_small(mount, root, tmp_path, watch):
+    disk = mount(mounts.in_memory, tmp_path / "disk", "size=256k")
+    old = os.urandom(2**20)
+    put(root / "a.bin", old)
+    with pytest.raises(WriteNotVerified, match=r"ledger cannot be written.*Free some space"):
+        Workspace(root, ["a.bin"], ledger=disk / "ledger", watch=watch)
+    with pytest.raises(WriteNotVerified, match=r"ledger cannot be written.*Free some space"):
+        Workspace(root, ledger=disk / "ledger").write_and_verify("a.bin", old[::-1])
+    assert listing(root) == {"a.bin": old}
+
+
+def test_a_size_that_a_client_has_cached_is_not_believed(root, clients):
+    views = clients(caches=True)
+    for number in range(6):
+        view = views[number % 2]
+        Workspace(view).write_and_verify("log.txt", f"row {number:04}\n", append=True)
+        (view / "log.txt").stat()
+    assert listing(root) == {"log.txt": rows(6).encode()}

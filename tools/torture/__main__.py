@@ -1,15 +1,17 @@
-"""The long runs behind docs/durability.md. Any broken promise is an AssertionError."""
+"""The long runs behind docs/accuracy.md. Any broken promise is an AssertionError."""
 
 import argparse
+import itertools
 import tempfile
 import time
 from pathlib import Path
 
 from vac import Workspace
 
-from . import faults, races
+from . import faults, mounts, races
 
 KILLS, PROCESSES, THREADS, APPENDS, ROUNDS = 1000, 8, 4, 10_000, 100
+SHARE_APPENDS = 250
 RECEIPTS, TIMED_WRITES = 100_000, 1000
 
 
@@ -31,6 +33,20 @@ def long_ledger(base: Path, files: int) -> str:
     return f"resumed in {took:.2f} s; median write {first:.0f} us at first, {last:.0f} us at last"
 
 
+def two_clients(base: Path, *, locks: bool, caches: bool) -> str:
+    (server := base / "server").mkdir()
+    try:
+        with (
+            mounts.share(server, base / "a", locks=locks, caches=caches) as first,
+            mounts.share(server, base / "b", locks=locks, caches=caches) as second,
+        ):
+            views = [first, second] * 2
+            receipted = races.across_mounts(views, SHARE_APPENDS, server=server)
+    except mounts.CannotMount as error:
+        return f"not run ({error})"
+    return f"{receipted} of {len(views) * SHARE_APPENDS} appends got a receipt, and none was lost"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dir", help="where the faults, kills and races run")
@@ -50,6 +66,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=args.dir) as base:
         landed = races.overwrites(Path(base), PROCESSES, THREADS, ROUNDS)
     print(f"{landed} of {PROCESSES * THREADS * ROUNDS} racing overwrites landed, none past gate 3")
+    for locks, caches in itertools.product((True, False), repeat=2):
+        with tempfile.TemporaryDirectory(dir=args.dir) as base:
+            outcome = two_clients(Path(base), locks=locks, caches=caches)
+        print(f"two mounts of one share, {locks=}, {caches=}: {outcome}")
     for files in 1, RECEIPTS:
         with tempfile.TemporaryDirectory(dir=args.fast_dir) as base:
             print(f"{RECEIPTS} receipts for {files} file(s): {long_ledger(Path(base), files)}")

@@ -14,8 +14,11 @@ import argparse
 import os
 import signal
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
+from ..disk import globs
+from ..errors import listing
 from ..hosts import tasks
 from ..state import Audit
 from ..tool import wording
@@ -37,7 +40,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=contract.whole_number,
         help=f"run the command up to N times; the file ${BRIEF_VARIABLE} says what is left",
     )
+    parser.add_argument(
+        "--timeout",
+        metavar="SECONDS",
+        type=_seconds,
+        help="stop the command and its children after this long, and fail that try",
+    )
     contract.configure(parser)
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if (seconds := float(text)) > 0:
+            return seconds
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -85,15 +101,50 @@ def _try(
     """Run the command once and judge the task. That ends it, unless another try is due."""
     env = {**os.environ, **variables, "PWD": str(ws.root), tasks.TASK_VARIABLE: str(ws.task_id)}
     try:
-        status = child.run(command, ws.root, env, STDERR if args.json else None)
+        ending = child.run(
+            command,
+            ws.root,
+            env,
+            STDERR if args.json else None,
+            files=lambda: _required_files(ws),
+            timeout=args.timeout,
+        )
     except OSError as error:
         ws.abandon("the command could not be started")
         raise UsageError(f"cannot run {command[0]} in {ws.root}: {error.strerror}") from error
-    was_stopped = any(status in (-number, 128 + number) for number in STOP_SIGNALS)
+    unfinished = [Path(file).relative_to(ws.root).as_posix() for file in ending.unfinished]
+    if ending.timed_out:
+        was_stopped = False
+        failure: str | None = f"the command timed out after {args.timeout:g} s"
+    else:
+        was_stopped = any(ending.status in (-number, 128 + number) for number in STOP_SIGNALS)
+        failure = _mishap(ending.status) or _left_unfinished(unfinished)
     with output.progress("Auditing"):
         return ws.audit(
-            adopt=True, end=True, retry=retry and not was_stopped, failure=_mishap(status)
+            adopt=True,
+            end=True,
+            retry=retry and not was_stopped,
+            failure=failure,
+            unfinished=unfinished,
         )
+
+
+def _required_files(ws: Workspace) -> list[str]:
+    """Return the full path of each required name, and of each file that a pattern matches now."""
+    owed, paths = ws.contract, []
+    for name in ws.contract_names:
+        assert owed is not None
+        if name in owed.patterns:
+            paths += globs.find(str(ws.root), owed.globs_of(name))
+        else:
+            paths.append(owed.path_of(name))
+    return [str(ws.root / path) for path in paths]
+
+
+def _left_unfinished(paths: list[str]) -> str | None:
+    if not paths:
+        return None
+    return f"the command did not wait for a process that was still writing {listing(paths)}"
 
 
 def _mishap(status: int) -> str | None:

@@ -106,7 +106,7 @@ def _attribute_names(file: int | str) -> list[str]:
 
 
 def _attributes(file: int | str) -> dict[str, bytes]:
-    found = {}
+    found: dict[str, bytes] = {}
     if sys.platform == "linux":
         for name in _attribute_names(file):
             with suppress(PermissionError):

@@ -18,7 +18,7 @@ from functools import partial
 from typing import BinaryIO
 
 from ..content import CHUNK, Content, LargeContent
-from ..errors import WriteNotVerified, WriteRefused
+from ..errors import Obstacle, WriteNotVerified, WriteRefused
 from . import access, share
 from .folder import Folder, close, sync
 from .paths import TEMP_NAME
@@ -256,7 +256,10 @@ class Stream:
 def failure(path: str, error: OSError, *, replaced: bool = False) -> WriteNotVerified:
     """Return the error that tells the caller about `error`, met while working on `path`."""
     # Not str(error), which would put the host's paths in front of a model.
-    return WriteNotVerified(path, error.strerror or type(error).__name__, replaced)
+    detail = error.strerror or type(error).__name__
+    if path == "." and error.filename:  # This is no write, so a person will read it.
+        detail = f"{error.filename}: {detail}"
+    return WriteNotVerified(path, detail, replaced)
 
 
 def chunks(fd: int, size: int) -> Iterator[bytes]:
@@ -305,9 +308,9 @@ def rename(source: str, target: str, dir_fd: int | None = None) -> None:
             return os.replace(source, target, src_dir_fd=dir_fd, dst_dir_fd=dir_fd)
         except OSError as error:
             if error.errno == errno.EBUSY:
-                raise OSError(errno.EBUSY, MOUNT_POINT) from error
+                raise Obstacle(errno.EBUSY, MOUNT_POINT) from error
             if getattr(error, "winerror", None) not in BUSY:
                 raise
             if time.monotonic() > deadline:
-                raise OSError(errno.EBUSY, "another program holds the file open") from error
+                raise Obstacle(errno.EBUSY, "another program holds the file open") from error
             time.sleep(BUSY_PAUSE)

@@ -15,6 +15,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import suppress
 
+from ..errors import Obstacle
 from . import share
 from .paths import LOCK_NAME
 
@@ -147,7 +148,7 @@ class Folder:
         return _try_lock(self) and not share.is_locked(self.at(LOCK_NAME), self.fd)
 
     def lock(self) -> None:
-        """Wait for the lock, or raise `TimeoutError`."""
+        """Wait for the lock, or raise `Obstacle`."""
         self._lock_on_this_machine()
         if not self.is_shared:
             return
@@ -173,7 +174,7 @@ class Folder:
         """Create one of vac's own files in this locked folder, and return its descriptor.
 
         A file of that name is a dead writer's, unless a writer on another machine may have it.
-        Then this waits, or raises `TimeoutError`.
+        Then this waits, or raises `Obstacle`.
         """
         claim, pauses = share.Claim(self.at(name), self.fd, mode), _pauses()
         while (fd := claim.attempt()) is None:
@@ -232,7 +233,7 @@ def _pauses() -> Iterator[None]:
     while (waited := time.monotonic() - start) < LOCK_WAIT:
         time.sleep(PAUSE if waited < PATIENCE else PAUSE / 8)
         yield
-    raise TimeoutError(
+    raise Obstacle(
         errno.ETIMEDOUT,
         f"another writer has held the lock for {LOCK_WAIT:g} s, perhaps to run a slow check. "
         "Try again when it is done, or make the check quicker",

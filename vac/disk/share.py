@@ -86,16 +86,15 @@ class Claim:
 
 def is_locked(name: str, dir_fd: int | None) -> bool:
     """Say whether the creator of a file can be seen to hold it still."""
-    if sys.platform == "win32":
-        return False
-    try:
-        fd = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=dir_fd)
+    if sys.platform != "win32":
         try:
-            fcntl.flock(fd, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        finally:
-            os.close(fd)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
+            fd = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=dir_fd)
+            try:
+                fcntl.flock(fd, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            finally:
+                os.close(fd)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
     return False
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from ..errors import ContractViolation, NoOpenTask
 from ..events import Remark, Sealed
+from ..store import place
 from ..store.ledger import Ledger
 from ..workspace import Workspace
 from .orders import Orders
@@ -60,7 +61,14 @@ def seal(
 def join(orders: Orders) -> Workspace:
     """Return the open task's workspace, or raise `NoOpenTask`."""
     _require_root(orders)
-    return Workspace.resume(orders.root, orders.ledger)
+    try:
+        return Workspace.resume(orders.root, orders.ledger)
+    except NoOpenTask as error:
+        root = orders.real_root
+        if gone := place.vanished_neighbour(root, place.find(root, orders.ledger)):
+            hint = f"one is open for {gone}, which is gone: if you renamed it, rename it back"
+            raise NoOpenTask(f"{error} ({hint})") from None
+        raise
 
 
 def find(orders: Orders) -> Workspace | None:

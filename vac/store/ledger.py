@@ -9,7 +9,6 @@ import hashlib
 import json
 import os
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import partial
@@ -17,12 +16,12 @@ from functools import partial
 from ..content import Content, LargeContent
 from ..disk.file import LockedFile, open_to_read, rename
 from ..disk.folder import Folder, make_folder
-from ..disk.paths import inside
+from ..disk.hold import Hold, is_held
 from ..disk.survey import Tree
 from ..errors import ContractViolation
 from ..events import Ended, Event, Sealed, Version
 from ..limits import Limits
-from . import Store
+from . import Store, place
 from .log import Log, beginning
 from .records import Record, from_record, to_record
 
@@ -42,17 +41,11 @@ class Ledger(Store):
 
     def __init__(self, root: str, location: object, limits: Limits = Limits()) -> None:  # noqa: B008
         self._limits = limits
-        if location is True:
-            location = _state_directory()
-        if not (location and isinstance(location, str | os.PathLike)) or "\0" in str(location):
-            raise ContractViolation(f"ledger must be True or a path, not {location!r}")
-        home = os.path.realpath(os.path.expanduser(location))
-        if inside(root, home) is not None or os.path.isfile(home):
-            raise ContractViolation(f"the ledger must be a folder outside the root, not {home}")
+        home = place.find(root, location)
         key = hashlib.sha256(os.fsencode(os.path.normcase(root))).hexdigest()[:KEY_DIGITS]
         self.root, self.path = root, os.path.join(home, key)
         self.log = Log(os.path.join(self.path, CURRENT))
-        self._held: Folder | None = None
+        self._held: Hold | None = None
         self._original: Content | None = None  # the last one that was read
 
     def new_task(self) -> str:
@@ -68,7 +61,8 @@ class Ledger(Store):
 
     def record(self, event: Event) -> None:
         self._ready()
-        self.log.append(to_record(event))
+        with place.writing_in(self.path):
+            self.log.append(to_record(event))
 
     def end(self, event: Ended) -> None:
         self.record(event)
@@ -82,7 +76,7 @@ class Ledger(Store):
 
     def let_go(self) -> None:
         if self._held:
-            self._held.close()
+            self._held.release()
             self._held = None
 
     def keep(self, version: Content) -> None:
@@ -126,12 +120,8 @@ class Ledger(Store):
         return first if isinstance(first, Sealed) else None, events
 
     def is_abandoned(self, seal: Sealed) -> bool:
-        """Whether the process that was to look after this task is gone."""
-        if seal.detached:
-            return False
-        with suppress(FileNotFoundError), Folder(self._at(seal.id)) as folder:
-            return folder.try_lock()
-        return True
+        """Whether the workspace that was to look after this task is gone."""
+        return not seal.detached and not is_held(self._at(seal.id))
 
     def records(self, *, earlier: bool) -> list[Record]:
         """Return the current log's records; with `earlier`, after those of all past logs."""
@@ -156,20 +146,19 @@ class Ledger(Store):
         number = max((int(name.partition("-")[0]) for name in self._ids()), default=0) + 1
         log_id = f"{number:08}-{os.urandom(4).hex()}"
         home = os.path.dirname(self.path)
-        make_folder(home, PRIVATE_FOLDER)
-        if not os.listdir(home):  # A folder that has other uses keeps its mode.
-            with suppress(PermissionError):
-                os.chmod(home, PRIVATE_FOLDER)
-        make_folder(self._at(log_id), PRIVATE_FOLDER)
+        with place.writing_in(home):
+            make_folder(home, PRIVATE_FOLDER)
+            if not os.listdir(home):  # A folder that has other uses keeps its mode.
+                with suppress(PermissionError):
+                    os.chmod(home, PRIVATE_FOLDER)
+            make_folder(self._at(log_id), PRIVATE_FOLDER)
         return log_id
 
     def _begin_log(self, log_id: str, seal: Sealed | None = None) -> None:
         self._put_away()
         try:
             if seal and not seal.detached:
-                # For as long as this process lives, the lock says that the task is looked after.
-                self._held = Folder(self._at(log_id))
-                self._held.lock()
+                self._held = Hold(self._at(log_id))
             start = beginning(log_id, self.root, to_record(seal) if seal else None)
             self._store("", CURRENT, Content(start))
             self.log.read()
@@ -200,7 +189,11 @@ class Ledger(Store):
 
     def _store(self, log_id: str, name: str, content: Content) -> None:
         path = self._at(log_id) if log_id else self.path
-        with Folder(path) as folder, closing(LockedFile(folder, name)) as file:
+        with (
+            place.writing_in(self.path),
+            Folder(path) as folder,
+            closing(LockedFile(folder, name)) as file,
+        ):
             file.open()
             file.replace(content.pieces(), content.size, PRIVATE_FILE)
 
@@ -227,12 +220,3 @@ class Ledger(Store):
 
     def _at(self, *names: str) -> str:
         return os.path.join(self.path, *names)
-
-
-def _state_directory() -> str:
-    if base := os.environ.get("XDG_STATE_HOME"):
-        return os.path.join(base, "vac")
-    if sys.platform == "win32":
-        return os.path.join(os.environ.get("LOCALAPPDATA") or os.path.expanduser("~"), "vac")
-    mac = sys.platform == "darwin"
-    return os.path.expanduser("~/Library/Application Support/vac" if mac else "~/.local/state/vac")

@@ -10,7 +10,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from ..disk.paths import MAX_NAME
-from ..errors import WriteNotVerified, WriteRefused, listing, plural, shown
+from ..errors import Obstacle, WriteNotVerified, WriteRefused, listing, plural, shown
 from ..proposal import Mode, Origin, Request
 from ..receipt import Receipt
 from ..workspace import Workspace
@@ -178,7 +178,13 @@ class WriteTool:
     def _explain(self, error: Exception, call: object) -> str:
         if isinstance(error, WriteNotVerified):
             again = "Send the whole file once more, not as an append" if error.replaced else "Retry"
-            return f"The disk failed, not your content. {error} {again}; if that fails, report it."
+            is_obstacle = isinstance(error.__cause__, Obstacle | PermissionError)
+            lead = (
+                "Your content is not at fault"
+                if is_obstacle
+                else "The disk failed, not your content"
+            )
+            return f"{lead}. {error} {again}; if that fails, report it."
         return f"{error} {REPEAT}" if self._is_repeat(call, error) else str(error)
 
     def _is_repeat(self, call: object, refusal: Exception) -> bool:
