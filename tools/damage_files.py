@@ -52,6 +52,12 @@ NOTICES = (
     "[内容过长，已截断]",
 )
 TAGS = ("</content>", "</parameter>\n</invoke>", "</tool_call>", "</write_to_file>", "</function>")
+REASONING = (
+    "<think>\nThe user wants a small change.\n</think>",
+    "<|channel|>final<|message|>",
+    'Thought: I should save it\nAction: write_file\nAction Input: {"path": "a"}',
+)
+MARKERS = ("<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main", "<<<<<<< SEARCH", ">>>>>>> REPLACE")
 NUMBERINGS = ("{:>6}\t", "{:>6}→", "{}: ", "{}|", "{:>4} | ", "L{}: ", "{:05}| ")
 LANGUAGES = {"py": "python", "js": "javascript", "md": "markdown", "rs": "rust", "txt": "text"}
 BINARY = "png jpg jpeg gif ico pdf zip gz docx xlsx xls odt woff woff2 ttf eot webp jar"
@@ -59,7 +65,7 @@ BINARY = "png jpg jpeg gif ico pdf zip gz docx xlsx xls odt woff woff2 ttf eot w
 
 class Write(NamedTuple):
     path: str
-    old: bytes
+    old: bytes | None
     text: str
     append: bool = False
     visible: bool = True
@@ -179,6 +185,36 @@ def _numbered(write: Write, random: Random) -> Write:
     return write._replace(text=text, note=text[:80])
 
 
+def _put_in(*passages: str) -> Callable[[Write, Random], Write]:
+    """Puts one of the passages between two lines. It may land in a string or a code sample."""
+
+    def spoil(write: Write, random: Random) -> Write:
+        lines, passage = write.text.splitlines(keepends=True), random.choice(passages)
+        lines.insert(random.randrange(len(lines) - 1), f"{passage}\n")
+        return write._replace(text="".join(lines), note=passage)
+
+    return spoil
+
+
+def _doubled(write: Write, random: Random) -> Write:
+    lines = write.text.splitlines(keepends=True)
+    lines.insert(random.randrange(len(lines)), "added_by_the_model\n")
+    return write._replace(text="".join(lines), append=True)
+
+
+def _mojibake(write: Write, random: Random) -> Write | None:
+    encoding = random.choice(["cp1252", "latin-1", "cp1251", "cp437", "gbk"])
+    text = write.text.removeprefix("\ufeff")
+    misread = text.encode().decode(encoding, "replace")
+    return None if text.isascii() else write._replace(text=misread, note=encoding)
+
+
+def _question_marks(write: Write, random: Random) -> Write | None:
+    if not any(letter.isalpha() for letter in write.text if not letter.isascii()):
+        return None
+    return write._replace(text=write.text.encode("ascii", "replace").decode())
+
+
 def _over_binary(path: str, data: bytes, random: Random) -> Write | None:
     if _extension(path) not in BINARY.split() or as_text(data) is not None:
         return None
@@ -216,7 +252,13 @@ DAMAGES: dict[str, Spoiler] = {
     "wrapped in a fence": _on_text(_wrapped),
     "notice": _on_text(_notice),
     "tool-call tag": _on_text(_tag),
-    "literal \\n": _on_text(_escaped, "md rst txt csv tsv"),
+    "literal \\n": _on_text(_escaped, "md rst txt csv tsv py js rs c h css html yml"),
+    "reasoning": _on_text(_put_in(*REASONING)),
+    "edit markers": _on_text(_put_in(*MARKERS)),
+    "notice in the middle": _on_text(_put_in(*NOTICES)),
+    "appended again": _on_text(_doubled),
+    "mojibake": _on_text(_mojibake),
+    "? for letters": _on_text(_question_marks),
     "placeholder": _on_text(_placeholder),
     "line numbers": _on_text(_numbered),
     "text over binary": _over_binary,

@@ -1,16 +1,18 @@
-"""Try vac's damage rules on a git history before you trust them.
+"""Try vac's gates on a git history before you trust them.
 
-    python tools/replay_history.py REPO...            # honest edits: how many are refused?
-    python tools/replay_history.py --damage REPO...   # damaged files: how many are caught?
+    python tools/replay_history.py REPO...                # every edit: how many are stopped?
+    python tools/replay_history.py --agent REPO...        # what coding agents committed
+    python tools/replay_history.py --transcripts REPO...  # Claude Code's own Write and Edit calls
+    python tools/replay_history.py --damage REPO...       # damaged files: how many are caught?
 
-Each change to a text file is replayed through the gates, as a write of a required file over its
-previous version, in a temporary folder. The repositories are only read.
+Each change to a text file is sent as a model's write of a required file, over its previous
+version, in a temporary folder. With --transcripts, an argument is a repository with the branch
+entire/checkpoints/v1, or a .jsonl file. What you name is only read.
 """
 
 from __future__ import annotations
 
 import argparse
-import os
 import random
 import subprocess
 import sys
@@ -18,131 +20,125 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from damage_files import DAMAGES, Write, as_text
+from real_edits import Edit, Repository, transcript_edits
 
-from vac import Workspace, WriteRefused, damage
-from vac.damage.change import Change
-from vac.damage.rules import RULES
+from vac import Workspace, WriteRefused, damage, formats
+from vac.problem import Problem
+from vac.proposal import Mode, Origin, Request
 
-MAX_BYTES = 8 * 2**20
 HALVING = "halving"
+# These follow from the contract's own terms, and do not depend on a judgement of the content.
+COUNTED_APART = (HALVING, "stale", "blank")
 
 
-class Repository:
-    def __init__(self, path: Path) -> None:
-        self.git = ["git", "-C", str(path)]
-        self.name = Path(os.path.abspath(path)).name.removesuffix(".git")
+class Objection(NamedTuple):
+    """Why a write was refused or withheld."""
 
-    def changes(self, statuses: str) -> Iterator[tuple[str, str, str, str]]:
-        """(commit, path, old blob, new blob) of each change to a regular file, newest first."""
-        options = ["--no-merges", "--no-renames", "--raw", "--no-abbrev", "--root", "--format=%H"]
-        command = [*self.git, "log", "-z", *options, f"--diff-filter={statuses}"]
-        log = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-        fields, commit = iter(log.decode(errors="replace").split("\0")), ""
-        for field in fields:
-            if not field.lstrip().startswith(":"):
-                commit = field.strip()
-                continue
-            _, mode, old, new, _ = field.split()
-            path = next(fields)
-            if mode.startswith("100") and old != new:
-                yield commit, path, old, new
-
-    def __enter__(self) -> Repository:
-        command = [*self.git, "cat-file", "--batch"]
-        self.reader = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.reader.communicate()
-
-    def read(self, blob: str) -> bytes | None:
-        """None if the clone lacks the blob, or it is more than a write may hold."""
-        assert self.reader.stdin and self.reader.stdout
-        self.reader.stdin.write(f"{blob}\n".encode())
-        self.reader.stdin.flush()
-        size = self.reader.stdout.readline().split()[-1]
-        if not size.isdigit():
-            return None
-        data = self.reader.stdout.read(int(size) + 1)[:-1]
-        return data if len(data) <= MAX_BYTES else None
+    rule: str
+    detail: str
 
 
-def refusal(write: Write, *, allow_shrink: bool = False) -> tuple[str, str] | None:
-    """The rule and the detail, if the gates refuse this write."""
+def objection(write: Write, *, allow_shrink: bool = False) -> Objection | None:
+    """Send the write through the gates as the tool does, and say what stops it, if anything."""
+    request = Request(
+        write.path, write.text, Mode.APPEND if write.append else Mode.WRITE, Origin.MODEL
+    )
     with tempfile.TemporaryDirectory() as root:
         try:
-            # Without a contract first: a name that this platform cannot hold is no damage.
             target = Workspace.idle(root).resolve(write.path)
+        except WriteRefused:  # A name that this platform cannot hold is no damage.
+            return None
+        if write.old is not None:
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(write.old)
-            workspace = Workspace(root, [f"./{write.path}"], allow_shrink=allow_shrink)
-            workspace.preview(write.path, write.text, append=write.append)
+        workspace = Workspace(root, [f"./{write.path}"], allow_shrink=allow_shrink)
+        try:
+            workspace.submit(request)
         except WriteRefused as refused:
-            return _rule(write, refused.reason), refused.detail
-    return None
+            return Objection(_rule(write, refused.problem), refused.detail)
+        problems = [*workspace.audit().problems.values()]
+    return Objection(_rule(write, problems[0]), problems[0].detail) if problems else None
 
 
-def _rule(write: Write, reason: str) -> str:
-    new = (write.old if write.append else b"") + write.text.encode()
-    change = Change(write.path, write.old, new, append=write.append)
-    if reason == "malformed" and (finding := damage.malformed(change, required=True)):
-        return finding.rule
-    if reason == "overwrite":
-        return finding.rule if (finding := damage.lost(change)) else HALVING
-    return reason
+def _rule(write: Write, problem: Problem) -> str:
+    """A problem has only a reason, so the rules are asked again which of them it was."""
+    new = ((write.old or b"") if write.append else b"") + write.text.encode()
+    change = damage.Change(write.path, write.old, new, append=write.append)
+    if problem.reason == "malformed":
+        finding = damage.malformed(change, required=True)
+        return finding.rule if finding else f"format:{formats.name_of(write.path)}"
+    if problem.reason == "overwrite":
+        finding = damage.lost(change)
+        return finding.rule if finding else HALVING
+    if problem.reason == "empty":
+        return "shell" if write.text.strip() else "blank"
+    return problem.reason
 
 
-def replay(repositories: list[Path], verbose: bool) -> None:
-    names = {rule.name for rule in RULES}
-    totals: Counter[str] = Counter()
-    for path in repositories:
-        counts: Counter[str] = Counter()
-        with Repository(path) as repository:
-            for commit, name, old_blob, new_blob in repository.changes("M"):
-                old, text = repository.read(old_blob), as_text(repository.read(new_blob))
-                if old is None or text is None:
-                    continue
-                counts["edits"] += 1
-                if refused := refusal(Write(name, old, text)):
-                    rule, detail = refused
-                    counts[rule] += 1
-                    counts["damage rules"] += rule in names
-                    if verbose and rule in names:
-                        print(f"{commit[:10]} {name!r} [{rule}] {detail}")
-        print(f"{repository.name}: {_summary(counts)}", flush=True)
+def _edits(path: Path, options: argparse.Namespace) -> Iterator[Edit]:
+    if options.transcripts and path.is_file():
+        with path.open("rb") as lines:
+            yield from transcript_edits(lines)
+        return
+    with Repository(path) as repository:
+        if options.transcripts:
+            yield from transcript_edits(repository.transcript_lines())
+        else:
+            yield from repository.commit_edits(agents_only=options.agent, created=options.agent)
+
+
+def replay(options: argparse.Namespace) -> None:
+    """Print how many of the real writes each rule stops."""
+    all_writes, totals = 0, Counter[str]()
+    for path in options.repositories:
+        writes, counts = 0, Counter[str]()
+        for edit in _edits(path, options):
+            if (text := as_text(edit.new)) is None:
+                continue
+            writes += 1
+            if stopped := objection(Write(edit.path, edit.old, text)):
+                counts[stopped.rule] += 1
+                if options.verbose:
+                    print(f"{edit.source} {edit.path!r} [{stopped.rule}] {stopped.detail}")
+        print(f"{path}: {_summary(writes, counts)}", flush=True)
+        all_writes += writes
         totals.update(counts)
-    if len(repositories) > 1:
-        print(f"all: {_summary(totals)}")
+    if len(options.repositories) > 1:
+        print(f"all: {_summary(all_writes, totals)}")
 
 
-def _summary(counts: Counter[str]) -> str:
-    edits, shares = counts["edits"], ("damage rules", HALVING)
-    parts = [f"{name} {counts[name]} ({counts[name] / max(edits, 1):.3%})" for name in shares]
-    rules = [f"{name} {n}" for name, n in counts.most_common() if name not in ("edits", *shares)]
-    summary = f"{edits} edits; refused by {', '.join(parts)}"
-    return f"{summary}; of all: {', '.join(rules)}" if rules else summary
+def _summary(writes: int, counts: Counter[str]) -> str:
+    by_rule = {name: count for name, count in counts.most_common() if name not in COUNTED_APART}
+    groups = {"content rules": sum(by_rule.values())} | {
+        name: counts[name] for name in COUNTED_APART
+    }
+    shares = (f"{name} {count} ({count / max(writes, 1):.3%})" for name, count in groups.items())
+    summary = f"{writes} writes; stopped by {', '.join(shares)}"
+    rules = ", ".join(f"{name} {count}" for name, count in by_rule.items())
+    return f"{summary}; by rule: {rules}" if rules else summary
 
 
 def _sound_files(path: Path, versions: int) -> Iterator[tuple[str, bytes]]:
-    """The newest versions of each file that the gates accept as they are, and binary files."""
+    """The newest versions of each file that the gates accept as a new file, and binary files."""
     seen: Counter[str] = Counter()
     with Repository(path) as repository:
-        for _, name, _, blob in repository.changes("AM"):
-            seen[name] += 1
-            if seen[name] <= versions and (data := repository.read(blob)):
-                text = as_text(data)
-                if text is None or not refusal(Write(name, data, text)):
-                    yield name, data
+        for edit in repository.commit_edits(created=True):
+            seen[edit.path] += 1
+            if seen[edit.path] > versions or not edit.new:
+                continue
+            text = as_text(edit.new)
+            if text is None or not objection(Write(edit.path, None, text)):
+                yield edit.path, edit.new
 
 
-def spoil(repositories: list[Path], versions: int, verbose: bool) -> None:
-    made: Counter[str] = Counter()
-    visible: Counter[str] = Counter()
-    caught: Counter[str] = Counter()
-    for path in repositories:
-        for name, data in _sound_files(path, versions):
+def spoil(options: argparse.Namespace) -> None:
+    """Print how many files that were damaged in each way are stopped."""
+    made, visible, caught = Counter[str](), Counter[str](), Counter[str]()
+    for path in options.repositories:
+        for name, data in _sound_files(path, options.versions):
             for kind, spoiler in DAMAGES.items():
                 write = spoiler(name, data, random.Random(f"{kind} {name} {len(data)}"))
                 if write is None:
@@ -152,9 +148,9 @@ def spoil(repositories: list[Path], versions: int, verbose: bool) -> None:
                     continue
                 visible[kind] += 1
                 # With halving lifted, so that it takes none of the credit.
-                if refusal(write, allow_shrink=True):
+                if objection(write, allow_shrink=True):
                     caught[kind] += 1
-                elif verbose:
+                elif options.verbose:
                     print(f"missed [{kind}] {name!r}: {write.note or write.text[-80:]!r}")
     print(f"{'damage':<24}{'files':>8}{'visible':>9}{'caught':>8}{'share':>8}")
     for kind in DAMAGES:
@@ -167,15 +163,15 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("repositories", metavar="REPO", nargs="+", type=Path)
-    parser.add_argument("--damage", action="store_true", help="damage each file in every way")
-    parser.add_argument("--versions", type=int, default=2, help="of each file to damage (2)")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--agent", action="store_true", help="only agents' commits, new files too")
+    mode.add_argument("--transcripts", action="store_true", help="read Claude Code's transcripts")
+    mode.add_argument("--damage", action="store_true", help="damage each file in every way")
+    parser.add_argument("--versions", type=int, default=1, help="of each file to damage (1)")
     parser.add_argument("-v", "--verbose", action="store_true", help="list each refusal or miss")
-    args = parser.parse_args()
+    options = parser.parse_args()
     try:
-        if args.damage:
-            spoil(args.repositories, args.versions, args.verbose)
-        else:
-            replay(args.repositories, args.verbose)
+        (spoil if options.damage else replay)(options)
     except (OSError, subprocess.CalledProcessError) as error:
         print(f"cannot read the history: {error}", file=sys.stderr)
         return 1

@@ -6,10 +6,10 @@ import time
 import tracemalloc
 
 from vac import damage
-from vac.damage.change import Change
+from vac.damage import Change
 
 LARGEST = 8 * 2**20
-WORST_NAMES = ("a.py", "a.md", "a.csv", "a.html", "a.xml", "a.json", "tsconfig.json")
+WORST_NAMES = ("a.py", "a.js", "a.md", "a.csv", "a.html", "a.json")
 WORST_UNITS = (
     b"a",
     b" ",
@@ -29,7 +29,7 @@ WORST_UNITS = (
 
 def judge(name: str, old: bytes | None, new: bytes) -> None:
     change = Change(name, old, new)
-    _ = damage.malformed(change, required=True) or damage.lost(change)
+    _ = damage.malformed(change, required=True) or damage.shell(change) or damage.lost(change)
 
 
 def main() -> None:

@@ -136,12 +136,12 @@ def test_names_are_pinned(vac):
         ("--allow-shrink", 0),
         ("--allow-shrink *.csv", 0),
         ("--allow-shrink *.md", 2),
-        ("--allow-shrink --min-lines 2", 2),
+        ("--allow-shrink --min-lines 3", 2),
         ("--allow-shrink --min-bytes 12", 2),
     ],
 )
 def test_the_options_bind(vac, options, expected):
-    assert vac(f"run --require t.csv {options}", *agent(writes("name,count\n")))[0] == expected
+    assert vac(f"run --require t.csv {options}", *agent(writes("n,k\na,1\n")))[0] == expected
 
 
 def test_the_environment_can_name_the_files(vac, monkeypatch):

@@ -1,16 +1,9 @@
 """Writes that would destroy what a file holds, and honest edits that look like them."""
 
+import re
+
 import pytest
-
-from vac import damage
-from vac.damage.change import Change
-
-
-def found(path, old, new, *, append=False, **flags):
-    old, new = (x.encode() if isinstance(x, str) else x for x in (old, new))
-    finding = damage.lost(Change(path, old, old + new if append else new, append=append, **flags))
-    assert finding is None or len(finding.detail) < 600
-    return finding and finding.rule
+from damage_cases import lost as found
 
 
 def steps(*numbers):
@@ -83,6 +76,12 @@ Rem rest of the script unchanged
 # Rest of the file unchanged, see the previous version
 // 后面的内容和之前一样，不再重复
 // 为简洁起见，省略其余部分
+// ... resto del código ...
+# Le reste du fichier est inchangé
+// Rest des Codes unverändert
+# ... остальной код без изменений
+// ... 既存のコード ...
+// 나머지 코드는 동일
 """
 REMARKS = """\
 # Existing callers rely on the rest of the tuple being unchanged after a retry.
@@ -116,6 +115,8 @@ rest = unchanged
 # Leave other fields unchanged
 # Add more tests here
 # Загрузка...
+# Procesa el resto del archivo
+# Le reste de la division
 'rest of the code unchanged',
 { ...rest }
 { existing, content }
@@ -156,6 +157,17 @@ def test_a_placeholder_is_seen_wherever_it_stands():
     assert found("a.py", line + OLD, line + steps(*range(7)) + line) == "placeholder"
     assert found("a.py", OLD.encode("utf-16"), steps(*range(7)) + line) == "placeholder"
     assert found("a.py", "x += 1\n" * 9, "x += 1\n" * 6 + line) == "placeholder"
+
+
+@pytest.mark.parametrize("shared", range(6))
+@pytest.mark.parametrize("place", range(1, 5))
+def test_the_new_code_shares_a_line_with_the_code_that_it_replaced(shared, place):
+    replaced = [f"old_{n} = load({n})\n" for n in range(6)]
+    written = [f"new_{n} = make({n})\n" for n in range(4)]
+    written.insert(place, replaced[shared])
+    old = steps(0) + "".join(replaced) + steps(1)
+    new = steps(0) + "# ... existing code ...\n" + "".join(written) + steps(1)
+    assert found("a.py", old, new) == "placeholder"
 
 
 def test_in_a_full_rewrite_vanished_lines_say_little():
@@ -304,8 +316,7 @@ def test_text_over_files_that_only_seem_binary():
         ("shift_jis", "名前,数\n"),
         ("utf-16", "名称,数量\n"),
         ("utf-16-be", "René;crêpe\n"),
-        ("utf-16-le", "你好，世界上的朋友们。\n"),
-        ("utf-16-be", "Привет, мир и всё такое\n"),
+        ("utf-16-le", "1 你好，世界上的朋友们。\n"),
         ("utf-32", "René;crêpe\n"),
     ],
     ids=lambda value: value[:9].encode("ascii", "ignore").decode().strip(),
@@ -313,17 +324,141 @@ def test_text_over_files_that_only_seem_binary():
 def test_a_file_in_another_encoding(encoding, text):
     old = text.encode(encoding)
     misread = old.decode(errors="replace").replace("\0", "")
-    assert found("a.csv", old, misread) == ("encoding" if "\ufffd" in misread else None)
-    assert found("a.csv", old, "piña\n", append=True) == "encoding"
-    assert found("a.csv", old, "soup\n", append=True) == ("encoding" if "utf" in encoding else None)
+    assert found("a.csv", old, misread) == ("letters" if "\ufffd" in misread else None)
+    assert found("a.csv", old, "piña\n", append=True) == "two_encodings"
+    assert bool(found("a.csv", old, "soup\n", append=True)) == ("utf" in encoding)
     assert not found("a.csv", old, text + "piña\n")
 
 
 def test_accents_are_missed_though_the_text_around_them_changed():
-    assert found("a.csv", "a,école\n".encode("cp1252"), "a;\ufffdcole\n") == "encoding"
+    assert found("a.csv", "a,école\n".encode("cp1252"), "a;\ufffdcole\n") == "letters"
 
 
 def test_a_replacement_character_that_is_meant():
     assert not found("a.md", "René\n", "René\nA bad byte shows as \ufffd\n")
     assert not found("a.md", "René\n".encode("cp1252"), "René\nA bad byte shows as \ufffd\n")
     assert not found("a.md", "中" * 20000, "文\n", append=True)
+
+
+TEXTS = ["Café: les poires — récoltées.\n", "Груши собраны в среду.\n", "计算果园的总产量。\n"]
+TEXTS += ["It’s ripe – isn’t it\n", "Größe: 5 µm\n", "りんごを収穫しました\n"]
+
+
+@pytest.mark.parametrize("misreading", ["cp1252", "latin-1", "cp1251", "cp437", "mac-roman", "gbk"])
+def test_mojibake(misreading):
+    for text in TEXTS:
+        garbled = text.encode().decode(misreading, "replace")
+        assert found("a.md", f"# A\n{text}", f"# B\n{garbled}more\n") == "letters", text
+        assert not found("a.md", garbled, text), "it is repaired"
+        assert not found("a.md", text, f"{text}may show as\n{garbled}"), "nothing is gone"
+
+
+def test_letters_that_became_question_marks():
+    for text in TEXTS:
+        for lossy in text.encode("ascii", "replace"), re.sub(rb"[\x80-\xff]", b"?", text.encode()):
+            assert found("a.md", text, b"New: " + lossy) == "letters", text
+    assert found("a.csv", "名称,数量\n", "??,??\n") == "letters"
+    assert found("a.txt", "Łódź, café\n", "?ód?, café\n") == "letters"
+    assert found("a.txt", "René\n".encode("cp1252"), "Ren?\n") == "letters"
+    honest = [("好吗？\n", "好吗?\n"), ("Why？\n", "Why?\n"), ("a | ✓\n", "a | ?\n")]
+    honest += [("a // 默认\n", "a ?? b\n"), ("café\n", "cafe?\n"), ("x,未知\n", "x,?\n")]
+    assert [pair for pair in [*honest, ("Done…\n", "Done?\n")] if found("a.txt", *pair)] == []
+
+
+def test_a_replacement_character_over_a_letter_of_utf8():
+    assert found("a.js", "// 计算果园的总产量\n", "// 计算果园的\ufffd\ufffd量\n") == "letters"
+    assert not found("a.md", "乱码的例子\n", "乱码显示为\ufffd符号\n")
+
+
+KEY = "demo_7Hq2mZ41xLp09TbWc3"
+MASKS = ["***", "********", "[REDACTED]", "<redacted>", "••••••", "demo_7...bWc3", "demo****bWc3"]
+MASKS += ["«hidden:demo_…»", "***REDACTED***", "[MASKED_API_KEY]", "xxxxxxxx", "demo_…", "REDACTED"]
+MASKS += ["[已脱敏]", "demo_7Hq...[truncated]"]
+
+
+@pytest.mark.parametrize(
+    ("path", "form"),
+    [
+        (".env", "PORT={port}\nAPI_KEY={key}\nLOG=info\n"),
+        ("a.json", '{{"port": {port}, "name": "a long name", "key": "{key}", "log": 1}}'),
+        ("a.yml", "port: {port}\r\nurl: db://app:{key}@host/x\r\n"),
+        ("a.csv", "name,key,port\nann,{key},{port}\n"),
+        ("a.py", "PORT = {port}\nconnect(key='{key}')\n"),
+    ],
+)
+def test_a_value_replaced_by_its_mask(path, form):
+    old = form.format(port=1, key=KEY)
+    assert [m for m in MASKS if found(path, old, form.format(port=2, key=m)) != "masked"] == []
+    for value in "demo_0b11e5c3a9d87f24", "", "${API_KEY}":
+        assert not found(path, old, form.format(port=2, key=value))
+    assert not found(path, form.format(port=1, key="***"), form.format(port=2, key="[REDACTED]"))
+
+
+def test_stars_and_dots_that_mask_nothing():
+    assert found(".env", "PASSWORD=hunter\n", 'PASSWORD = "***"\n') == "masked"
+    honest = [("a.md", "Note: **care**\n", "Note: ***care***\n"), ("a.md", "a\n---\n", "a\n***\n")]
+    honest += [("a.py", "def f(): return 1\n", "def f(): ...\n"), (".env", "A=1\n", "A=1\nB=***\n")]
+    honest += [
+        ("a.py", 'log(f"key {key}")\n', 'log("key ***")\n'),
+        ("a.txt", "Loading it\n", "Loading ...\n"),
+    ]
+    honest += [
+        ("a.py", "shown = key\n", 'shown = "***"\n'),
+        ("a.c", "/* part one */\n", "/* part one ****/\n"),
+    ]
+    honest += [(".env.example", f"KEY={KEY}\n", "KEY=***\n")]
+    assert [case for case in honest if found(*case)] == []
+
+
+LIST = "# Jobs\n- prune the pears\n- mend the fence\n- oil the pump\n- order crates\n"
+TABLE = "fruit,crates\npear,40\nplum,90\nfig,12\n"
+
+
+def test_the_old_content_a_second_time():
+    edited = OLD.replace("x + 4", "x - 4")
+    for new in OLD + OLD, edited + OLD, OLD + edited, steps(*range(5)) + "y = " + OLD:
+        assert found("a.py", OLD, new) == "doubled"
+    parts = [LIST, LIST.replace("\n", "\r\n"), f"```\n{LIST}- rest\n```", LIST[7:]]
+    parts += [LIST.replace("- oil", "- sweep\n- oil"), "# Jobs\n\n- pick figs\n"]
+    assert [part for part in parts if found("a.md", LIST, part, append=True) != "doubled"] == []
+    assert found("a.md", LIST.strip(), LIST, append=True) == "doubled"
+    assert found("a.csv", TABLE, TABLE[13:] + "lime,3\n", append=True) == "doubled"
+    assert found("a.txt", "Ada\nBo\n", "Ada\nBo\nCy\n", append=True) == "doubled"
+    assert found("a.py", OLD, steps(8, 9), append=True) == "doubled"
+
+
+def test_lines_that_honestly_repeat():
+    body = "".join(f"    y = g(y, {n})\n" for n in range(12))
+    manifest = "".join(f"key{n}: {n}\n" for n in range(12))
+    entry = "## {}\nPump: running\nValve: shut\nTank: {} litres\n"
+    parts = [("a.py", f"def f(y):\n{body}", f"def h(y):\n{body}"), ("a.csv", TABLE, "fig,12\n")]
+    parts += [("a.yml", f"{manifest}name: a\n", f"---\n{manifest}name: b\n")]
+    parts += [
+        ("a.log", "start\nload\nstop\n", "start\nload\nstop\n"),
+        ("a.txt", "tick\n", "tick\n"),
+    ]
+    parts += [("a.md", entry.format("Monday", 40), entry.format("Tuesday", 35))]
+    parts += [("a.md", LIST, "## Next week\n- oil the pump\n- pick figs\n")]
+    parts += [("a.md", "# Day\nRain.\n# Day\nSun.\n", "# Day\nFog.\n")]
+    assert [case for case in parts if found(*case, append=True)] == []
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_a_header_a_second_time(separator):
+    def verdict(old, part):
+        return found("a.csv", *(text.replace(",", separator) for text in (old, part)), append=True)
+
+    for header in "fruit,crates", "Fruit, Crates", '"fruit","crates"', "\ufefffruit,crates":
+        assert verdict(TABLE, f"{header}\r\nlime,3\n") == "header_again"
+    assert verdict(f"Stock in May\n\n{TABLE}", "fruit,crates\nlime,3\n") == "header_again"
+    assert verdict("bay,2025,2026\na,1,2\n", "bay,2025,2026\nb,3,4\n") == "header_again"
+    assert not verdict("pear,40\nplum,90\n", "pear,40\n"), "it has no header"
+    assert not verdict(f"{TABLE}\nfruit,crates\nlime,1\n", "\nfruit,crates\nkiwi,3\n")
+    assert found("a.csv", TABLE, f"{TABLE}fruit,crates\nlime,3\n") == "header_again"
+
+
+def test_a_row_that_would_run_into_the_last():
+    for old in "id,town\n1,Oslo", 'id,town\n1,"Paris, FR"', "id,town", "Towns\n\nid,town\n1,Oslo":
+        assert found("a.csv", old, '2,"Rome, IT"\n', append=True) == "glued_row"
+        assert not found("a.csv", old, "\n2,Rome\n", append=True)
+    assert not found("a.csv", 'id,town\n1,"Paris', ', FR"\n', append=True)

@@ -1,162 +1,31 @@
 """Text that was damaged on its way from the model, and honest text that looks like it."""
 
-import json
-import warnings
-
-import pytest
-
-from vac import damage
-from vac.damage import json_syntax
-from vac.damage.change import Change
-
-
-def found(path, new, old=None, *, required=True, **flags):
-    old, new = (x.encode() if isinstance(x, str) else x for x in (old, new))
-    finding = damage.malformed(Change(path, old, new, **flags), required=required)
-    assert finding is None or len(finding.detail) < 600
-    return finding and finding.rule
-
-
-def wrong(rule, cases, path=None):
-    """The cases that do not get this rule's verdict. A case is a text, or a path and a text."""
-    return [case for case in cases if found(*((path, case) if path else case)) != rule]
-
-
-def test_json_is_exactly_one_value():
-    bad = ['{"a": 1', "[1,]", "{'a': 1}", "[NaN]", "-Infinity", "{} {}", "[1]\n[2]\n", "None"]
-    bad += ['{"a": 1} // note', '["a\tb"]', '["\\x"]', "[01]", "[1.]", "\u00a0{}", "[١]"]
-    assert not wrong("json", bad, "out/Data.JSON")
-    good = ["\ufeff{}", "3", '"a"', "null", ' [{"NaN": "é😀\\ud83d"}]\r\n', "9" * 5000, "[1e999]"]
-    assert not wrong(None, [*good, "[" * 200 + "]" * 200], "data.json")
-
-
-def test_deep_json_is_refused():
-    assert not wrong("json", ["[" * 10**5, "[" * 600 + "]" * 600, '{"a":' * 2000], "a.json")
-
-
-def test_json_in_windows_agrees_with_the_standard_parser(monkeypatch):
-    sound = json.dumps({"abcdefgh,[": ['q"\\,]', {"k": [[1.5, None], {}]}], "é": "lettersé,x"})
-    texts = [sound[:i] + x + sound[i + 1 :] for i in range(len(sound)) for x in ("", '"', "]", ",")]
-    for text in [sound, *texts]:
-        try:
-            json.loads(text)
-            valid = True
-        except ValueError:
-            valid = False
-        for size in 1, 7:
-            monkeypatch.setattr(json_syntax, "WINDOW", size)
-            assert (json_syntax.first_fault(text.encode()) is None) == valid, text
-
-
-COMMENTED = '{\n  // see http://example.org, "a\n  "url": "//x/*", /* b */\n  "c": [1,],\n}\n'
-
-
-def test_configuration_files_may_have_comments():
-    names = ["tsconfig.json", "web/tsconfig.build.json", ".vscode/launch.json", ".eslintrc.json"]
-    for name in [*names, ".devcontainer/devcontainer.json", "JSConfig.json"]:
-        assert found(name, COMMENTED) is None
-        assert not wrong("json", [COMMENTED[:-3], "{} /* open", "[,]", "// nothing"], name)
-    for name in "package.json", "data.json", "turbo_sales.json", "vscode/a.json":
-        assert found(name, COMMENTED) == "json"
-
-
-def test_a_dialect_passes_only_over_a_file_of_that_dialect():
-    lines = '{"a": 1}\r\n\r\n{"a": 2}\r\n'
-    assert found("a.json", COMMENTED, "[1, /* x */ 2]") is None
-    assert found("a.json", lines + "[3]", lines) is None
-    for new, old in (COMMENTED, "{}"), (COMMENTED, lines), (lines, "{}\n"), (lines, COMMENTED):
-        assert found("a.json", new, old) == "json"
-    assert found("a.json", COMMENTED, '{"cut": ') == "json"
-    assert found("a.json", lines + '{"a"', lines, required=False) == "json"
-    assert found("a.json", COMMENTED[:-3], COMMENTED, required=False) == "json"
+from damage_cases import malformed as found
+from damage_cases import wrong
 
 
 def test_a_file_that_is_not_required_is_refused_only_for_new_damage():
-    assert found("a.json", "[1,", required=False) is None
-    assert found("a.json", "[1,", "[2,", required=False) is None
-    assert found("a.json", "[1,", "[2,") == "json"
-    for old in b"[1]", '["é"]'.encode("cp1252"), "[1]".encode("utf-16"):
-        assert found("a.json", "[1,", old, required=False) == "json"
-    assert found("a.py", "x = 1\n</content>", "f(", required=False) == "tool_tag"
+    assert found("a.txt", "a\n</content>", required=False) is None
+    assert found("a.txt", "a\n</content>", "b\n</content>", required=False) is None
+    assert found("a.txt", "a\n</content>", "b\n</content>") == "tool_tag"
+    for old in b"a\n", "é\n".encode("cp1252"), "a\n".encode("utf-16"), b"a\n[truncated]":
+        assert found("a.txt", "a\n</content>", old, required=False) == "tool_tag"
 
 
-def test_bytes_that_are_not_text_are_not_judged():
-    assert found("a.json", b"\xff\0", text=False) is None
+def test_binary_data_is_not_judged():
+    assert found("a.dat", b"\xff\0\1\2\n</content>", text=False) is None
 
 
 def test_an_excerpt_is_judged_by_its_ends():
-    assert found("a.json", '[{"a": 1}, {"a2}]\n', excerpt=True) is None
-    assert found("a.json", '[{"a": 1}, {"a": 2', excerpt=True) == "json"
-    assert found("a.py", 'f("a\nx = 1', excerpt=True) is None
-    assert found("a.csv", "a,b,c\n1,2,3\n1,2", excerpt=True) == "cut_row"
-    assert found("a.xml", "<a><b c='<d/></b></a>", excerpt=True) is None
-    assert found("a.xml", "<a><b/><b c", excerpt=True) == "cut_tag"
+    assert found("a.html", "<a><b c='<d/></b></a>", excerpt=True) is None
+    assert found("a.html", "<a><b/><b c", excerpt=True) == "cut_tag"
+    assert found("a.md", "```\na\n\nb\n", excerpt=True) is None
 
 
-def test_python_that_stops_mid_construct():
-    cut = ["f(1,", "x = [1,\n  2", 'x = "ab', "x = '''a\nb", 'f"{x', 'x = f"{d["a"]', "x = 1 +"]
-    cut += ["def f():", "def f(a)", "class A", "if x:\n    ", "for a in b:  # each", "x =", "a.b."]
-    cut += [
-        "import",
-        "from a",
-        "from a import",
-        "from a import b,",
-        "x = 1 \\",
-        "@cache",
-        "x = a i",
-    ]
-    cut += ["try:\n    f()", "try:\n\tf()\nexc", "x = a if b", "f = lambda a", "@a\nde", "x = not"]
-    cut += [
-        "def f():\n    ret",
-        "def f(\n    a,\n) -> int",
-        'x = "a\\"',
-        "async def",
-        "with a as b",
-    ]
-    assert not wrong("cut_python", [f"import os\r\n{text}" for text in cut], "Main.PY")
-    assert not wrong(None, [f"{text}\n" for text in cut], "main.py")
-
-
-def test_whole_python_of_any_version_needs_no_final_newline():
-    whole = ["x = 1.", "x = 1,", "x = ...", "f();", "from a import *", "# it's (open", "x = '('"]
-    whole += ['x = "\\d\\\\"', "if a: b", "class A: ...", "try: a\nexcept* E: b", "return", "x = a"]
-    whole += ["type X[T] = list[T]", 'f"{d["(#"]:#x} {{"', 'f"{x:\'>{w}}"', "t'{f'{'('}'}'"]
-    whole += ['f"{\n  a  # it\'s\n}"', "print 'a',", "print a", "x = 'a\\\nb'", "# c:\\\nx = 1"]
-    whole += ["x = a if b else c", "f = lambda a: a", "x = [a for a in b if c]", "x = 1\n    "]
-    whole += [
-        "def f():\n    '''try:\n'''",
-        "for a in b:\n    yield",
-        "@a\ndef f(): pass",
-        "x = 1e3",
-    ]
-    whole += ["match a:\n    case 1 if b: c", "try:\n  a\nfinally:\n  b", "x = not a", "s = 1\ns"]
-    whole += ['if"{"in a: b', "x = éin", "raise E from e", "oops = 'a\nx = 1", "x = (a\n  @ b)"]
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        assert not wrong(None, whole, "main.py")
-
-
-@pytest.mark.parametrize("separator", ",;\t|")
-def test_a_table_that_stops_mid_row(separator):
-    def tables(*texts):
-        return [t.replace(",", separator).replace("\n", e) for t in texts for e in ("\n", "\r\n")]
-
-    rows = "id,name,note\n1,ann,x\n2,bo,y\n"
-    cut = [rows + "3,c", rows + "3", rows + '3,cy,"a\nb', "a,b,c\n1,2", "Sales\n\n" + rows + "3,c"]
-    cut += [rows + '3,"c,d"', '\ufeff"a,b",c\n"1\n2",3\n4', rows + "\n3,c", rows + '3,c,"a""b']
-    cut += ["Sales, 2026\n" + rows + "3,c", rows + '3,"a\nb",c\n' * 2000 + '4,"a\nb"']
-    assert not wrong("cut_row", tables(*cut), "a.CSV")
-    whole = [rows + "3,cy,z", rows + "3,cy,", rows + '3,cy,"a\nb"', rows + '3,5" disk,z', "a,b"]
-    whole += [rows + "3,c\n4,d,e\n5,f", rows + "\nmade on Monday", rows + "Total,3", rows + "# end"]
-    whole += ["name\nann\nbo", "name\nann, b\ncy", rows + '3,"a,z\n4,d,e', rows + "3,c\n"]
-    whole += [rows + '3,"a\n",c\n' * 2000 + '4,"a\n",c', rows + "3,c,d,e"]
-    assert not wrong(None, tables(*whole), "a.csv")
-
-
-def test_the_separator_is_the_one_that_fits():
-    assert found("a.csv", "item;price\ntea;1,5\nrice;2,5\nsalt;3") is None
-    assert found("a.csv", "item;price;tax\ntea;1,5;0\nrice;2,5") == "cut_row"
-    assert found("a.tsv", "a\tb\nx, y\t1\nx, y\t2\nz\t3") is None
+def test_text_that_stops_inside_a_character():
+    cut = "周报正文".encode()[:-1]
+    assert not wrong("cut_character", [cut, cut + b"\n"], "a.txt")
+    assert not wrong(None, ["café".encode("cp1252"), "René, café\n".encode("cp1252")], "a.txt")
 
 
 def test_markdown_that_stops_inside_a_fence():
@@ -168,29 +37,38 @@ def test_markdown_that_stops_inside_a_fence():
         "1. a\n   ```\n   b",
     ]
     cut += ["```\na\n``", "> ```\n> a", "```\r\na\r\n~~~"]
-    assert not wrong("cut_fence", [f"# T\n\n{text}" for text in cut], "a.md")
+    cut += ["10. a\n    ```\n    b", "<!-- a -->\n```\nb", "Use `<!--`\n```\nb\n-->"]
+    for end in "", "\n":
+        assert not wrong("cut_fence", [f"# T\n\n{text}{end}" for text in cut], "a.md")
     whole = ["```\na\n```", "Use ```a``` here", "```a``` first", "````\n```\n````", "It stops mid"]
     whole += [
         "    ```\n\nstarts one",
         "```md\n```py\na\n```\n```",
         "Title\n~~~~~\ntext",
-        "```\na\n",
     ]
     whole += ["- ```\n  a\n  ```", "```\r\na\r\n```\r\nb", "> ```\n> a\n\nb"]
-    assert not wrong(None, [f"# T\n\n{text}" for text in whole], "a.md")
+    whole += ["Type:\n\n    ```sh\n    ls", "\t```", "<!--\n```\n-->\nb", "<pre>\n```\n</pre>"]
+    whole += ["Type:\n\n    ```\n\n```\na\n```", "- a\n\n      ```py", "a <!-- b\n~~~\n-->"]
+    for end in "", "\n":
+        assert not wrong(None, [f"# T\n\n{text}{end}" for text in whole], "a.md")
 
 
-def test_markup_that_stops_inside_a_tag():
+def test_a_file_that_ended_in_an_open_fence_may_be_edited_above_it():
+    assert found("a.md", "# B\n```\nls\n", "# A\n```\nls\n") is None
+    assert found("a.md", "# A\n```\nl\n", "# A\n```\nls\n") == "cut_fence"
+
+
+def test_html_that_stops_too_early():
+    page = "<!DOCTYPE html>\n<html>\n<head><title>a</title></head>\n<body>\n<p>a</p>"
     cut = ['<a><b c="1" d', '<a><b c="x > y', "<a>x</a", "<a>x<", "<a><!-- x > ", "<a><b>tex"]
-    for name in "a.xml", "a.SVG", "a.html":
-        assert not wrong("cut_tag", cut, name)
-    assert not wrong("cut_tag", ['<?xml version="1.0"?>\n<a>\n<b/>', "<a><![CDATA[<b/>"], "a.xml")
-    assert not wrong("cut_tag", ["<SCRIPT>if (a > b) {", "<p>a</p><p>b"], "a.html")
-    whole = ["<a/>", "<a b='<>'></a >", "<a><![CDATA[<b]]></a><!-- <c -->", "<名>a</名>", "plain"]
-    assert not wrong(None, [*whole, '<!DOCTYPE a [<!ENTITY b "c">]><a/>'], "a.xml")
+    cut += ["<SCRIPT>if (a > b) {", "<p>a</p><p>b", page, "<!doctype html><ul><li>a</li>"]
     whole = ["<p>a < b", "<ul><li>a<li>b</ul>", "<script>a<b</script>", "<body><div>", "a<br>b"]
     whole += ["<div>{% endblock %}", "<p title=it's>a</p>", "<p>I <3 you</p>", "<b>a</b> and b"]
-    assert not wrong(None, whole, "a.html")
+    whole += [f"{page}</body>", "<!doctype html><title>a</title><div>b</div>"]
+    for end in "", "\n":
+        assert not wrong("cut_tag", [text + end for text in cut], "a.html")
+        assert not wrong(None, [text + end for text in whole], "a.html")
+    assert found("partials/header.html", page) is None
 
 
 def test_a_file_wrapped_in_a_fence():
@@ -259,6 +137,9 @@ Warning: truncated output (original token count: 9000)
 (Output capped at 50 KB. Showing lines 1-20. Use offset=21 to continue.)
 [Showing last 50KB of output]
 ... Lines 21-80 not shown ...
+[Ausgabe gekürzt]
+... (sortie tronquée)
+[вывод обрезан]
 """
 NOT_NOTICES = """\
 The log was truncated.
@@ -288,17 +169,62 @@ def test_a_notice_as_the_last_line():
     def files(lines):
         return [f"# Report\r\n\r\n{line}\r\n\r\n" for line in lines.splitlines()]
 
-    assert not wrong("notice", files(NOTICES), "a.md")
-    assert not wrong(None, [*files(NOT_NOTICES), "[truncated]\nis what it prints.\n"], "a.md")
+    assert not wrong("last_notice", files(NOTICES), "a.md")
+    assert not wrong(None, files(NOT_NOTICES), "a.md")
+
+
+def test_a_notice_anywhere():
+    lines = ["[truncated]", "... [TRUNCATED] ...", "... (120 more lines)", "[内容过长，已截断]"]
+    lines += [
+        "<truncated 120 lines>",
+        "[... 4,096 characters truncated ...]",
+        "[2000 lines omitted]",
+    ]
+    lines += ["Sales ro…310 tokens truncated…in May.", "Sales ro... [truncated] in May."]
+    lines += [
+        "Sales ro[output truncated]",
+        "[Showing lines 1-28 of 40. Use offset=29 to continue.]",
+    ]
+    assert not wrong("notice", [f"# Report\n\n{line}\n\nThe end.\n" for line in lines], "a.md")
+    quoted = [f"# Report\n\n```\n{line}\n```\n\nThe end.\n" for line in lines]
+    assert not wrong(None, quoted + [f"{x}\nThe end.\n" for x in NOT_NOTICES.splitlines()], "a.md")
+    damaged = [
+        ("a.js", "f();\n// ... [truncated]\ng();\n"),
+        ("a.js", 'f("ab...[truncated]\ng();\n'),
+    ]
+    damaged += [("a.csv", "k,v\na,Sales ro...[truncated]\nb,c\n")]
+    damaged += [("a.json", '{"a": "Sales ro... [truncated]",\n"b": 1\n}')]
+    assert not wrong("notice", damaged)
+    honest = [
+        ("a.py", 'x = s + "...[truncated]"\ny = 1\n'),
+        ("a.json", '{"a": "...[truncated]"\n}'),
+    ]
+    honest += [
+        ("a.py", 'x = """\n[truncated]\n"""\n'),
+        ("a.go", "// ends in ...[truncated]\nf()\n"),
+    ]
+    honest += [
+        ("a.md", "It ends with ...[truncated] if long.\nb\n"),
+        ("a.c", "// truncated\nf();\n"),
+    ]
+    honest += [("a.py", "x = [\n    [truncated],\n    (truncated),\n]\n")]
+    honest += [("a.py", "f(\n    [truncated]\n)\n"), ("a.ini", "[truncated]\na = 1\n")]
+    assert not wrong(None, [*honest, ("run.log", "a\n[truncated]\nb\n")])
+
+
+def test_a_notice_that_the_old_file_had_is_no_new_damage():
+    old = "a\n[truncated]\nb\n"
+    assert found("a.md", "c\n[truncated]\nd\n", old) is None
+    assert found("a.md", old + "... (9 more lines)\nd\n", old) == "notice"
 
 
 def test_a_last_line_after_a_lone_cr():
-    assert found("a.md", "Sales\r[truncated]\r") == "notice"
+    assert found("a.md", "Sales\r[truncated]\r") == "last_notice"
     assert found("a.py", "```\rx = 1\r```\r") == "wrapped"
 
 
 def test_blank_lines_do_not_hide_the_last_line():
-    assert found("a.md", "Sales\n[truncated]" + "\n" * 2000) == "notice"
+    assert found("a.md", "Sales\n[truncated]" + "\n" * 2000) == "last_notice"
 
 
 def test_a_long_number_in_the_last_line_is_read_once():
@@ -335,3 +261,29 @@ def test_line_ends_that_arrived_as_two_characters():
     honest += [r'{"a": "b\nc\nd"}', "Two lines\n" + r"a\nb\nc", r"\\nas\new\notes"]
     assert not wrong(None, honest, "a.txt")
     assert found("a.sh", r"printf a\nb\nc") is None
+
+
+def test_source_whose_line_ends_arrived_as_two_characters():
+    sources = [("a.js", r"function f() {\n  g(\"a\");\n}\n"), ("a.py", r"# tool\nimport os\nf()")]
+    sources += [
+        ("a.sh", r"#!/bin/sh\nset -e\nls"),
+        ("a.yml", r"a: 1\nb: 2\nc: 3"),
+        ("a.go", r'"a\nb"'),
+    ]
+    sources += [("a.html", r"<ul>\n<li>a</li>\n</ul>"), ("a.sql", r"SELECT a\nFROM b;\n")]
+    sources += [("a.ts", "let a;\n" + r"if (a) {\n  f();\n  g();\n}" + "\nlet b;\n")]
+    assert not wrong("escaped_lines", sources)
+    honest = [("a.py", r'print("a\nb\nc\n")'), ("a.js", r"s.replace(/\n\n/g, `\n`).split('\n')")]
+    honest += [("a.c", r"// Ends lines with \n, not \r\n, and \n again"), ("a.sh", r"tr a \\n")]
+    honest += [("a.ts", "let a;\n" + r"f(`${a ? `${b}\n\n` : ''}\n\n`);" + "\n")]
+    assert not wrong(None, [*honest, ("a.tex", r"$\nu \neq \nabla f$")])
+
+
+def test_nuls_and_terminal_codes():
+    damaged = [("a.ts", 'f("\0");\n'), ("a.md", "Sales\0\0\0"), ("a.csv", "a,b\n1,\x002\n")]
+    damaged += [("a.sh", "\x1b[32m#!/bin/sh\x1b[0m\nls\n"), ("a.txt", "\x1b[1;31mFAILED\x1b[0m\n")]
+    damaged += [("a.py", "# \x1b[2Kdone\nf()\n"), ("a.js", b"f\0();\n\xff")]
+    assert not wrong("control", damaged)
+    honest = [("a.ts", r'f("\0\x1b[0m");'), ("a.sh", "RED='\x1b[31m'\n"), ("a.py", "a\n\f\nb\n")]
+    assert not wrong(None, [*honest, ("run.log", "\x1b[1mok\x1b[0m\n"), ("files.lst", "a\0b\0")])
+    assert found("a.txt", "\x1b[1mok\x1b[0m\nb\n", "\x1b[1mok\x1b[0m\na\n") is None

@@ -125,15 +125,15 @@ def test_a_check_sees_the_whole_would_be_file(root):
     seen = []
     ws = Workspace(root, ["a"], checks={"a": lambda data: not seen.append((data, listing(root)))})
     ws.write_and_verify("a", b"\xff")
-    ws.write_and_verify("a", b"\xfe", append=True)
-    assert seen == [(b"\xff", {}), (b"\xff\xfe", {"a": b"\xff"})]
+    ws.write_and_verify("a", b"\xfd", append=True)
+    assert seen == [(b"\xff", {}), (b"\xff\xfd", {"a": b"\xff"})]
 
 
 def test_bytes_that_are_text_are_judged_as_text(root):
     ws = Workspace(root, ["a.json"])
     with refused("malformed", root):
         ws.write_and_verify("a.json", b'{"cut": ')
-    assert ws.write_and_verify("a.json", "{}".encode("utf-16")).delivery_complete
+    assert ws.write_and_verify("a.json", "[1]".encode("utf-16")).delivery_complete
 
 
 def test_parts_that_split_a_character_add_up_to_text(root):

@@ -56,7 +56,7 @@ def test_halving(root, old, new, passes):
 
 def test_a_file_is_not_eaten_a_tenth_at_a_time(root, ledger):
     ws = Workspace(put(root / "a.txt", rows(100)).parent, ["a.txt"], ledger=ledger)
-    ws.write_and_verify("a.txt", rows(50), append=True)
+    ws.write_and_verify("a.txt", rows(50, "new"), append=True)
     for count in 90, 70, 50:
         ws.write_and_verify("a.txt", rows(count))
     with refused("overwrite", root) as caught:
@@ -73,7 +73,7 @@ def test_allow_shrink_lifts_halving_and_nothing_else(root, allow_shrink):
         put(root / name, rows(100))
     put(root / "a.docx", b"PK\3\4\0\0" * 10)
     ws = Workspace(root, ["a.csv"], allow=["*"], allow_shrink=allow_shrink)
-    assert ws.write_and_verify("a.csv", "x\n").delivery_complete
+    assert ws.write_and_verify("a.csv", "x\n1\n").delivery_complete
     for name in ["a.docx"] if allow_shrink is True else ["a.docx", "a.txt"]:
         with refused("overwrite", root):
             ws.write_and_verify(name, TEXT)

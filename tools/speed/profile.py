@@ -30,14 +30,9 @@ def steps(base: Path, kind: str, size: str) -> dict[str, float]:
     bare, write = floor(base / "floor", name), library(base / "vac", name)
     file = Stream(str(base / "floor" / name), len(new))
 
-    unended = new.rstrip()
-
     def rules() -> bool:
         change = Change(name, old, new)
         return not (damage.malformed(change, required=True) or damage.lost(change))
-
-    def without_newline() -> bool:
-        return not damage.malformed(Change(name, old, unended), required=True)
 
     def whole() -> float:
         write(before or "", False)
@@ -50,7 +45,6 @@ def steps(base: Path, kind: str, size: str) -> dict[str, float]:
         "Reading the old file, and reading back": timed(lambda: sum(map(len, chain(file, file)))),
         "Finding the change, and the damage rules": timed(rules),
         "The whole write": whole,
-        "Gate 2's rules, if there is no final newline": timed(without_newline),
     }
     return dict(zip(jobs, in_turns(ROUNDS, *jobs.values()), strict=True))
 

@@ -1,79 +1,112 @@
-"""The damage that models do to files. `rules.RULES` is the table; these two calls apply it.
+"""The damage that models do to files, and that no parser sees.
 
-No rule repairs content, does I/O, or takes more than linear time.
+`rules.py` has the tables, and the calls here apply them. No rule repairs content, opens a file,
+or takes more than linear time.
 """
 
 from __future__ import annotations
 
-from functools import lru_cache
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import BinaryIO
 
+from vac.damage import encoding, kinds, rules, shells
 from vac.damage.change import Change
+from vac.damage.shells import Shell
+from vac.formats.table_layout import as_text
+from vac.problem import Problem
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vac.damage.rules import Rule
+__all__ = ["Change", "Finding", "Shell", "lost", "malformed", "malformed_inside", "shell"]
 
-LF = ord("\n")
+PIECE = 2**20
+START_OVER = "Send the whole file, earlier parts too, with append=false."
 
 
+@dataclass(frozen=True)
 class Finding:
-    """The rule that objects, and what the model should do about it."""
+    """The name of the rule that objects, and its problem."""
 
-    __slots__ = ("detail", "rule")
-
-    def __init__(self, rule: str, detail: str) -> None:
-        self.rule, self.detail = rule, detail
-
-    def __repr__(self) -> str:
-        return f"Finding({self.rule!r}, {self.detail!r})"
+    rule: str
+    problem: Problem
 
 
 def malformed(change: Change, *, required: bool) -> Finding | None:
-    """Gate 2: damage on the way from the model.
+    """Gate 2: find damage that the text took on its way from the model.
 
     A file that is not required may be a broken fixture, so there the damage must be new.
     """
-    if not change.text or (change.old is None and not required):
+    if (change.old is None and not required) or not _is_readable(change):
         return None
-    kind, rules = _rules_for("malformed", change.path)
-    if LF not in change.new:
-        change = _with_line_feeds(change)
-    for rule in rules:
-        detail = rule.test(change, kind)
-        if detail and (required or not rule.found_before(change, kind)):
-            if change.append and "append=" not in detail:
-                detail += " Send the whole file, earlier parts too, with append=false."
-            return Finding(rule.name, detail)
+    change = change.plain()
+    for rule in rules.MALFORMED:
+        if not rule.applies_to(change.kind) or (rule.required_only and not required):
+            continue
+        if change.excerpt and rule.by_line:  # That is for `malformed_inside`.
+            continue
+        problem = rule.test(change)
+        if problem and (required or not _had_it_before(rule, change)):
+            if change.append and "append=" not in problem.advice:
+                problem = replace(problem, advice=f"{problem.advice} {START_OVER}")
+            return Finding(rule.name, problem)
     return None
+
+
+def malformed_inside(path: str, new: BinaryIO, old: BinaryIO | None = None) -> Finding | None:
+    """Gate 2, for a file that is too large to hold: find damage that may be in any line.
+
+    A passage that the `old` version has too is passed over.
+    """
+    known: set[str] | None = None
+    for finding in _findings_inside(path, new):
+        if known is None:
+            known = {each.problem.quote for each in _findings_inside(path, old)} if old else set()
+        if finding.problem.quote not in known:
+            return finding
+    return None
+
+
+def shell(change: Change) -> Shell | None:
+    """Gate 2: find out whether a required file has only headings, fillers or an error."""
+    return shells.find(change.plain()) if _is_readable(change) else None
 
 
 def lost(change: Change) -> Finding | None:
-    """Gate 3: the write would destroy something that the old file holds."""
-    if not change.text or not change.old:
+    """Gate 3: find something of the old file that the write would lose or spoil."""
+    if not change.old or not _is_readable(change):
         return None
-    kind, rules = _rules_for("overwrite", change.path)
-    if LF not in change.new:
-        change = _with_line_feeds(change)
-    for rule in rules:
-        if (rule.appends or not change.append) and (detail := rule.test(change, kind)):
-            return Finding(rule.name, detail)
+    plain = change.plain()
+    for rule in rules.LOST:
+        if rule.applies_to(change.kind) and (problem := rule.test(change if rule.raw else plain)):
+            return Finding(rule.name, problem)
     return None
 
 
-def _with_line_feeds(change: Change) -> Change:
-    """Where a lone CR ends each line, the rules read a copy that has the usual line ends."""
-    if b"\r" not in change.new:
-        return change
-    old, new = change.old, change.new.replace(b"\r", b"\n")
-    if old and LF not in old:
-        old = old.replace(b"\r", b"\n")
-    return Change(change.path, old, new, append=change.append, excerpt=change.excerpt)
+def _is_readable(change: Change) -> bool:
+    """Text with a NUL or a stray byte is text still, and so is text in an older encoding."""
+    if change.text or change.kind in kinds.TEXT:
+        return True
+    return not encoding.is_binary(change.new, change.kind)
 
 
-@lru_cache
-def _rules_for(reason: str, path: str) -> tuple[str, tuple[Rule, ...]]:
-    # Loaded by the first write, so that `import vac` stays quick.
-    from vac.damage import kinds, rules
+def _had_it_before(rule: rules.Rule, change: Change) -> bool:
+    return bool(rule.test(Change(change.path, None, change.old or b"", excerpt=change.excerpt)))
 
-    kind = kinds.of(path)
-    return kind, rules.select(reason, kind)
+
+def _findings_inside(path: str, stream: BinaryIO) -> Iterator[Finding]:
+    for piece in _pieces(path, stream):
+        if not _is_readable(piece):
+            return
+        for rule in rules.MALFORMED:
+            if rule.by_line and rule.applies_to(piece.kind) and (problem := rule.test(piece)):
+                yield Finding(rule.name, problem)
+
+
+def _pieces(path: str, stream: BinaryIO) -> Iterator[Change]:
+    """A text file in pieces that end where lines do. A table's open quote is carried over."""
+    text = as_text(stream)
+    line, in_quotes = 1, False
+    while data := (text.read(PIECE) + text.readline(PIECE)).encode(errors="surrogateescape"):
+        piece = Change(path, None, b'"' * in_quotes + data, text=False, first_line=line).plain()
+        yield piece
+        line += data.count(b"\n")
+        in_quotes = piece.kind in kinds.TABLE and piece.new.count(b'"') % 2 == 1

@@ -6,7 +6,7 @@ import sys
 from itertools import islice
 
 from vac.damage import kinds, phrases
-from vac.damage.scan import BOM, regex, windows
+from vac.damage.scan import regex, windows
 
 MAX_LINES = 100_000
 MAX_GRADED = 20_000
@@ -51,11 +51,11 @@ CHINESE_CUES = b"|".join([*(cue for cue in sorted(CUES) if not cue.isascii()), "
 LOWER_CASE_WORDS = b"".join(c.lower() if (c := bytes([n])).isalpha() else b" " for n in range(256))
 
 
-def find(data: bytes, start: int, end: int) -> list[bytes]:
-    """The distinct lines of `data[start:end]` that stand alone and may be placeholders."""
+def find(data: bytes) -> list[bytes]:
+    """The distinct lines that stand alone and may be placeholders."""
     found: dict[bytes, None] = {}
-    for window in windows(data, start, end):
-        lines = regex(STANDS_ALONE).findall(b"\n" + window.removeprefix(BOM))
+    for _, window in windows(data):
+        lines = regex(STANDS_ALONE).findall(b"\n" + window)
         if lines and len(found) < MAX_LINES and _has_cue(b"\n".join(lines)):
             found.update(dict.fromkeys(lines))
     return list(found)
@@ -72,6 +72,7 @@ def _has_cue(text: bytes) -> bool:
         not CUES.isdisjoint(text.translate(LOWER_CASE_WORDS).split())
         or regex(PHRASE_CUES).search(text)
         or (not text.isascii() and regex(CHINESE_CUES).search(text))
+        or regex(phrases.AS_BEFORE_ELSEWHERE.encode()).search(text.lower())
     )
 
 

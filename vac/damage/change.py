@@ -1,62 +1,97 @@
-"""One write as the gates see it: the bytes before, the bytes after, and where they differ."""
+"""One write as the rules see it: the bytes before, the bytes after, and where they differ."""
 
 from __future__ import annotations
 
-STEPS = (2**17, 2**12, 2**8)
+from codecs import BOM_UTF8
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from vac.damage import kinds
+from vac.text import to_utf8
 
 
+class Span(NamedTuple):
+    """The whole lines `old[start:old_end]` became `new[start:new_end]`."""
+
+    start: int
+    old_end: int
+    new_end: int
+
+
+@dataclass(frozen=True)
 class Change:
-    """`new` is the whole would-be file at `path`; after an append it starts with `old`.
+    """A file before and after a write.
 
-    `text` says that what was sent is text. `old` may be in any encoding, or none. With `excerpt`,
-    a file was too large to hold, and `old` or `new` is only its start and its end, joined.
+    Attributes:
+        path: The file, relative to the root, with forward slashes.
+        old: What it held, in any encoding or none. None if there was no file.
+        new: All that it would hold. After an append, that starts with `old`.
+        append: Whether the write is an append.
+        text: Whether what was sent is UTF-8 text.
+        excerpt: Whether a file was too large to hold, so that `old` or `new` is only its start and
+            its end, joined.
+        first_line: The number of the first line of `new`, if that is one piece of a large file.
     """
 
-    __slots__ = ("_span", "append", "excerpt", "new", "old", "path", "text")
+    path: str
+    old: bytes | None
+    new: bytes
+    _: KW_ONLY
+    append: bool = False
+    text: bool = True
+    excerpt: bool = False
+    first_line: int = 1
 
-    def __init__(
-        self,
-        path: str,
-        old: bytes | None,
-        new: bytes,
-        *,
-        append: bool = False,
-        text: bool = True,
-        excerpt: bool = False,
-    ) -> None:
-        self.path, self.old, self.new = path, old, new
-        self.append, self.text, self.excerpt = append, text, excerpt
-        self._span: tuple[int, int, int] | None = None
+    @cached_property
+    def kind(self) -> str:
+        return kinds.of(self.path)
 
-    @property
-    def span(self) -> tuple[int, int, int]:
-        """(start, old_end, new_end): the lines `old[start:old_end]` became `new[start:new_end]`."""
-        if self._span is None:
-            old, new = self.old or b"", self.new
-            most = min(len(old), len(new))
-            start = new.rfind(b"\n", 0, _agreeing(old, new, most, False)) + 1
-            line_end = new.find(b"\n", len(new) - _agreeing(old, new, most - start, True))
-            tail = len(new) - line_end - 1 if line_end >= 0 else 0
-            self._span = start, len(old) - tail, len(new) - tail
-        return self._span
+    @cached_property
+    def span(self) -> Span:
+        """From the first line that changed to the last."""
+        old, new = memoryview(self.old or b""), self.new
+        most = min(len(old), len(new))
+        head = _agreeing(most, lambda low, high: new.startswith(old[low:high], low))
+        start = new.rfind(b"\n", 0, head) + 1
+        tail = _agreeing(
+            most - start,
+            lambda low, high: new.startswith(old[-high : len(old) - low], len(new) - high),
+        )
+        new_end = new.find(b"\n", len(new) - tail) + 1 or len(new)
+        return Span(start, len(old) - (len(new) - new_end), new_end)
+
+    @cached_property
+    def removed(self) -> bytes:
+        """The old lines of the span."""
+        return (self.old or b"")[self.span.start : self.span.old_end]
+
+    @cached_property
+    def added(self) -> bytes:
+        """The new lines of the span."""
+        return self.new[self.span.start : self.span.new_end]
+
+    def plain(self) -> Change:
+        """The same change with no UTF-16, no BOM, and LF for each line end."""
+        old, new = self.old and _plain(self.old), _plain(self.new)
+        return self if old is self.old and new is self.new else replace(self, old=old, new=new)
 
 
-def _agreeing(old: bytes, new: bytes, most: int, at_end: bool) -> int:
-    """How many bytes the two share at their start or their end, up to `most`."""
-    view, low = memoryview(old), 0
-    for step in STEPS:
-        # startswith compares a view at the speed of memcmp, and copies nothing.
-        while (high := low + step) < most and (
-            new.startswith(view[-high : len(old) - low], len(new) - high)
-            if at_end
-            else new.startswith(view[low:high], low)
-        ):
-            low = high
-    high = min(high, most)
-    # Read as numbers, the first byte that differs holds the top bit of their XOR.
-    if at_end:
-        ours, theirs = old[len(old) - high : len(old) - low], new[len(new) - high : len(new) - low]
-        differ = int.from_bytes(ours, "little") ^ int.from_bytes(theirs, "little")
-    else:
-        differ = int.from_bytes(old[low:high], "big") ^ int.from_bytes(new[low:high], "big")
-    return high - (differ.bit_length() + 7) // 8
+def _agreeing(most: int, same: Callable[[int, int], bool]) -> int:
+    """For how many bytes, up to `most`, two texts agree. `same` compares a range of them."""
+    low, high = 0, most
+    while low < high:
+        middle = (low + high + 1) // 2
+        if same(low, middle):
+            low = middle
+        else:
+            high = middle - 1
+    return low
+
+
+def _plain(data: bytes) -> bytes:
+    data = to_utf8(data).removeprefix(BOM_UTF8)
+    if b"\r" not in data:
+        return data
+    return data.replace(b"\r\n", b"\n") if b"\n" in data else data.replace(b"\r", b"\n")

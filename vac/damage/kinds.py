@@ -1,24 +1,30 @@
 """A file's kind is its extension in lower case. These are the families that rules tell apart."""
 
-from __future__ import annotations
-
-JSON = frozenset({"json"})
-PYTHON = frozenset({"py", "pyi", "pyw"})
+JSON = frozenset({"geojson", "ipynb", "json", "jsonc", "jsonl", "ndjson"})
 TABLE = frozenset({"csv", "psv", "tab", "tsv"})
 MARKDOWN = frozenset({"markdown", "md", "mdc", "mdown", "mdx", "mkd", "qmd", "rmd"})
-PROSE = MARKDOWN | {"adoc", "org", "rst", "text", "txt"}
+PROSE = MARKDOWN | {"adoc", "org", "rst", "tex", "text", "txt"}
 HTML = frozenset({"htm", "html"})
 XML = frozenset({"atom", "plist", "rss", "svg", "xhtml", "xml", "xsd", "xsl", "xslt"})
-# Source and data files that cannot start or end with a Markdown fence.
+YAML = frozenset({"yaml", "yml"})
+# Programs and their settings.
 _SOURCE = (
-    "bash bat c cc cjs cpp cs css dart go h hpp hs ini java js jsx kt lua mjs pl ps1 r rb rs scala "
-    "scss sh sql swift tf toml ts tsx yaml yml"
+    "astro bash bat c cc cfg cjs clj conf cpp cs css cts cxx dart dockerfile env erl ex exs go "
+    "gradle graphql h hh hpp hs hxx ini java jl js jsx kt kts less lua makefile mjs mts php pl "
+    "properties proto ps1 py pyi pyw r rb rs scala scss sh sql svelte swift tf toml ts tsx vue zig "
+    "zsh"
 )
-CODE = (JSON | PYTHON | TABLE | XML).union(_SOURCE.split())
+# Source and data, in which a line of Markdown or of chat has no place.
+CODE = (JSON | TABLE | XML | YAML).union(_SOURCE.split())
+TEXT = CODE | PROSE | HTML
 _BINARY = "7z bin docx exe gif gz ico jpeg jpg mp3 mp4 odt parquet png pptx wav webp xlsx zip"
 BINARY = frozenset(_BINARY.split())
+# Files without an extension that are known by their name.
+NAMED = {"dockerfile": "dockerfile", "makefile": "makefile", "readme": "txt"}
 
 
 def of(path: str) -> str:
-    _, dot, extension = path.rpartition("/")[2].rpartition(".")
-    return extension.lower() if dot else ""
+    """The kind of the file at `path`, or "" if its name does not say."""
+    name = path.rpartition("/")[2].lower()
+    _, dot, extension = name.rpartition(".")
+    return extension if dot else NAMED.get(name, "")

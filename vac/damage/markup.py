@@ -1,75 +1,79 @@
-"""XML, SVG or HTML that stops inside a tag, or inside an element that must be closed."""
+"""HTML that stops too early. Nearly any text is valid HTML, so no parser objects to it."""
 
 from __future__ import annotations
 
-from vac.damage import kinds
 from vac.damage.change import Change
-from vac.damage.scan import EDGE, LINE_ENDS, line_at, regex, start_of, tail_of
-from vac.damage.wording import cut_off, quoted
+from vac.damage.scan import WINDOW, end_of, last_line, line_at, regex, tail_of
+from vac.damage.wording import cut_off
+from vac.problem import Problem
 
 # A quote counts only after an equals sign, as in a browser.
 _ATTRIBUTES = rb"""[^>=]*(?:=(?:\s*"[^"]*"|\s*'[^']*'|(?!\s*["']))[^>=]*){0,1000}>"""
 _SPECIAL = rb"<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?[^>]*>|<!(?!--|\[CDATA\[)[^>]*>"
 _RAW = rb"(?:script|style|textarea)(?![\w-])"
-WHOLE_XML = rb"(?s)(?:[^<]+|%b|<[/\w\x80-\xff]%b|<+(?=[^/!?\w\x80-\xff])){1,100}" % (
-    _SPECIAL,
-    _ATTRIBUTES,
-)
-WHOLE_HTML = (
-    rb"(?si)(?:[^<]+|<(?!%b)[/a-z]%b|%b|<%b(?:[^<>]*/>|.*?</%b)|<+(?=[^/!?a-z])){1,100}"
-    % (
-        _RAW,
-        _ATTRIBUTES,
-        _SPECIAL,
-        _RAW,
-        _RAW,
-    )
-)
-PROLOG = rb"(?s)(?:[^<]+|%b){1,100}" % _SPECIAL
-START_TAG = rb"<([\w:.\x80-\xff-]+)(?![\w:.\x80-\xff-])%b" % _ATTRIBUTES
+_TAG = rb"<(?!%b)[/a-z]%b" % (_RAW, _ATTRIBUTES)
+_RAW_ELEMENT = rb"<%b(?:[^<>]*/>|.*?</%b)" % (_RAW, _RAW)
+WHOLE_PARTS = rb"(?si)(?:[^<]+|%b|%b|%b|<+(?=[^/!?a-z])){1,100}" % (_TAG, _SPECIAL, _RAW_ELEMENT)
+START_TAG = rb"<([a-zA-Z][\w:.-]*)(?![\w:.-])%b" % _ATTRIBUTES
 VOID = frozenset(b"area base br col embed hr img input link meta source track wbr".split())
 END_TAG_OPTIONAL = frozenset(
     b"body caption colgroup dd dt head html li optgroup option p rp rt tbody td tfoot th thead "
     b"tr".split()
 )
+PAGE = rb"(?i)<(?:!doctype html|html)\b"
+CONTAINERS = b"div main section article table ul ol form nav header footer".split()
+# The first half of a page, which a template closes in another file.
+FIRST_HALF = r"(?i)head|top|start|begin|open|before|prefix|partial|include"
 
 
-def cut(change: Change, kind: str) -> str | None:
-    data = change.new
-    if data.endswith(LINE_ENDS):
+def cut(change: Change) -> Problem | None:
+    """An old file that ended in just the same way may stay so."""
+    where = _stops(change.new, change)
+    if where is None:
         return None
-    html, tail = kind in kinds.HTML, tail_of(data)
-    root = None if html else regex(START_TAG).match(data, _skip(PROLOG, data, start_of(data)))
-    if tail.lower().endswith(b"</html>") or (root and tail.endswith(b"</%b>" % root[1])):
+    old = change.old or b""
+    if last_line(old) == last_line(change.new) and _stops(old, change):
         return None
-    start = max(0, data.rfind(b"<")) if change.excerpt else 0
-    stop = _skip(WHOLE_HTML if html else WHOLE_XML, data, start)
-    if stop < len(data):
-        opened = quoted(data[stop : stop + EDGE].split()[0])
-        since = f", opened at line {line_at(data, stop)}"
-        return cut_off(change, f"before the end of {opened}{'' if change.excerpt else since}")
-    if html:
-        name = _element_left_open(data, tail)
-    elif root and not root[0].endswith(b"/>") and b"</" + root[1] not in data:
-        name = root[1]
-    else:
-        name = None
-    if not name:
+    return cut_off(change, where, if_meant="close each element")
+
+
+def _stops(data: bytes, change: Change) -> str | None:
+    if tail_of(data).lower().endswith(b"</html>"):
         return None
-    return cut_off(change, f"before the end of the element {quoted(name)}", may_be_meant=True)
+    position = max(0, data.rfind(b"<")) if change.excerpt else 0
+    end = end_of(data)
+    while whole := regex(WHOLE_PARTS).match(data, position, end):
+        position = whole.end()
+    if position < end:
+        since = "" if change.excerpt else f" that opens at line {line_at(data, position)}"
+        return f"inside a tag, comment or script{since}"
+    if _ends_in_an_element(data):
+        return "in the text of an element that is left open"
+    if _is_half_a_page(data) and not regex(FIRST_HALF).search(change.path):
+        return "before the end of the page"
+    return None
 
 
-def _skip(pattern: bytes, data: bytes, position: int) -> int:
-    while found := regex(pattern).match(data, position):
-        position = found.end()
-    return position
-
-
-def _element_left_open(data: bytes, tail: bytes) -> bytes | None:
-    """HTML fragments and templates leave elements open, but not in the middle of their text."""
+def _ends_in_an_element(data: bytes) -> bool:
+    """Fragments and templates leave elements open, but not in the middle of their text."""
     tag = regex(START_TAG).match(data, max(0, data.rfind(b"<")))
-    if not tag or tail.endswith((b">", b"}")) or tag[0].endswith(b"/>") or not tag[1][:1].isalpha():
-        return None
-    name: bytes = tag[1]
-    optional = name.lower() in END_TAG_OPTIONAL and b"</%b>" % name not in data
-    return None if optional or name.lower() in VOID else name
+    if not tag or tag[0].endswith(b"/>") or tail_of(data).endswith((b">", b"}")):
+        return False
+    name = tag[1]
+    never_closed = name.lower() in END_TAG_OPTIONAL and b"</%b>" % name not in data
+    return not never_closed and name.lower() not in VOID
+
+
+def _is_half_a_page(data: bytes) -> bool:
+    """A page may leave out its last end tags, but then it leaves out that of its head too."""
+    if not regex(PAGE).search(data, 0, WINDOW):
+        return False
+    page = data.lower()
+    if b"</body>" in page or b"</html>" in page:
+        return False
+    if b"</head>" in page or (b"<head>" in page and b"<body" not in page):
+        return True
+    return any(
+        page.count(b"<%b>" % name) + page.count(b"<%b " % name) > page.count(b"</%b>" % name)
+        for name in CONTAINERS
+    )

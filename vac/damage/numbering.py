@@ -2,67 +2,75 @@
 
 from __future__ import annotations
 
+import re
+
 from vac.damage import kinds
 from vac.damage.change import Change
-from vac.damage.scan import BOM, line_at, regex
-from vac.damage.wording import quoted
-from vac.text import to_utf8
+from vac.damage.scan import line_at, regex
+from vac.damage.wording import problem_at
+from vac.problem import Problem
+
+Row = re.Match[bytes]
 
 SAMPLE = 2**13
 MAX_LINES = 40
-MAX_HEADER_LINES = 3
 MIN_LINES = 2
 
-_NUMBER = rb"(?:L|[Ll]ine |\[ *)?(\d{1,9})"
+_PREFIX = rb"(?:L|[Ll]ine |\[ *)?"
 _READER_MARK = r"(?:[:#]\w{2,4}\||#\w{2}:| *(?:\||:|\t|\]|->|=>|>|→|│|┃|┆|：))".encode()
 # The second kind of mark also makes an honest numbered list.
-NUMBERED = rb"([ \t]*%b(?:%b|([.) ]|\r?$)))(.*)" % (_NUMBER, _READER_MARK)
-NEAR_THE_TOP = rb"(?:\xef\xbb\xbf)?((?:[^\n]*\n){0,%d}?)[ \t]*%b[^\d,;][^\n]*\n\s*%b" % (
-    MAX_HEADER_LINES,
-    _NUMBER,
-    _NUMBER,
+NUMBERED = rb"[ \t]*%b(?P<number>\d{1,9})(?:%b|(?P<list_mark>[.) ]|$))(?P<text>.*)" % (
+    _PREFIX,
+    _READER_MARK,
 )
+# Up to three lines of a header, and then two that start with a number.
+NEAR_THE_TOP = rb"((?:[^\n]*\n){0,3}?)[ \t]*%b\d{1,9}[^\d,;][^\n]*\n\s*%b\d" % (_PREFIX, _PREFIX)
 
 
-def written_back(change: Change, kind: str) -> str | None:
-    new = change.new
-    start, _, end = change.span
-    if new.find(b"\n", start, end - 1) < 0:
+def written_back(change: Change) -> Problem | None:
+    """Most of the first changed lines are old ones, each behind the number of its place."""
+    added = change.added[: 2 * SAMPLE]
+    top = regex(NEAR_THE_TOP).match(added, 0, SAMPLE)
+    if not top:
         return None
-    top = regex(NEAR_THE_TOP).match(new, start, min(end, start + SAMPLE))
-    if not top or (top[1] and kind in kinds.TABLE):  # A header above numbers: a new id column.
-        return None
-    lines = new[top.end(1) : min(end, top.end(1) + SAMPLE)].split(b"\n", MAX_LINES)[:MAX_LINES]
-    rows = [row for line in lines if (row := regex(NUMBERED).match(line))]
-    old = to_utf8(change.old or b"")[start : start + SAMPLE].removeprefix(BOM)
+    old = (change.old or b"")[change.span.start : change.span.start + SAMPLE]
     old_lines = [line.strip() for line in old.split(b"\n", 2 * MAX_LINES)]
-    if top[1] and old_lines[0] and top[1].rstrip().endswith(b"\t" + old_lines[0]):
+    if _heads_a_new_column(top[1], old_lines[0], change.kind):
         return None
+    lines = added[top.end(1) : top.end(1) + SAMPLE].split(b"\n", MAX_LINES)[:MAX_LINES]
+    rows = [row for line in lines if (row := regex(NUMBERED).match(line))]
     known = set(old_lines)
-    filled = [row for row in rows if row[4].strip()]
-    copied = [row for row in filled if row[4].strip() in known and row[0].strip() not in known]
+    filled = [row for row in rows if row["text"].strip()]
+    copied = [row for row in filled if row["text"].strip() in known and row[0].strip() not in known]
     if len(copied) < MIN_LINES or 2 * len(copied) < len(filled):
         return None
-    is_list = kind in kinds.PROSE or not kind
-    if (
-        is_list
-        and len(filled) == len(rows)
-        and all(_could_be_a_list(row[1], row[3]) for row in rows)
-    ):
+    may_have_lists = change.kind in kinds.PROSE or not change.kind
+    if may_have_lists and filled == rows and all(map(_could_be_a_list, rows)):
         return None
-    # A reader's number is the line's place in the file, counted from 1 or from 0.
-    numbers, place = [int(row[2]) for row in rows], line_at(new, start)
+    if not _are_places(rows, copied, old_lines, line_at(change.new, change.span.start)):
+        return None
+    what = "the file's old lines start to have the line numbers that a reading tool added"
+    advice = f"Send the content without them.{_if_meant(change.kind)}"
+    return problem_at("overwrite", change, change.span.start + top.end(1), what, advice)
+
+
+def _heads_a_new_column(header: bytes, old_header: bytes, kind: str) -> bool:
+    if not header:
+        return False
+    if kind in kinds.TABLE:
+        return True
+    return bool(old_header) and header.rstrip().endswith(b"\t" + old_header)
+
+
+def _are_places(rows: list[Row], copied: list[Row], old_lines: list[bytes], first: int) -> bool:
+    """A reader's number is the line's place in the file, counted from 1 or from 0."""
+    numbers = [int(row["number"]) for row in rows]
     if numbers != sorted(numbers) or numbers[0] == numbers[-1]:
-        return None
-    places = set(enumerate(old_lines, place))
-    from_the_top = numbers[0] == place or (numbers[0], place) == (0, 1)
-    if not from_the_top and any((int(r[2]), r[4].strip()) not in places for r in copied):
-        return None
-    return (
-        f"From line {line_at(new, top.end(1))} on, the file's old lines have line numbers in front "
-        f"({quoted(copied[0][0].rstrip())}). The tool that read the file added those. Send the "
-        f"content without them.{_if_meant(kind)}"
-    )
+        return False
+    if numbers[0] == first or (numbers[0], first) == (0, 1):
+        return True
+    places = set(enumerate(old_lines, first))
+    return all((int(row["number"]), row["text"].strip()) in places for row in copied)
 
 
 def _if_meant(kind: str) -> str:
@@ -71,5 +79,6 @@ def _if_meant(kind: str) -> str:
     return ' If you do mean a numbered list, write "1. ".' if kind in kinds.PROSE else ""
 
 
-def _could_be_a_list(prefix: bytes, list_mark: bytes | None) -> bool:
-    return list_mark in (b".", b")") or (list_mark == b" " and not prefix.startswith(b"  "))
+def _could_be_a_list(row: Row) -> bool:
+    mark = row["list_mark"]
+    return mark in (b".", b")") or (mark == b" " and not row[0].startswith(b"  "))

@@ -1,8 +1,9 @@
-"""How surely one line says "the rest is as before", in English or Chinese.
+"""How surely one line says "the rest is as before".
 
 A placeholder is made of few kinds of word: which part (rest, existing), of what (code, sections)
 and what became of it (unchanged, omitted). An ordinary comment soon uses other words, or another
-order. So a line is reduced to its shape, a letter a word, and the shape is looked up.
+order. So a line is reduced to its shape, a letter a word, and the shape is looked up. That is
+for English and Chinese. In other languages only the commonest wordings are known.
 """
 
 from __future__ import annotations
@@ -96,9 +97,27 @@ NAME = r"\w*(?:[_\d]|[a-z][A-Z]|\(\))"
 DOTS = r"\.\.\.|…|⋯|。。。|\. \. \."
 CODE_OR_LINK = r"[={}]|\][(\[:]|://"
 
+# German, French, Spanish, Portuguese, Italian, Russian, Japanese and Korean.
+THE_REST_ELSEWHERE = (
+    r"\b(?:rest(?:e|o|ante|liche[rn]?)?|übrige[rn]?|(?:be|vor)(?:steh|hand)en(?:de|e)[rn]?|demás"
+    r"|exist[ae]nte?s?|esistente|autres|остальн\w+|существующ\w+|прежн\w+)\b|残り|既存|その他|以下"
+    r"|나머지|기존"
+)
+CODE_ELSEWHERE = (
+    r"\b(?:codes?|código|codice|код\w?|datei|fichier|ar[cq]\w+vo|файл\w?)\b|コード|코드"
+)
+AS_BEFORE_ELSEWHERE = (
+    r"unverändert|bleibt gleich|wie (?:zuvor|bisher)|inchang|identique|sin cambios|permanece"
+    r"|sem altera|inalterad|invariat|без изменений|не измен"
+    r"|変更なし|そのまま|同じ|동일|생략|변경 없"
+)
+MAX_WORDS_ELSEWHERE = 8
+
 
 def grade(line: str) -> int:
     """NO, LIKELY or SURE, for a line that stands alone."""
+    if _says_so_in_another_language(line.lower()):
+        return SURE
     shape = _shape(line)
     if len(shape) <= MAX_WORDS and not regex(CODE_OR_LINK).search(line.strip("{}=#/*<!-> ")):
         for level, shapes in SHAPES.items():
@@ -110,6 +129,17 @@ def grade(line: str) -> int:
 def has_other_words(line: str) -> bool:
     """Does the line speak of something besides the parts of a file?"""
     return "x" in _shape(line)
+
+
+def _says_so_in_another_language(line: str) -> bool:
+    if not regex(THE_REST_ELSEWHERE).search(line) or regex(CODE_OR_LINK).search(line.strip("{}")):
+        return False
+    if len(regex(r"\w+").findall(line)) > MAX_WORDS_ELSEWHERE:
+        return False
+    names_the_code = regex(CODE_ELSEWHERE).search(line)
+    has_dots = regex(DOTS).search(line)
+    as_before = regex(AS_BEFORE_ELSEWHERE).search(line)
+    return sum(map(bool, (names_the_code, has_dots, as_before))) > 1
 
 
 def _shape(line: str) -> str:

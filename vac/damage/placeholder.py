@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
 from vac.damage import asides, phrases
 from vac.damage.change import Change
-from vac.damage.scan import BOM, EDGE, line_at, regex
-from vac.damage.wording import quoted
-from vac.text import to_utf8
+from vac.damage.scan import EDGE, lines_of, regex
+from vac.damage.wording import problem_at
+from vac.errors import plural
+from vac.problem import Problem
 
 MAX_ALIGNED_LINES = 50_000
 MAX_COUNTED = 16
@@ -21,27 +24,32 @@ MIN_LOSS = 2
 MAX_EDITED_IN_PLACE = 4
 
 
-def in_place_of_lines(change: Change, kind: str) -> str | None:
-    start, old_end, new_end = change.span
-    old, new = change.old or b"", change.new
-    lines = asides.find(new, start, new_end) if old_end > start and not change.excerpt else None
-    if not lines:
+class Loss(NamedTuple):
+    """A new placeholder, with the number of lines that went and that came around it."""
+
+    placeholder: bytes
+    gone: int
+    added: int
+
+
+def in_place_of_lines(change: Change) -> Problem | None:
+    """A new line says that the rest is as before, and old lines vanished at that spot."""
+    if not change.removed or change.excerpt or not (lines := asides.find(change.added)):
         return None
     if len(lines) > MANY_ASIDES and _is_rewritten(change):
         # Old lines vanished everywhere, so that sign says little: ask for dots, or an end.
         lines = [lines[0], *filter(regex(phrases.DOTS.encode()).search, lines), lines[-1]]
-    if not (grades := asides.graded(lines, kind)):
+    if not (grades := asides.graded(lines, change.kind)):
         return None
-    if (narrow := to_utf8(old)) is not old:
-        return in_place_of_lines(Change(change.path, narrow, new), kind)
-    for line, gone, added in _losses(old[start:old_end], new[start:new_end], grades):
-        if _is_loss(grades[line], gone, added):
-            return (
-                f"Line {line_at(new, new.find(line, start))} ({quoted(line)}) stands in place of "
-                f"{gone} of the file's lines. Nothing fills them back in, so they would be lost. "
-                "Send the whole file with those lines written out. If you mean "
-                "to delete them, leave that line out too."
+    for loss in _losses(change.removed, change.added, grades):
+        if _counts(loss, grades[loss.placeholder]):
+            what = f"a placeholder stands in place of {plural(loss.gone, 'line')} of the file"
+            advice = (
+                "Nothing fills them back in, so send the whole file with those lines written out. "
+                "If you mean to delete them, leave that line out too."
             )
+            position = change.new.find(loss.placeholder, change.span.start)
+            return problem_at("overwrite", change, position, what, advice)
     return None
 
 
@@ -56,48 +64,58 @@ def _is_rewritten(change: Change) -> bool:
     return sum(line in (change.old or b"") for line in longest) <= MAX_OLD_PROBES
 
 
-def _is_loss(grade: int, gone: int, added: int) -> bool:
+def _counts(loss: Loss, grade: int) -> bool:
     if grade == phrases.LIKELY:
-        return gone - added >= MIN_LOSS
-    edited = gone == added <= MAX_EDITED_IN_PLACE
-    return gone > added or (gone >= MIN_LOSS and not edited)
+        return loss.gone - loss.added >= MIN_LOSS
+    edited_in_place = loss.gone == loss.added <= MAX_EDITED_IN_PLACE
+    return loss.gone > loss.added or (loss.gone >= MIN_LOSS and not edited_in_place)
 
 
-def _losses(old: bytes, new: bytes, grades: dict[bytes, int]) -> Iterator[tuple[bytes, int, int]]:
-    """New placeholders, each with the number of lines that went and came around it."""
+def _losses(old: bytes, new: bytes, grades: dict[bytes, int]) -> Iterator[Loss]:
     before, after = old.count(b"\n"), new.count(b"\n")
-    if max(before, after) <= MAX_ALIGNED_LINES:
-        yield from _aligned(_lines(old), _lines(new), grades)
-    else:  # Too many lines to hold: only a net loss shows.
+    if max(before, after) > MAX_ALIGNED_LINES:  # Too many lines to hold: only a net loss shows.
         surest = sorted(grades, key=grades.__getitem__, reverse=True)[:MAX_COUNTED]
         fresh = (line for line in surest if new.count(line) > old.count(line))
-        yield from ((line, max(0, before - after + 1), 0) for line in fresh)
+        yield from (Loss(line, max(0, before - after + 1), 0) for line in fresh)
+        return
+    old_lines, new_lines = list(lines_of(old)), list(lines_of(new))
+    once = Counter(old_lines).items() & Counter(new_lines).items()
+    anchors = {line for line, count in once if count == 1}
+    yield from _aligned(old_lines, new_lines, anchors, grades)
+    # New code may share a line with the code that it replaced, by chance. Lines that were really
+    # kept come in runs, or right behind the placeholder.
+    runs = set(pairwise(old_lines)) & set(pairwise(new_lines))
+    kept = {line for run in runs if all(map(_has_a_word, run)) for line in run}
+    kept |= {line for above, line in pairwise(new_lines) if above in grades}
+    surest_grades = {line: grade for line, grade in grades.items() if grade == phrases.SURE}
+    yield from _aligned(old_lines, new_lines, anchors & kept, surest_grades)
+
+
+def _has_a_word(line: bytes) -> bool:
+    return line != b"end" and bool(regex(rb"[\w\x80-\xff]").search(line))
 
 
 def _aligned(
-    old: list[bytes], new: list[bytes], grades: dict[bytes, int]
-) -> Iterator[tuple[bytes, int, int]]:
-    """Compares what lies between anchors, the lines that each version has exactly once."""
+    old: list[bytes], new: list[bytes], anchors: set[bytes], grades: dict[bytes, int]
+) -> Iterator[Loss]:
+    """Compares what lies between anchors, which are lines that each version has exactly once."""
     before, after = Counter(old), Counter(new)
-    anchors = {line for line, count in before.items() if count == 1 == after[line]}
+    # A line that only moved is not gone.
+    vanished = before - after
     below, above = {}, {}
     for top, lines, bottom in _between(old, anchors):
         below[top] = above[bottom] = lines
     for top, lines, bottom in _between(new, anchors):
-        if fresh := [line for line in lines if line in grades and after[line] > before[line]]:
-            placeholder = max(fresh, key=grades.__getitem__)
-            here, there = Counter(lines), Counter(below[top]) | Counter(above[bottom])
-            # A line that only moved is not gone, and nor is a comment that was reworded.
-            gone = [
-                x for x, n in (there - here).items() for _ in range(min(n, before[x] - after[x]))
-            ]
-            if len(gone) > 1 or (gone and gone[0][:2] != placeholder[:2]):
-                added = sum(n for line, n in (here - there).items() if line not in grades)
-                yield placeholder, len(gone), added
-
-
-def _lines(data: bytes) -> list[bytes]:
-    return [line for raw in data.removeprefix(BOM).split(b"\n") if (line := raw.strip())]
+        fresh = [line for line in lines if line in grades and after[line] > before[line]]
+        if not fresh:
+            continue
+        placeholder = max(fresh, key=grades.__getitem__)
+        here, there = Counter(lines), Counter(below[top]) | Counter(above[bottom])
+        gone = list(((there - here) & vanished).elements())
+        is_a_reworded_comment = len(gone) == 1 and gone[0][:2] == placeholder[:2]
+        if gone and not is_a_reworded_comment:
+            added = sum(count for line, count in (here - there).items() if line not in grades)
+            yield Loss(placeholder, len(gone), added)
 
 
 def _between(lines: list[bytes], anchors: set[bytes]) -> Iterator[tuple[bytes, list[bytes], bytes]]:

@@ -1,70 +1,83 @@
-"""The table of rules. The first to object speaks, so the more specific come first.
-
-A test takes the change and the file's kind, and returns the detail for the model, or None.
-"""
+"""The tables of rules. The first to object speaks, so the more specific come first."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
+from dataclasses import KW_ONLY, dataclass
 
 from vac.damage import (
+    conversation,
     encoding,
     escapes,
     fences,
-    json_text,
     kinds,
-    leftovers,
+    letters,
     markup,
+    masks,
+    notices,
     numbering,
+    patches,
     placeholder,
-    python,
-    table,
+    repeats,
+    rows,
+    unwritten,
 )
 from vac.damage.change import Change
-from vac.text import to_utf8
+from vac.problem import Problem
 
 
+@dataclass(frozen=True)
 class Rule:
-    """One row. `only` limits it to some kinds of file; `appends` says that it refuses those too."""
+    """One kind of damage.
 
-    def __init__(
-        self,
-        name: str,
-        reason: str,
-        test: Callable[[Change, str], str | None],
-        only: frozenset[str] | None = None,
-        *,
-        appends: bool = False,
-    ) -> None:
-        self.name, self.reason, self.test = name, reason, test
-        self.only, self.appends = only, appends
+    Attributes:
+        name: What the manual calls it.
+        test: Returns the problem, or None. It is given the change in its `plain` form.
+        only: The kinds of file that it applies to, if not all.
+        raw: The test is about encodings, so it is given the bytes as they are.
+        by_line: The damage may be anywhere, so a large file is searched for it piece by piece.
+        required_only: It spares a file that is not required.
+    """
 
-    def found_before(self, change: Change, kind: str) -> bool:
-        """Did the file that is being replaced have this damage already?"""
-        old = to_utf8(change.old or b"")
-        return self.test(Change(change.path, old, old, excerpt=change.excerpt), kind) is not None
+    name: str
+    test: Callable[[Change], Problem | None]
+    only: frozenset[str] | None = None
+    _: KW_ONLY
+    raw: bool = False
+    by_line: bool = False
+    required_only: bool = False
+
+    def applies_to(self, kind: str) -> bool:
+        return self.only is None or kind in self.only
 
 
-RULES = (
-    Rule("wrapped", "malformed", fences.wrapped),
-    Rule("notice", "malformed", leftovers.notice),
-    Rule("tool_tag", "malformed", leftovers.tool_tag),
-    Rule("escaped_lines", "malformed", escapes.escaped_lines, kinds.PROSE | kinds.TABLE),
-    Rule("json", "malformed", json_text.invalid, kinds.JSON),
-    Rule("cut_character", "malformed", encoding.cut),
-    Rule("cut_python", "malformed", python.cut, kinds.PYTHON),
-    Rule("cut_row", "malformed", table.cut, kinds.TABLE),
-    Rule("cut_fence", "malformed", fences.cut, kinds.MARKDOWN),
-    Rule("cut_tag", "malformed", markup.cut, kinds.HTML | kinds.XML),
-    Rule("binary", "overwrite", encoding.over_binary, appends=True),
-    Rule("encoding", "overwrite", encoding.mangled, appends=True),
-    Rule("glued_row", "overwrite", table.glued, kinds.TABLE, appends=True),
-    Rule("line_numbers", "overwrite", numbering.written_back),
-    Rule("placeholder", "overwrite", placeholder.in_place_of_lines),
+# Gate 2: something came into the text on its way from the model, or its end did not.
+MALFORMED = (
+    Rule("diff", patches.diff),
+    Rule("wrapped", fences.wrapped),
+    Rule("chat", conversation.chat),
+    Rule("tool_tag", conversation.tool_tag),
+    Rule("reasoning", conversation.reasoning, by_line=True),
+    Rule("edit_marker", patches.markers, by_line=True),
+    Rule("last_notice", notices.at_the_end),
+    Rule("notice", notices.anywhere, by_line=True),
+    Rule("control", escapes.controls, kinds.TEXT, by_line=True),
+    Rule("escaped_lines", escapes.escaped_lines, kinds.TEXT - kinds.JSON),
+    Rule("unwritten", unwritten.comment, kinds.TEXT - kinds.TABLE, required_only=True),
+    Rule("cut_character", encoding.cut),
+    Rule("cut_fence", fences.cut, kinds.MARKDOWN),
+    Rule("cut_tag", markup.cut, kinds.HTML),
 )
 
-
-@lru_cache
-def select(reason: str, kind: str) -> tuple[Rule, ...]:
-    return tuple(r for r in RULES if r.reason == reason and (r.only is None or kind in r.only))
+# Gate 3: something that the old file holds would be lost or spoiled.
+LOST = (
+    Rule("binary", encoding.over_binary, raw=True),
+    Rule("two_encodings", encoding.mixed, raw=True),
+    Rule("glued_row", rows.glued, kinds.TABLE),
+    Rule("doubled", repeats.doubled),
+    Rule("header_again", rows.header_again, kinds.TABLE),
+    Rule("letters", letters.garbled),
+    Rule("line_numbers", numbering.written_back),
+    Rule("placeholder", placeholder.in_place_of_lines),
+    Rule("masked", masks.masked),
+)

@@ -1,51 +1,65 @@
-"""Ways to look at a large text without copying it."""
+"""Ways to look at a large text without copying it or holding its lines."""
 
 from __future__ import annotations
 
+import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
-BOM = b"\xef\xbb\xbf"
 WINDOW = 2**16
-LINE_ENDS = (b"\n", b"\r")
-EDGE = 512  # bytes at either end of a file that hold its first or last line
+EDGE = 512  # The bytes at either end of a file that hold its first or last line.
 
 # Patterns are compiled on first use. One that repeats a group bounds the repeat, because `re`
 # keeps a record of every round.
 regex = cache(re.compile)
 
 
-def start_of(data: bytes) -> int:
-    return len(BOM) if data.startswith(BOM) else 0
-
-
 def line_at(data: bytes, position: int) -> int:
+    """The number of the line that holds `position`."""
     return data.count(b"\n", 0, position) + 1
 
 
+def line_around(data: bytes, position: int) -> tuple[int, int]:
+    """Where the line that holds `position` starts and ends, at most `EDGE` bytes either way."""
+    earliest, latest = max(0, position - EDGE), min(len(data), position + EDGE)
+    end = data.find(b"\n", position, latest)
+    return data.rfind(b"\n", earliest, position) + 1 or earliest, latest if end < 0 else end
+
+
+def lines_of(data: bytes) -> Iterator[bytes]:
+    """The lines that are not blank, stripped."""
+    return filter(None, map(bytes.strip, io.BytesIO(data)))
+
+
+def end_of(data: bytes) -> int:
+    """Where the text ends, before any blanks and NULs."""
+    end = len(data)
+    while end and not (kept := data[max(0, end - EDGE) : end].rstrip(b" \t\n\r\f\v\0")):
+        end = max(0, end - EDGE)
+    return end and max(0, end - EDGE) + len(kept)
+
+
 def tail_of(data: bytes) -> bytes:
-    """The end of the text, before any blanks."""
-    tail = data[-EDGE:].rstrip()
-    return tail if len(tail) > EDGE // 2 or len(data) <= EDGE else data.rstrip()[-EDGE:]
+    """The last `EDGE` bytes of the text."""
+    end = end_of(data)
+    return data[max(0, end - EDGE) : end]
 
 
 def last_line(data: bytes) -> bytes:
-    """The last line that is not blank, stripped; of a long one, its end."""
+    """The last line that is not blank, stripped. Of a long one, its end."""
     return tail_of(data).rpartition(b"\n")[2].lstrip()
 
 
-def windows(data: bytes, start: int, end: int) -> Iterator[bytes]:
-    """`data[start:end]` in pieces that end where lines do."""
-    while start < end:
-        stop = data.find(b"\n", start + WINDOW, end) + 1 or end
-        yield data[start:stop]
+def windows(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """The text in pieces that end where lines do, each with its position."""
+    start = 0
+    while start < len(data):
+        stop = data.find(b"\n", start + WINDOW) + 1 or len(data)
+        yield start, data[start:stop]
         start = stop
 
 
-def unescaped(data: bytes, quotes: bytes = b'"') -> bytes:
-    """`data` at the same length, with every quote that a backslash escapes filled in."""
-    if b"\\" in data:
-        for escaped in b"\\" + quotes:
-            data = data.replace(b"\\%c" % escaped, b"__")
-    return data
+def has_any(data: bytes, cues: Iterable[bytes]) -> bool:
+    """Whether one of `cues` is in the text. That is many times as fast as a search by pattern."""
+    return any(cue[0] in data and cue in data for cue in cues)

@@ -1,17 +1,35 @@
-"""Phrases that the details of several rules share."""
+"""How the rules put a problem into words."""
 
 from __future__ import annotations
 
 from vac.damage.change import Change
-from vac.damage.scan import last_line, line_at
+from vac.damage.scan import WINDOW, end_of, line_around, line_at
 from vac.errors import shown
+from vac.problem import Problem, Reason
+
+QUOTED_BEFORE = 40  # Bytes of a long line that are shown before the spot.
 
 
-def quoted(data: bytes) -> str:
-    return f'"{shown(data.decode(errors="replace"))}"'
+def problem_at(reason: Reason, change: Change, position: int, what: str, advice: str) -> Problem:
+    """The problem "At line 3, column 1, `what`.", with that passage as its quote."""
+    start, end = line_around(change.new, position)
+    if change.append:  # The model may have no right to see the old text.
+        start = max(start, len(change.old or b""))
+    passage = change.new[max(start, position - QUOTED_BEFORE) : end].decode(errors="replace")
+    return Problem(reason, f"{_place(change, position)}, {what}.", advice, shown(passage.strip()))
 
 
-def send_the_rest(change: Change) -> str:
+def cut_off(change: Change, where: str, *, if_meant: str = "") -> Problem:
+    """The problem of a text that stops too early, `where` such as "inside a character".
+
+    `if_meant` is what to do if nothing but a closing mark is missing.
+    """
+    what = f"the text looks cut off: it stops {where}"
+    advice = _send_the_rest(change) + (f" If it is all there, {if_meant}." if if_meant else "")
+    return problem_at("malformed", change, end_of(change.new), what, advice)
+
+
+def _send_the_rest(change: Change) -> str:
     if change.append:
         return "Send the rest with append=true, starting exactly where it stops."
     if change.old:  # Parts would land behind the old content.
@@ -19,11 +37,10 @@ def send_the_rest(change: Change) -> str:
     return "Send the whole file. If it is too long for one call, send it in parts with append=true."
 
 
-def cut_off(change: Change, where: str, *, may_be_meant: bool = False) -> str:
+def _place(change: Change, position: int) -> str:
+    if change.excerpt and position > WINDOW:
+        return "Near the end of the file"
     data = change.new
-    line = "its last line" if change.excerpt else f"line {line_at(data, len(data))}"
-    return (
-        f"The text looks cut off: it stops at {line} "
-        f"({quoted(last_line(data))}) {where}. {send_the_rest(change)}"
-        + (" If it is complete as it is, end it with a newline." if may_be_meant else "")
-    )
+    before = data[data.rfind(b"\n", 0, position) + 1 : position]
+    line = line_at(data, position) + change.first_line - 1
+    return f"At line {line}, column {len(before.decode(errors='replace')) + 1}"

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..content import Content
+from ..damage.fillers import is_filler, is_instruction
 from ..errors import listing, shown
 from ..expect import Expect
 from ..problem import Problem
@@ -63,14 +64,14 @@ def _searchable(content: Content, sought: Sequence[str]) -> str:
 
 
 def _sections(text: str) -> dict[str, bool]:
-    """Map each heading to whether anything stands under it, its subsections included."""
+    """Map each heading to whether more than fillers stands under it, its subsections included."""
     filled: dict[str, bool] = {}
     above: list[tuple[int, str]] = []
     for level, line in _outline(text):
         if level != BODY:
             above = [*(each for each in above if each[0] < level), (level, _title(line))]
             filled.setdefault(above[-1][1], False)
-        elif any(map(str.isalnum, line)):
+        elif any(map(str.isalnum, line)) and not (is_filler(line) or is_instruction(line)):
             filled.update((title, True) for _, title in above)
     return filled
 

@@ -6,16 +6,15 @@ import codecs
 import unicodedata
 import warnings
 
-from .. import damage
 from ..content import Content
 from ..contract import Check
-from ..damage.change import Change
 from ..disk.paths import matches
 from ..errors import plural, shown
 from ..problem import Problem
 from ..proposal import Mode, Origin, Proposal, Requirement
 from ..text import wide_encoding
 from ..verdict import FAILED, Verdict, judge_3state
+from . import usable
 
 # Unicode's categories for controls, blanks, marks, and private or unassigned characters.
 INVISIBLE = frozenset(["Cc", "Cf", "Cs", "Co", "Cn", "Zs", "Zl", "Zp", "Mn", "Me"])
@@ -39,7 +38,12 @@ def check(proposal: Proposal) -> Problem | None:
     if not proposal.rules.locks:
         return None
 
-    fault = _too_small(proposal) or _malformed(proposal) or _unmet(proposal)
+    fault = _too_small(proposal) or usable.damaged(proposal)
+    if not fault and (shell := usable.shell(proposal)):
+        if shell.may_be_first_part:
+            return shell.problem
+        fault = shell.problem
+    fault = fault or usable.broken(proposal) or _unmet(proposal)
     if fault and not proposal.is_step:
         raise proposal.refusal(fault)
     return fault or stale
@@ -122,36 +126,6 @@ def _too_small(proposal: Proposal) -> Problem | None:
     whose = "What this task wrote of the file" if inherited.bytes else "The file"
     cause = f"{whose} comes to {has}, and it needs at least {least}."
     return Problem("too_small", cause, "Send the complete content, not an outline.")
-
-
-def _malformed(proposal: Proposal) -> Problem | None:
-    """Was it damaged on its way? A file that is not required is held to this if it was whole."""
-    new, whole = proposal.new, proposal.baseline.whole
-    required = proposal.requirement is not None
-    if required and _ends_inside_a_wide_character(new):
-        cause = "The text looks cut off: it stops in the middle of a character."
-        return Problem("malformed", cause, "Send the whole file.")
-    change = Change(
-        proposal.slot.path,
-        whole.utf8 if whole else None,
-        new.utf8,
-        append=proposal.mode is Mode.APPEND,
-        text=new.is_text or (proposal.added or new).is_text,
-        excerpt=not new.whole,
-    )
-    finding = damage.malformed(change, required=required)
-    return Problem("malformed", finding.detail) if finding else None
-
-
-def _ends_inside_a_wide_character(content: Content) -> bool:
-    encoding = wide_encoding(content.data)
-    if encoding is None:
-        return False
-    decoder = codecs.getincrementaldecoder(encoding)("ignore")
-    for piece in content.pieces():
-        decoder.decode(bytes(piece))
-    undecoded, _ = decoder.getstate()
-    return bool(undecoded)
 
 
 def _unmet(proposal: Proposal) -> Problem | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from .. import damage
 from ..content import Content, Size
-from ..damage.change import Change
 from ..disk.paths import matches
 from ..errors import WriteRefused, plural, shown
 from ..problem import Problem
@@ -23,11 +22,7 @@ def check(proposal: Proposal) -> Problem | None:
     """
     if not proposal.rules.locks:
         return None
-    if problem := proposal.obstacle or _lost(proposal, proposal.old):
-        raise proposal.refusal(problem)
-    trusted = proposal.baseline.trusted
-    changed_since = trusted is not proposal.old and not proposal.is_step
-    if changed_since and (problem := _lost(proposal, trusted)):
+    if problem := proposal.obstacle or known_loss(proposal):
         raise proposal.refusal(problem)
 
     halved = _halved(proposal)
@@ -38,14 +33,21 @@ def check(proposal: Proposal) -> Problem | None:
     return halved if proposal.requirement else None
 
 
+def known_loss(proposal: Proposal) -> Problem | None:
+    """Is something lost in a way that models are known for, as to "rest unchanged"?"""
+    trusted = proposal.baseline.trusted
+    problem = _lost(proposal, proposal.old)
+    changed_since = trusted is not proposal.old and not proposal.is_step
+    return _lost(proposal, trusted) if changed_since and not problem else problem
+
+
 def _lost(proposal: Proposal, old: Content | None) -> Problem | None:
-    """Is something of `old` lost in a way that models are known for, as to "rest unchanged"?"""
     if old is None:
         return None
     new, sent = proposal.new, proposal.added or proposal.new
     # An append in another encoding than the file's must be seen as the mixture that it is.
     convert = new.is_wide and sent.is_wide
-    change = Change(
+    change = damage.Change(
         proposal.slot.path,
         old.utf8 if convert else old.data,
         new.utf8 if convert else new.data,
@@ -54,7 +56,7 @@ def _lost(proposal: Proposal, old: Content | None) -> Problem | None:
         excerpt=not (old.whole and new.whole),
     )
     finding = damage.lost(change)
-    return Problem("overwrite", finding.detail) if finding else None
+    return finding.problem if finding else None
 
 
 def _halved(proposal: Proposal) -> Problem | None:

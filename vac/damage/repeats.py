@@ -1,0 +1,144 @@
+"""The old content a second time: the whole of it, its start, or a part that was appended before."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections import Counter
+from itertools import islice
+
+from vac.damage import kinds
+from vac.damage.change import Change
+from vac.damage.quoting import unquoted
+from vac.damage.scan import WINDOW, lines_of, regex
+from vac.damage.wording import problem_at
+from vac.problem import Problem
+
+SAMPLE_LINES = 1000
+MOST = 0.75  # The share of old lines that make a copy, which may have an edit in it.
+NEARLY_ALL = 0.9
+MIN_LINES = 2
+MIN_LINES_WITHOUT_THE_FIRST = 8
+PASSAGE_LINES = 4
+MIN_PART_LINES = 3
+LONG_LINE = 40
+# Lines that honest files repeat: headings, comments such as a licence, and the borders of tables.
+COMMONPLACE = rb"#|//|/?\*[* ]|[^\w\x80-\xff]*$|[^(]{1,30}:$"
+
+
+def doubled(change: Change) -> Problem | None:
+    """Other entries of the same form may share many lines with the first, but not all of them."""
+    old, new = change.old or b"", change.new
+    if len(new) <= len(old) or _adds_a_document(change):
+        return None
+    copy = (
+        _exact_copy(change) or _edited_copy(change) or _start_again(change) or _part_again(change)
+    )
+    if not copy:
+        return None
+    advice = (
+        "Append only what is new, or send the whole file, once, with append=false."
+        if change.append
+        else "Send the whole file with each part once."
+    )
+    what = "content that the file already has stands a second time"
+    return problem_at("overwrite", change, max(0, new.rfind(copy)), what, advice)
+
+
+def _adds_a_document(change: Change) -> bool:
+    """The documents of one YAML file often differ in a line or two."""
+    old = change.old or b""
+    if change.kind not in kinds.YAML or change.new.count(b"\n---") <= old.count(b"\n---"):
+        return False
+    return change.new.count(old.strip()) < 2
+
+
+def _is_telling(line: bytes, kind: str) -> bool:
+    """Whether a second copy of the line means anything. A log repeats all but its figures."""
+    if regex(COMMONPLACE).match(line):
+        return False
+    return kind != "log" or bool(regex(rb"\d").search(line))
+
+
+def _telling(data: bytes, kind: str) -> list[bytes]:
+    """The telling lines near the start, but for those that repeat there already."""
+    counts = Counter(lines_of(data[:WINDOW]))
+    return [line for line, count in counts.items() if count == 1 and _is_telling(line, kind)]
+
+
+def _exact_copy(change: Change) -> bytes | None:
+    if len(change.added) < len(change.old or b"") // 2:
+        return None
+    old = (change.old or b"").strip()
+    telling = _telling(old, change.kind)
+    is_substantial = len(telling) >= MIN_LINES or sum(map(len, telling)) >= LONG_LINE
+    return old if is_substantial and change.new.count(old) > 1 else None
+
+
+def _edited_copy(change: Change) -> bytes | None:
+    """Most lines that the file had once are there twice."""
+    old, kind = change.old or b"", change.kind
+    if len(change.new) < (1 + MOST / 2) * len(old):
+        return None
+    step = old.count(b"\n") // SAMPLE_LINES + 1
+    sample = [line for line in islice(lines_of(old), 0, None, step) if _is_telling(line, kind)]
+    before, after = _counts(sample, old), _counts(sample, change.new)
+    once = [line for line in sample if before[line] == 1]
+    twice = [line for line in once if after[line] > 1]
+    if len(twice) < MIN_LINES or len(twice) < MOST * len(once):
+        return None
+    if kind in kinds.JSON | kinds.XML:  # Whole records that repeat are caught as an exact copy.
+        return None
+    if twice[0] == once[0]:
+        return twice[0]
+    # The first line is the name of a function or the date of an entry, whose sibling may follow.
+    enough = MIN_LINES + 1 if kind in kinds.TABLE else MIN_LINES_WITHOUT_THE_FIRST
+    unindented = sum(b"\n" + line in old for line in twice[: SAMPLE_LINES // 10])
+    all_the_others = len(twice) >= NEARLY_ALL * (len(once) - 1)
+    return twice[0] if all_the_others and len(twice) >= enough and unindented > MIN_LINES else None
+
+
+def _counts(lines: list[bytes], data: bytes) -> Counter[bytes]:
+    return Counter(filter(set(lines).__contains__, lines_of(data)))
+
+
+def _start_again(change: Change) -> bytes | None:
+    """The file's first lines come again, word for word."""
+    old = change.old or b""
+    start = _first_lines(old, change.kind)
+    if not start or change.added.count(start) <= change.removed.count(start):
+        return None
+    # A program may hold the start of a file like itself in a string.
+    copies = unquoted(change, re.finditer(re.escape(start), change.new))
+    return start if old.count(start) == 1 and len([*islice(copies, 2)]) == 2 else None
+
+
+def _part_again(change: Change) -> bytes | None:
+    """An appended part is in the file already, as after a call that was repeated."""
+    old = change.old or b""
+    if not change.new.startswith(old):
+        return None
+    part = change.new[len(old) :].strip()
+    if _starts_over(old, part, change.kind):
+        return part
+    is_passage = len(_telling(part, change.kind)) >= MIN_PART_LINES
+    return part if is_passage and part in old else None
+
+
+def _starts_over(old: bytes, part: bytes, kind: str) -> bool:
+    """Whether the part begins with the page's one title, which is to it as a header to a table."""
+    title = old.partition(b"\n")[0]
+    if kind not in kinds.MARKDOWN or not title.startswith(b"# "):
+        return False
+    return part.startswith(title + b"\n") and b"\n# " not in old
+
+
+def _first_lines(data: bytes, kind: str) -> bytes | None:
+    """The start of the text, up to the end of its first few telling lines."""
+    stream, found = io.BytesIO(data[:WINDOW]), set()
+    for line in map(bytes.strip, stream):
+        if line and _is_telling(line, kind):
+            found.add(line)
+        if len(found) == PASSAGE_LINES:
+            return data[: stream.tell()].strip()
+    return None

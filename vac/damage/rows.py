@@ -1,0 +1,92 @@
+"""Rows that are added to a table in a way that spoils it."""
+
+from __future__ import annotations
+
+import csv
+from itertools import islice
+
+from vac.damage.change import Change
+from vac.damage.scan import WINDOW, lines_of, regex
+from vac.damage.wording import problem_at
+from vac.formats.table_layout import NO_SEPARATOR, Row, Table, TableError
+from vac.problem import Problem
+
+ABOVE_THE_HEADER = 10  # Lines of titles and notes.
+# Letter case, quotes and spaces do not make another header.
+INCIDENTAL = b"\"' \xef\xbb\xbf"
+
+
+def glued(change: Change) -> Problem | None:
+    """A whole row is appended to a whole last row that has no line end."""
+    old = change.old or b""
+    part = change.new[len(old) : len(old) + WINDOW]
+    if not change.append or old.endswith(b"\n") or not part.partition(b"\n")[0].strip():
+        return None
+    table = _table(old)
+    if not table or table.separator == NO_SEPARATOR:
+        return None
+    rows = (old[-WINDOW:].rpartition(b"\n")[2], part.partition(b"\n")[0])
+    width = len(table.headers.rows[-1].cells)
+    if any(_width(row, table.separator) != width for row in rows):
+        return None
+    what = "the appended row would run into the file's last row, which has no line end"
+    advice = "Send the same part again with a line break in front."
+    return problem_at("overwrite", change, len(old), what, advice)
+
+
+def header_again(change: Change) -> Problem | None:
+    """The header, which the table had once, is also among its rows."""
+    old = change.old or b""
+    top = [_bare(line) for line in islice(lines_of(old[:WINDOW]), ABOVE_THE_HEADER)]
+    added = b"\n%b\n" % _bare(change.added)
+    if not any(b"\n%b\n" % line in added for line in top):
+        return None
+    header = _header(old)
+    if not header or _places(old, header)[1:] or not (again := _places(change.new, header)[1:]):
+        return None
+    advice = "Send only the new rows." if change.append else "Send the table with one header."
+    return problem_at("overwrite", change, again[0], "the table's header comes again", advice)
+
+
+def names_columns(row: Row) -> bool:
+    """Whether the row reads as a header: it has words, and no figure but for a run of years."""
+    years = [cell for cell in row.cells if regex(r"(?:19|20)\d\d").fullmatch(cell)]
+    others = row._replace(cells=[cell for cell in row.cells if len(years) < 2 or cell not in years])
+    return not others.has_value and any(regex(r"[^\W\d]").search(cell) for cell in others.cells)
+
+
+def _table(data: bytes) -> Table | None:
+    try:
+        return Table(data)
+    except TableError:
+        return None
+
+
+def _width(row: bytes, separator: str) -> int:
+    """The number of cells, or 0 if the row stops inside quotes."""
+    try:
+        return len(
+            next(csv.reader([row.decode(errors="replace")], delimiter=separator, strict=True))
+        )
+    except csv.Error:
+        return 0
+
+
+def _header(data: bytes) -> bytes | None:
+    """The header's line, unless the table may have none and start with a row of values."""
+    table = _table(data)
+    if not table:
+        return None
+    row = table.headers.rows[-1]
+    line = next(islice(data[:WINDOW].split(b"\n"), row.line - 1, None), b"")
+    return _bare(line) if names_columns(row) else None
+
+
+def _places(data: bytes, header: bytes) -> list[int]:
+    """Where the first two lines start that are the header."""
+    lines = regex(rb"(?m)^.+").finditer(data)
+    return list(islice((line.start() for line in lines if _bare(line[0]) == header), 2))
+
+
+def _bare(text: bytes) -> bytes:
+    return text.lower().translate(None, INCIDENTAL)

@@ -1,0 +1,234 @@
+"""A file that is well formed and has nothing in it: headings, fillers, a header, or an error."""
+
+from __future__ import annotations
+
+import html
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import chain, islice, pairwise
+
+from vac.damage import failures, kinds
+from vac.damage.change import Change
+from vac.damage.escapes import TERMINAL_CODE
+from vac.damage.fillers import is_filler, is_instruction
+from vac.damage.rows import names_columns
+from vac.damage.scan import EDGE, WINDOW, lines_of, regex
+from vac.formats.table_layout import Table, TableError
+from vac.problem import Problem
+
+TITLE_LINES = 2  # A title and the first heading may be a first part. More are an outline.
+MAX_COMMENTS = 4
+MAX_VALUES = 200
+MAX_ROWS = 200
+# Files that are meant to be filled in, and those whose lines are things to do.
+FORMS = r"(?i)template|skeleton|lorem|placeholder|dummy|\.(?:example|sample)\b"
+TO_DO_LISTS = r"(?i)to.?do|task|backlog"
+# Text files in which a number sign starts a comment, and not a heading.
+COMMENTED = r"(?i)requirements|constraints|robots|cmakelists|ignore"
+
+HEADING_LINE = r"#{1,6}(?: .*|$)|#{2,6}\w.*|={1,6} .*|\\(?:sub)*(?:section|chapter|title)\*?\{.*\}"
+LABEL_LINE = r"(?:\d+\. *)?(?:\*\*[^*]{1,60}\*\*[:：]?|[^.!?。]{1,40}[:：])"
+UNDERLINE = r"([=~^-])\1{2,}"
+# A rule, an empty bullet, a fence, the border of a table, or a comment.
+BLANK_LINE = r"[-=*_+|: ]+|\d+[.)]|[-*] \[ ?\]|(?:```|~~~)\w*|<!--.*-->"
+TABLE_BORDER = r"[|: ]*-[-: ]*\|[-|: ]*"
+FRONT_MATTER = rb"\A---\n(?:.+\n){1,20}?---\n"
+COMMENT = r"#|//|/\*|\*|--|;|<!--|\"\"\"|'''"
+EMPTY_JSON = rb"\s*(?:(?P<list>\[\s*\])|\{\s*\}|null|\"\s*\")\s*\Z"
+TITLE_ABOVE_A_HEADER = rb"\A(?:[^\n,;\t|]+\n){1,3}\n+(?=[^\n]+[,;\t|][^\n]+\s*\Z)"
+FIGURE_IN_A_CELL = rb"(?m)^[^#\n][^\n]*[,;\t|] *-?\d"
+# A page with one of these shows more than its text, or is a template.
+SHOWS_MORE = rb"(?i)<(?:script|img|svg|canvas|video|audio|iframe|object|embed|input|a)\b|\{[{%]"
+
+SEND_IT = "Send the real content, or stop and report that you could not make it."
+SEND_THE_REST = "Send the rest with append=true, or stop and report that you could not make it."
+
+
+@dataclass(frozen=True)
+class Shell:
+    """A required file that has nothing in it.
+
+    Attributes:
+        problem: What it has instead. The reason is `empty`.
+        may_be_first_part: It is a title or a header alone, so it is withheld and not refused.
+        has_no_rows: It is an empty table or list, which `Expect(min_rows=0)` admits.
+    """
+
+    problem: Problem
+    may_be_first_part: bool = False
+    has_no_rows: bool = False
+
+
+class Line(Enum):
+    """What a line is, as far as a shell goes."""
+
+    HEADING = auto()
+    FILLER = auto()
+    INSTRUCTION = auto()
+    CONTENT = auto()
+
+
+def find(change: Change) -> Shell | None:
+    """The shell that the new file is, if it is one."""
+    if error := failures.what_it_is(change):
+        advice = "Mend what failed and send the real content, or stop and report the error."
+        return Shell(Problem("empty", f"The file holds only {error}.", advice))
+    if change.excerpt or regex(FORMS).search(change.path):
+        return None
+    if change.kind in kinds.TABLE:
+        return _table(change)
+    if empty := regex(EMPTY_JSON).match(change.new):
+        return _empty_value(is_list=bool(empty["list"]))
+    if change.kind in kinds.JSON:
+        return _json(change.new)
+    if change.kind in kinds.HTML:
+        return _judge(_page_lines(change.new), change, headings_suffice=True)
+    if change.kind in kinds.CODE:
+        return _judge(_source_lines(change.new), change, headings_suffice=True)
+    has_comments = change.kind not in kinds.PROSE or bool(regex(COMMENTED).search(change.path))
+    return _judge(_prose_lines(change.new), change, headings_suffice=has_comments)
+
+
+def _judge(lines: Iterable[Line], change: Change, *, headings_suffice: bool) -> Shell | None:
+    """With `headings_suffice` they may be comments or a whole page, so it takes a filler too."""
+    headings = fillers = 0
+    for previous, line in pairwise(chain([Line.HEADING], lines)):
+        if line is Line.CONTENT:
+            return None
+        if line is Line.INSTRUCTION and (
+            line is previous or regex(TO_DO_LISTS).search(change.path)
+        ):
+            return None
+        headings += line is Line.HEADING
+        fillers += line is not Line.HEADING
+    if headings_suffice and headings > MAX_COMMENTS:  # Such as settings that are commented out.
+        return None
+    if fillers:
+        return Shell(Problem("empty", "The file has only fillers in place of content.", SEND_IT))
+    if headings_suffice and (headings or change.kind in kinds.TEXT):
+        return None
+    if 0 < headings <= TITLE_LINES:
+        problem = Problem("empty", "The file has a title and nothing under it.", SEND_THE_REST)
+        return Shell(problem, may_be_first_part=True)
+    what = "headings, with nothing under them" if headings else "marks, and no text"
+    return Shell(Problem("empty", f"The file has only {what}.", SEND_IT))
+
+
+def _texts(data: bytes) -> Iterator[str]:
+    """The lines that show something, without terminal codes."""
+    lines = (regex(TERMINAL_CODE).sub(b"", line[:WINDOW]) for line in lines_of(data))
+    return filter(None, (line.decode(errors="replace").strip("\0 \u200b") for line in lines))
+
+
+def _graded(text: str) -> Line:
+    if is_filler(text):
+        return Line.FILLER
+    return Line.INSTRUCTION if is_instruction(text) else Line.CONTENT
+
+
+def _prose_lines(data: bytes) -> Iterator[Line]:
+    front_matter = regex(FRONT_MATTER).match(data, 0, WINDOW)
+    if front_matter and len(data) < WINDOW and data[front_matter.end() :].strip():
+        data = data[front_matter.end() :]
+    first = True
+    for text, below in pairwise(chain(_texts(data), [""])):
+        if regex(BLANK_LINE).fullmatch(text) and not is_filler(text):
+            # A lone mark may be an answer, such as "-" or "1.".
+            yield from [Line.CONTENT] if first and not below and len(text) < 3 else []
+        elif _is_heading(text, below):
+            yield Line.HEADING
+        elif regex(LABEL_LINE).fullmatch(text) and not is_filler(text):
+            yield Line.HEADING if below or not first else Line.CONTENT
+        else:
+            yield _graded_prose(text)
+        first = False
+
+
+def _is_heading(text: str, below: str) -> bool:
+    if regex(HEADING_LINE).fullmatch(text) or regex(TABLE_BORDER).fullmatch(below):
+        return True
+    return (
+        len(text) < EDGE // 8 and not text.endswith(".") and bool(regex(UNDERLINE).fullmatch(below))
+    )
+
+
+def _graded_prose(text: str) -> Line:
+    """A filler may stand behind a number or a label, or in each cell of a table."""
+    if text.startswith("|"):
+        cells = [cell for cell in text.split("|") if cell.strip()]
+        return Line.FILLER if all(map(is_filler, cells)) else Line.CONTENT
+    whole = _graded(regex(r"^\d+[.)] ").sub("", text))
+    labelled = regex(r"[^\d:：]{1,30}[:：](.+)").fullmatch(text)
+    return Line.FILLER if whole is Line.CONTENT and labelled and is_filler(labelled[1]) else whole
+
+
+def _source_lines(data: bytes) -> Iterator[Line]:
+    for text in _texts(data):
+        if text in ("pass", "...", "---"):
+            continue
+        is_comment = regex(COMMENT).match(text)
+        line = _graded(text) if is_comment or regex(r"[\w :.]+").fullmatch(text) else Line.CONTENT
+        yield Line.HEADING if is_comment and line is Line.CONTENT else line
+
+
+def _page_lines(data: bytes) -> Iterator[Line]:
+    if len(data) > WINDOW or regex(SHOWS_MORE).search(data):
+        yield Line.CONTENT
+        return
+    body = regex(rb"(?is)<(head|style|h[1-6])\b.*?(?:</\1>|\Z)|<[^>]*>?").sub(b"\n", data)
+    yield from (_graded(html.unescape(text)) for text in _texts(body))
+
+
+def _empty_value(*, is_list: bool) -> Shell:
+    if not is_list:
+        return Shell(Problem("empty", "The file has only an empty value.", SEND_IT))
+    cause = "The file has only an empty list. Expect(min_rows=0) in the contract would admit that."
+    return Shell(Problem("empty", cause, SEND_IT), has_no_rows=True)
+
+
+def _json(data: bytes) -> Shell | None:
+    """JSON in which each value is a filler, or a list in which each item is empty."""
+    if len(data) > WINDOW or data.count(b",") > MAX_VALUES:
+        return None
+    try:
+        value = json.loads(data)
+        texts = [leaf for leaf in _leaves(value) if leaf not in (None, "")]
+    except (ValueError, RecursionError):
+        return None
+    if texts and all(isinstance(text, str) and _graded(text) is not Line.CONTENT for text in texts):
+        return Shell(Problem("empty", "The file has only fillers in place of values.", SEND_IT))
+    if isinstance(value, list) and all(item in (None, {}, []) for item in value):
+        return _empty_value(is_list=False)
+    return None
+
+
+def _leaves(value: object) -> Iterator[object]:
+    if isinstance(value, (dict, list)):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(member)
+    else:
+        yield value
+
+
+def _table(change: Change) -> Shell | None:
+    # Figures in a few lines settle it for nearly every table, without the cost of reading it.
+    if len(regex(FIGURE_IN_A_CELL).findall(change.new, 0, EDGE)) > TITLE_LINES:
+        return None
+    try:
+        table = Table(regex(TITLE_ABOVE_A_HEADER).sub(b"", change.new.strip()))
+        header = table.headers.rows[0]
+        rows = [row.cells for row in islice(table.rows(header), MAX_ROWS)]
+    except TableError:  # The format's own check speaks.
+        return None
+    rows = [cells for cells in rows if not (cells[0].startswith("# ") and len(cells) == 1)]
+    cells = [cell for row in rows or [header.cells] for cell in row if cell]
+    if all(_graded(cell) is not Line.CONTENT for cell in cells):
+        return Shell(Problem("empty", "The table has only fillers in place of rows.", SEND_IT))
+    if rows or not names_columns(header):
+        return None
+    cause = (
+        "The table has a header and no row. Expect(min_rows=0) in the contract would admit that."
+    )
+    return Shell(Problem("empty", cause, SEND_THE_REST), may_be_first_part=True, has_no_rows=True)

@@ -1,0 +1,104 @@
+"""A comment that stands for code which was never written, as "... add the other 48 here" does."""
+
+from __future__ import annotations
+
+import re
+
+from vac.damage import kinds, phrases, placeholder
+from vac.damage.change import Change
+from vac.damage.quoting import in_new_lines, unquoted
+from vac.damage.scan import EDGE, line_around, regex
+from vac.damage.wording import problem_at
+from vac.problem import Problem
+
+# Files that are meant to be filled in.
+TO_FILL_IN = r"(?i)template|skeleton|starter|exercise|scaffold|boilerplate|snippet|\bstubs?\b"
+# It rules out nearly every comment before the closer look.
+_CUE = (
+    r"(?i:\.\.\.|…|rest of|remain|other|goes here|go here|brevity|so on|similar|repeat|omitted|more"
+    r"|省略|其余|其他|类推|rest[oe]|weitere|остальн|残り)"
+)
+COMMENT = (
+    r"(?m)^(?P<indent>[ \t]*)(?://(?![/!])|#(?![#!\[])|--|\{?/\*(?!\*)|<!--)"
+    rf"(?=[^\n]{{0,160}}?{_CUE})(?P<words>[^\n]{{1,160}})$"
+).encode()
+ASIDE = rf"(?m)^(?P<indent>[*_]?)(?=\[[^\n]{{0,160}}?{_CUE})(?P<words>\[[^\]\n]+\])[*_]?$".encode()
+
+_WRITE = r"(?:add|insert|include|implement|define|write|list|fill in|put|paste)"
+_THE_REST = r"(?:all )?(?:the )?(?:(?:\d+ )?(?:other|remaining)|rest(?: of)?|\d+ more)\b"
+_LIKEWISE = r"(?:repeat|continue|do the same|same|similar(?:ly)?|likewise|and so on)"
+_FOR_THE_REST = rf"{_LIKEWISE}\b(?: \w+){{0,3}} (?:for|with) (?:{_THE_REST}|all\b)"
+_GOES_HERE = r"(?:goes|go|would go) here"
+_WORDS = r"(?: [\w/'-]+){0,6}"
+# With an ellipsis in front, these say that something is left out.
+AFTER_DOTS = (
+    rf"(?:and |{_WRITE} )?(?:{_THE_REST}|(?:many )?more\b|additional\b|similar\b){_WORDS}"
+    rf"|{_FOR_THE_REST}.*|(?:and so on|etc)\b{_WORDS}"
+)
+# Without one, these say so if no code follows that they could describe.
+WITHOUT_DOTS = (
+    rf"{_WRITE} (?:all )?(?:the )?(?:remaining|rest\b|other \d+|\d+ (?:more|other)){_WORDS}"
+    rf"|(?!continue with){_FOR_THE_REST}{_WORDS}"
+    rf"|(?:the )?(?:rest of|remaining){_WORDS} (?:here|omitted|follows?)"
+    rf"|(?:the )?(?:actual |full |real )?(?:\w+ )?(?:implementation|logic|code) {_GOES_HERE}"
+    rf"|{_THE_REST}{_WORDS} (?:{_GOES_HERE}|follows? the same pattern|(?:is |are )?similar)"
+    r"|.*\b(?:omitted|skipped|truncated|abbreviated|not shown) for brevity"
+    r"|.*(?:此处省略|以此类推|依此类推)\w*"
+    r"|(?:其余|其他|剩余)\w*(?:省略|类似|同理)|省略(?:其余|其他|剩余)\w*"
+)
+# An invitation to extend a whole file, a learner's turn, or a sentence that describes the code.
+NOT_A_GAP = (
+    r"\b(?:(?:as|if|when) (?:needed|necessary|required|desired|you)|your|later|future|can|may|will"
+    r"|below|above|handled|ignored|passed|forwarded|(?:is|are) (?!similar|omitted))"
+)
+
+
+def comment(change: Change) -> Problem | None:
+    """Where old lines vanished too, the rule on placeholders says more, and this one is silent."""
+    pattern = ASIDE if change.kind in kinds.PROSE else COMMENT
+    gaps = (found for found in in_new_lines(change, pattern) if _is_a_gap(change, found))
+    gap = next(unquoted(change, gaps), None)
+    if not gap or regex(TO_FILL_IN).search(change.path) or placeholder.in_place_of_lines(change):
+        return None
+    what = "a comment stands for content that was never written"
+    advice = "Write that part out in its place. If nothing is missing, leave the comment out."
+    return problem_at("malformed", change, gap.end("indent"), what, advice)
+
+
+def _is_a_gap(change: Change, found: re.Match[bytes]) -> bool:
+    text = found["words"].decode(errors="replace").strip(" \t*/}>-")
+    words = " ".join(regex(r"[\w/'-]+").findall(text.lower()))
+    if regex(NOT_A_GAP).search(words) or _goes_on_from_a_comment(found):
+        return False
+    has_dots = bool(regex(phrases.DOTS).search(text))
+    stands_alone = change.kind in kinds.PROSE or not _heads_code(found)
+    # "Existing code" stands for nothing if there was a file and none of it is lost.
+    if phrases.grade(text) == phrases.SURE and regex(r"exist|unchanged|same|previous").search(
+        words
+    ):
+        return not change.old and (has_dots or stands_alone)
+    if regex(rf"[\[( ]*(?:{phrases.DOTS})").match(text) or (has_dots and stands_alone):
+        if regex(AFTER_DOTS).fullmatch(words):
+            return True
+        if not change.old and phrases.grade(text) == phrases.SURE:
+            return True
+    is_counted = regex(r"\d").search(words)
+    words = words.removeprefix("todo ") if is_counted else words
+    return stands_alone and bool(regex(WITHOUT_DOTS).fullmatch(words))
+
+
+def _goes_on_from_a_comment(found: re.Match[bytes]) -> bool:
+    """Whether the line above is a comment whose sentence is not finished, or that holds code."""
+    if not found.start():
+        return False
+    start, end = line_around(found.string, found.start() - 1)
+    above = found.string[start:end].strip()
+    return above[:2] == found[0].strip()[:2] and not regex(rb"\w[.!?]$").search(above)
+
+
+def _heads_code(found: re.Match[bytes]) -> bool:
+    """Whether the next line is at least as deep, and does more than close a block."""
+    below = found.string[found.end() + 1 : found.end() + EDGE].partition(b"\n")[0]
+    if not below.strip() or not below.startswith(found["indent"]):
+        return False
+    return not regex(rb"\s*(?:[\])}]|</|pass$|\.\.\.$|end$|return\b.{0,6}$)").match(below)
