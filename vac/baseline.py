@@ -100,6 +100,8 @@ class Past:
         sizes = [self._task.before.get(self._slot.real)]
         if found and found.path == self._slot.real:
             sizes.append(found.extent)
+        if condensed := self._task.condensed.get(self._slot.real):
+            sizes = [condensed]
         if self.receipt:
             sizes.append(self.receipt.extent)
         return [size for size in sizes if size]

@@ -6,6 +6,7 @@ import codecs
 import hashlib
 import io
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import BinaryIO, NamedTuple
 
@@ -169,6 +170,14 @@ class LargeContent(Content):
         if not self.is_binary:
             self.gist  # noqa: B018 (it is cached)
         self.source = None
+
+
+def opened(content: Content | None) -> AbstractContextManager[BinaryIO | None]:
+    """Open an earlier version. It opens as None if there is none, or it was not kept."""
+    try:
+        return content.open() if content else nullcontext()
+    except FileNotFoundError:
+        return nullcontext()
 
 
 def _plain(text: bytes) -> bytes:

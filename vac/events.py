@@ -90,7 +90,8 @@ class Written(Event):
         withheld: Why it does not count yet, if so.
         whole_bytes: If it is withheld after appends, the length at which it was last whole.
         idle: Whether it was written without a contract.
-        format: The name of the format that it was checked as, if any.
+        format: The name of the format that it has passed, if any.
+        condensed: Whether it halved the file and yet kept its content, so that it is the baseline.
     """
 
     how: Literal["write", "append", "edit", "adopt"]
@@ -106,9 +107,12 @@ class Written(Event):
     whole_bytes: int = 0
     idle: bool = False
     format: str | None = None
+    condensed: bool = False
 
     @classmethod
-    def of(cls, proposal: Proposal, withheld: Problem | None, *, idle: bool) -> Written:
+    def of(
+        cls, proposal: Proposal, withheld: Problem | None, *, idle: bool, condensed: bool
+    ) -> Written:
         """Return the event for `proposal`, which has passed gate 4."""
         slot, new, whole = proposal.slot, proposal.new, proposal.baseline.whole
         return cls(
@@ -124,7 +128,8 @@ class Written(Event):
             withheld=withheld,
             whole_bytes=whole.size if withheld and whole and new.starts_with(whole) else 0,
             idle=idle,
-            format=proposal.checked_format,
+            format=None if withheld else proposal.passed_format,
+            condensed=condensed,
         )
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import cached_property
 
 from . import formats
-from .content import NOTHING, Content, Size
+from .content import NOTHING, Content, Size, opened
 from .contract import Check, Rules
 from .errors import WriteRefused
 from .expect import Expect
@@ -149,11 +150,19 @@ class Proposal:
         """Whether another tool is about to write a file that the contract only allows."""
         return self.origin is Origin.PREVIEW and self.requirement is None
 
+    @cached_property
+    def flaw(self) -> formats.Flaw | None:
+        """What the parser for the file's format finds, if the file has to be whole."""
+        path, required = self.slot.path, self.requirement is not None
+        with self.new.open() as new, opened(self.baseline.whole) as before:
+            return formats.judge(path, new, required=required, before=before, limits=self.limits)
+
     @property
-    def checked_format(self) -> str | None:
-        """The name of the format that gate 2 holds a required file to."""
-        is_checked = self.rules.locks and self.requirement is not None
-        return formats.name_of(self.slot.path) if is_checked else None
+    def passed_format(self) -> str | None:
+        """The name of the format that a required file has passed. An excused one has not."""
+        if not self.rules.locks or self.requirement is None or self.flaw:
+            return None
+        return formats.name_of(self.slot.path)
 
     def refusal(self, problem: Problem) -> WriteRefused:
         """Return the error that refuses this write."""

@@ -15,6 +15,7 @@ from .disk.paths import MAX_NAME
 from .disk.root import Root
 from .errors import ContractViolation, NoOpenTask, WriteRefused, shown
 from .events import ClaimsDecided, Ended, Event, Refused, Replacing, Sealed, Written
+from .gates.overwrite import is_condensed
 from .limits import Limits
 from .options import DELIVERY
 from .problem import Problem
@@ -168,7 +169,8 @@ class Session:
 
     def record_write(self, proposal: Proposal, withheld: Problem | None) -> Written:
         """Record that `proposal` is on disk, and remember its content for the next write."""
-        written = Written.of(proposal, withheld, idle=self.task is None)
+        condensed = not withheld and is_condensed(proposal)
+        written = Written.of(proposal, withheld, idle=self.task is None, condensed=condensed)
         self.record(written)
         baseline, new = proposal.baseline, proposal.new
         will_be_compared = self.task or withheld or proposal.origin is Origin.MODEL

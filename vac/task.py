@@ -36,6 +36,7 @@ class Trail:
         self.withheld: dict[str, Written] = {}  # those of them that do not count yet
         self.interrupted: dict[str, Problem] = {}  # writes that a model has yet to finish
         self.warned: dict[str, str] = {}  # the version in which someone else's lines were shown
+        self.condensed: dict[str, Size] = {}  # the size that a file shrank to without a loss
 
     def apply(self, event: Event) -> None:
         """Take account of `event`."""
@@ -45,6 +46,8 @@ class Trail:
                 self.withheld.pop(event.real, None)
                 if event.withheld:
                     self.withheld[event.real] = event
+                if event.condensed:
+                    self.condensed[event.real] = event.extent
                 self.interrupted.pop(event.real, None)
                 self.interrupted.pop("", None)
             case Interrupted():

@@ -18,8 +18,10 @@ PYTHON_2 = 'print "pears"\n'
 
 
 def counts(path, new, before=None, *, required, sealed=None):
-    streams = {"before": stream(before), "sealed": stream(sealed or before)}
-    return formats.judge(path, stream(new), required=required, **streams) is not None
+    found = formats.judge(path, stream(new), required=required, before=stream(before))
+    if found and before:
+        return not formats.is_excused(path, found, stream(sealed or before))
+    return found is not None
 
 
 def test_a_file_that_is_not_required_must_be_whole_only_if_it_was():

@@ -14,7 +14,7 @@ from .flaw import Fault, Flaw, Kind
 from .preserved import keeps_content
 from .source import Source
 
-__all__ = ["Flaw", "Kind", "check", "is_whole", "judge", "keeps_content", "name_of"]
+__all__ = ["Flaw", "Kind", "check", "is_excused", "is_whole", "judge", "keeps_content", "name_of"]
 
 
 def name_of(path: str) -> str | None:
@@ -66,40 +66,30 @@ def judge(
     *,
     required: bool,
     before: BinaryIO | None = None,
-    sealed: BinaryIO | None = None,
     limits: Limits = DEFAULTS,
 ) -> Flaw | None:
     """The flaw that counts against a new version of a file, if any.
 
     A required file must be whole. Any other may be a broken test fixture, so it must be whole only
-    if it was before.
-
-    Args:
-        path: The file's name.
-        new: The new version.
-        required: Whether the contract requires the file.
-        before: The version that it replaces.
-        sealed: The version that the task started with.
-        limits: How much may be parsed or unpacked.
+    if it was before. The other arguments are those of `check`.
     """
-    if not required and before is None:
+    if required:
+        return check(path, new, before=before, limits=limits)
+    if before is None:
         return None
     flaw = check(path, new, before=before, limits=limits)
-    if flaw is None:
+    if flaw is None or flaw.kind is Kind.EMPTY:
         return None
-    if not required and (
-        flaw.kind is Kind.EMPTY or not (before and is_whole(path, before, limits))
-    ):
-        return None
-    if flaw.kind is Kind.INVALID and sealed and _never_parsed(path, sealed, limits):
-        return None
-    return flaw
+    return flaw if is_whole(path, before, limits) else None
 
 
-def _never_parsed(path: str, sealed: BinaryIO, limits: Limits) -> bool:
-    """Whether the task found a file that its parser does not know, like a template or Python 2."""
+def is_excused(path: str, flaw: Flaw, sealed: BinaryIO, limits: Limits = DEFAULTS) -> bool:
+    """Whether the file never parsed, as a template or Python 2 does not. A cut has no excuse.
+
+    `sealed` is the version that the task started with.
+    """
     row = rows.find(path)
-    if row is None or not row.excusable:
+    if row is None or not row.excusable or flaw.kind is not Kind.INVALID:
         return False
-    flaw = check(path, sealed, limits=limits)
-    return flaw is not None and flaw.kind is Kind.INVALID
+    earlier = check(path, sealed, limits=limits)
+    return earlier is not None and earlier.kind is Kind.INVALID

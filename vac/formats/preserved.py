@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from ..limits import DEFAULTS
 from . import rows
 
 
@@ -19,8 +18,6 @@ def keeps_content(path: str, old: bytes, new: bytes) -> bool:
     """
     row = rows.find(path)
     if row is None or row.name not in ("json", "jsonl", "ipynb"):
-        return False
-    if max(len(old), len(new)) > DEFAULTS.json_bytes:
         return False
     contents = _cells if row.name == "ipynb" else _values
     try:

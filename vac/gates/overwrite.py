@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import damage
+from .. import damage, formats
 from ..content import Content, Size
 from ..disk.paths import matches
 from ..errors import WriteRefused, plural, shown
@@ -63,12 +63,28 @@ def _halved(proposal: Proposal) -> Problem | None:
     """Is it less than half of the file that is there, or of an earlier version?"""
     if proposal.is_other_tools_own_file or matches(proposal.slot.path, proposal.rules.allow_shrink):
         return None
+    if is_condensed(proposal):
+        return None
     if proposal.old and (problem := _under_half(proposal.new, proposal.old.extent, "The file has")):
         return problem
     for size in proposal.baseline.sizes:
         if problem := _under_half(proposal.new, size, "Earlier in this task the file had"):
             return problem
     return None
+
+
+def is_condensed(proposal: Proposal) -> bool:
+    """Whether it halves earlier versions but provably keeps their content, like minified JSON."""
+    new, old, baseline = proposal.new, proposal.old, proposal.baseline
+    sizes = {*baseline.sizes, *([old.extent] if old else [])}
+    halved = {size for size in sizes if is_halved(size, new.extent, is_text=new.is_text)}
+    if not halved or not new.whole:
+        return False
+    at_hand = {each for each in (old, baseline.trusted, baseline.original) if each and each.whole}
+    versions = [each for each in at_hand if each.extent in halved]
+    if {each.extent for each in versions} != halved:
+        return False
+    return all(formats.keeps_content(proposal.slot.path, each.data, new.data) for each in versions)
 
 
 def is_halved(old: Size, new: Size, *, is_text: bool) -> bool:

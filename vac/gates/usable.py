@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import codecs
-from contextlib import ExitStack
-from typing import BinaryIO
+from dataclasses import replace
 
 from .. import damage, formats
-from ..content import Content
+from ..content import Content, opened
 from ..problem import Problem
-from ..proposal import Mode, Proposal
+from ..proposal import Mode, Origin, Proposal
 from ..text import wide_encoding
 from . import overwrite
+
+SEND_THE_REST = "Send the rest with append=true, starting exactly where it stops."
 
 
 def damaged(proposal: Proposal) -> Problem | None:
@@ -40,19 +41,29 @@ def broken(proposal: Proposal) -> Problem | None:
     Raises:
         WriteRefused: If a rule of gate 3 explains why, as for line numbers in source code.
     """
-    baseline = proposal.baseline
-    with ExitStack() as streams:
-        flaw = formats.judge(
-            proposal.slot.path,
-            streams.enter_context(proposal.new.open()),
-            required=proposal.requirement is not None,
-            before=_opened(baseline.whole, streams),
-            sealed=_opened(baseline.original, streams),
-            limits=proposal.limits,
-        )
-    if flaw and (loss := overwrite.known_loss(proposal)):
+    flaw = proposal.flaw
+    if flaw is None:
+        return None
+    with opened(proposal.baseline.original) as sealed:
+        if sealed and formats.is_excused(proposal.slot.path, flaw, sealed, proposal.limits):
+            return None
+    if loss := overwrite.known_loss(proposal):
         raise proposal.refusal(loss)
-    return flaw
+    return replace(flaw, advice=_next_step(proposal, flaw))
+
+
+def _next_step(proposal: Proposal, flaw: formats.Flaw) -> str:
+    """The format's own advice is for a whole file. After a step, another step may do."""
+    is_cut = flaw.kind is formats.Kind.CUT
+    if proposal.origin is Origin.ADOPTED or not proposal.new.is_text:
+        return flaw.advice
+    if proposal.mode is Mode.EDIT:
+        return "Mend that with another edit, or send the whole file."
+    if proposal.mode is Mode.APPEND:
+        return SEND_THE_REST if is_cut else f"{flaw.advice} {damage.START_OVER}"
+    if is_cut and proposal.origin is Origin.MODEL:
+        return f"{flaw.advice} If it is too long for one call, send it in parts with more=true."
+    return flaw.advice
 
 
 def _change(proposal: Proposal) -> damage.Change:
@@ -69,18 +80,8 @@ def _change(proposal: Proposal) -> damage.Change:
 
 def _found_inside(proposal: Proposal) -> damage.Finding | None:
     """Search a file that is too large to hold. What its old version had too is not new damage."""
-    path = proposal.slot.path
-    with ExitStack() as streams:
-        new = streams.enter_context(proposal.new.open())
-        return damage.malformed_inside(path, new, _opened(proposal.baseline.whole, streams))
-
-
-def _opened(content: Content | None, streams: ExitStack) -> BinaryIO | None:
-    """Return a stream of an earlier version, or None if it was not kept."""
-    try:
-        return streams.enter_context(content.open()) if content else None
-    except FileNotFoundError:
-        return None
+    with proposal.new.open() as new, opened(proposal.baseline.whole) as old:
+        return damage.malformed_inside(proposal.slot.path, new, old)
 
 
 def _ends_inside_a_wide_character(content: Content) -> bool:

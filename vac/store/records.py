@@ -161,7 +161,8 @@ def _read_version(record: Record) -> Version | None:
 
 def _receipt(receipt: Written) -> Record:
     record = {key: getattr(receipt, key) for key in ("how", "path", "bytes", "lines", "sha256")}
-    record |= _present(name=receipt.name, idle=receipt.idle, format=receipt.format)
+    record |= _present(name=receipt.name, idle=receipt.idle)
+    record |= _present(format=receipt.format, condensed=receipt.condensed)
     if receipt.real != receipt.path:
         record["real"] = receipt.real
     if receipt.extent.bytes != receipt.bytes:
@@ -188,6 +189,7 @@ def _read_receipt(record: Record) -> Written:
         whole_bytes=record.get("sound", 0),
         idle="idle" in record,
         format=record.get("format"),
+        condensed="condensed" in record,
         time=record["time"],
     )
 
