@@ -10,6 +10,7 @@ from kit import TEXT, listing, put, rows
 from vac import ContractViolation, Workspace, WriteNotVerified
 from vac.cli import main
 from vac.disk.folder import Folder
+from vac.disk.root import _identity
 from vac.tool import WriteTool
 
 
@@ -87,9 +88,11 @@ def test_a_renamed_root_is_not_made_again(root, ledger):
 
 
 def test_a_new_folder_beside_a_deleted_root_is_not_taken_for_it(root):
-    ws = Workspace(root, ["a.md"])
+    ws, (*inode, generation) = Workspace(root, ["a.md"]), _identity(str(root))
     root.rmdir()
-    root.with_name("other").mkdir()
+    (other := root.with_name("other")).mkdir()
+    if not generation and [other.stat().st_dev, other.stat().st_ino] == inode:
+        pytest.skip("this disk reuses an inode with nothing to tell it by")
     assert ws.write_and_verify("a.md", TEXT).delivery_complete
 
 

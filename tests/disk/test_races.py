@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -153,3 +154,16 @@ def test_a_target_held_open_by_another_program(root, monkeypatch):
         closing.start()
         assert ws.write_and_verify("a.md", TEXT).delivery_complete
         closing.join()
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS does not show who has a file open")
+def test_a_file_is_not_adopted_while_another_program_writes_it(root, ledger):
+    writes = "import sys; f = open(sys.argv[1], 'w'); print('begun', file=f, flush=True)"
+    ws = Workspace(root, ["a.md"], ledger=ledger)
+    with python(f"{writes}; print(flush=True); input()", root / "a.md") as writer:
+        writer.stdout.readline()
+        with pytest.raises(WriteRefused, match="still being written"):
+            ws.adopt("a.md")
+        assert not ws.verify_all_delivered()
+        writer.communicate(b"\n")
+    assert ws.adopt("a.md").delivery_complete

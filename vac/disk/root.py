@@ -40,7 +40,8 @@ class Root:
         with suppress(FileNotFoundError):
             return Folder(self.path)
         if renamed := self.renamed():
-            raise Obstacle(errno.ENOENT, f"the root folder {renamed}. Give it its old name again")
+            remedy = "Give it its old name again, or make a new folder of that name"
+            raise Obstacle(errno.ENOENT, f"the root folder {renamed}. {remedy}")
         make_folder(self.path)
         self._identity = _identity(self.path)
         return Folder(self.path)
