@@ -18,6 +18,7 @@ SMALL = Limits(file_in_memory=1000)  # A larger file is read in pieces.
 # For tests that sync thousands of times.
 MEMORY_DISK = "/dev/shm" if os.access("/dev/shm", os.W_OK) and hasattr(os, "fork") else None
 
+needs_toml = pytest.mark.skipif(sys.version_info < (3, 11), reason="needs tomllib")
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 needs_modes = pytest.mark.skipif(not hasattr(os, "fchown"), reason="needs POSIX permissions")
 needs_fifo = pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs FIFOs")
@@ -83,3 +84,8 @@ def as_ordinary_user(folder, job):
         job()
 
     assert os.waitpid(fork(step_down), 0)[1] == 0
+
+
+def shell_python(code):
+    """A shell command that runs `code`, which has no double quote."""
+    return f'"{sys.executable}" -S -c "{code}"'

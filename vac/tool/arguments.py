@@ -89,6 +89,7 @@ def salvage(arguments: object) -> Call:
     return Call(
         path if isinstance(path, str) else "",
         content if isinstance(content, str) else "",
+        append=arguments.get("append") in (True, "true"),
         more=arguments.get("more") in (True, "true"),
         replace=passage if isinstance(passage, str) and passage else None,
     )

@@ -12,6 +12,7 @@ from ..workspace import Workspace
 from .arguments import Call, Mistake
 
 ALIKE = 60  # Texts that start with this many of the same characters are the same part.
+UNKNOWN = ""  # The path of a call that was cut off before it gave one.
 
 HELD = Problem(
     "unverified",
@@ -21,7 +22,7 @@ HELD = Problem(
 BROKEN_OFF = Problem(
     "unverified",
     "A call to write this file was cut off or refused halfway, and was never made good.",
-    "Send the file again from its start, with append set to false.",
+    "Make it again. If it was a part, send the file from its start, with append set to false.",
 )
 GAP = (
     "An earlier part of this file did not arrive, so this one would leave a gap. Send the file "
@@ -66,8 +67,10 @@ class Parts:
         if not call.append:
             self._drafts.pop(key, None)
             draft = None
-        elif not (_fills_the_gap(draft, call.content) if draft else key not in ws.interrupted()):
+        elif draft and not _fills_the_gap(draft, call.content):
             raise Mistake(GAP)
+        elif not draft and {key, UNKNOWN} & ws.interrupted().keys():
+            raise Mistake(GAP)  # Parts were lost with their process, or in a call with no path.
 
         if draft is None or not draft.texts:
             if not call.more:
@@ -81,27 +84,31 @@ class Parts:
         """Forget the parts of a file that has been written."""
         if self._drafts:
             self._drafts.pop(_key(ws, call.path), None)
-            self._drafts.pop("", None)
 
     def failed(self, ws: Workspace, call: Call, *, cut_off: bool) -> None:
         """Note that `call` did not land, so that what follows cannot be taken in its place."""
-        key = _admitted(ws, call.path)
-        if cut_off and key is None:
-            ws.record(Interrupted("", BROKEN_OFF))
-        if key is None:
-            # It may have been a part of any of the files that are held.
-            for held in self._drafts.values() if not call.path else ():
-                held.missing = "" if held.missing is None else held.missing
+        if not ws.admits(call.path):
+            self._failed_without_a_file(ws, call, cut_off=cut_off)
             return
+        key = _key(ws, call.path)
         draft = self._drafts.get(key)
-        is_part = call.more or bool(draft and draft.texts)
-        if cut_off or (is_part and not call.replace):
+        has_parts_before = draft is not None and bool(draft.texts)
+        is_part = not call.replace and (call.more or has_parts_before)
+        if cut_off or is_part:
             ws.record(Interrupted(key, BROKEN_OFF))
-        if call.replace or not (cut_off or is_part or call.content.strip()):
-            return
-        draft = self._drafts.setdefault(key, _Draft())
-        if draft.missing is None:
-            draft.missing, draft.was_alone = call.content, not (is_part or cut_off)
+        leaves_a_gap = cut_off or is_part or bool(call.content.strip())
+        if leaves_a_gap and not call.replace:
+            draft = self._drafts.setdefault(key, _Draft())
+            if draft.missing is None:
+                draft.missing, draft.was_alone = call.content, not (is_part or cut_off)
+
+    def _failed_without_a_file(self, ws: Workspace, call: Call, *, cut_off: bool) -> None:
+        if cut_off:
+            ws.record(Interrupted(UNKNOWN, BROKEN_OFF))
+        # It may have been a part of any of the files that are held, perhaps under a wrong name.
+        for draft in self._drafts.values():
+            if draft.missing is None and (call.append or not call.path):
+                draft.missing = call.content
 
     def _hold(self, ws: Workspace, draft: _Draft, call: Call) -> Call | None:
         draft.size += len(call.content.encode(errors="replace"))
@@ -135,8 +142,3 @@ def _fills_the_gap(draft: _Draft, text: str) -> bool:
 
 def _key(ws: Workspace, path: str) -> str:
     return ws.resolve(path).relative_to(ws.root).as_posix()
-
-
-def _admitted(ws: Workspace, path: str) -> str | None:
-    """Return the key of `path` if a file could be written there at all."""
-    return _key(ws, path) if ws.admits(path) else None
