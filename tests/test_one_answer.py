@@ -133,7 +133,10 @@ def test_leaving_a_with_block_ends_the_task(root, ledger):
     with Workspace(root, ["a.md"], ledger=ledger) as ws:
         ws.write_and_verify("a.md", TEXT)
     assert ws.contract is None
-    with pytest.raises(NotDelivered, match=r"b\.md") as caught, Workspace(root, ["b.md"], ledger=ledger):
+    with (
+        pytest.raises(NotDelivered, match=r"b\.md") as caught,
+        Workspace(root, ["b.md"], ledger=ledger),
+    ):
         pass
     assert pickle.loads(pickle.dumps(caught.value)).state["missing"] == ["b.md"]
     with contextlib.suppress(KeyError), Workspace(root, ["c.md"], ledger=ledger) as ws:

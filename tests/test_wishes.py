@@ -74,7 +74,9 @@ def test_a_file_cannot_be_both_required_and_protected(root):
 
 
 def test_commands_run_when_the_task_is_judged_and_not_at_a_write(root, ledger):
-    test = shell_python("open('../runs', 'a').write('x'); assert '31' in open('a.md').read(), 'no 31'")
+    test = shell_python(
+        "open('../runs', 'a').write('x'); assert '31' in open('a.md').read(), 'no 31'"
+    )
     ws = Workspace(root, ["a.md"], must_pass=[test], ledger=ledger)
     tool = WriteTool(ws)
     assert "All required" not in tool.call({"path": "a.md", "content": TEXT}).text

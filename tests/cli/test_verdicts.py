@@ -77,7 +77,7 @@ def test_a_pattern_on_the_command_line(vac):
 
 @pytest.mark.parametrize(("exit_code", "expected"), [(0, 0), (1, 2)])
 def test_must_pass(vac, exit_code, expected):
-    test = shell_python(f"print('3 tests ran'); exit({exit_code})")
+    test = shell_python(f"print('3 tests ran'); raise SystemExit({exit_code})")
     code, out, _ = vac("run --require a.md --must-pass", test, *agent(writes("a.md")))
     assert code == expected and ("3 tests ran" in out) == bool(exit_code)
 
@@ -120,7 +120,9 @@ if 'less than half' in brief:
 else:
     {writes("a.md")}
 """
-    code, _, err = vac("run --tries 5 --require a.md,b.md", "--", sys.executable, "-c", "import os" + work)
+    code, _, err = vac(
+        "run --tries 5 --require a.md,b.md", "--", sys.executable, "-c", "import os" + work
+    )
     first, second, _ = root.with_name("briefs").read_text().split("====")
     assert code == 0 and "try 1 of 5 failed" in err
     assert "Delivered" not in first and "Delivered:\n- a.md" in second

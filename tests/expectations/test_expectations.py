@@ -155,6 +155,8 @@ def test_citations_are_checked_at_the_write_and_at_the_audit(root):
 def test_the_model_is_told_what_is_expected(root):
     files = {"a.md": SECTIONS, "b.csv": TABLE, "out/*.md": Expect(min_files=8, keeps=True)}
     told = WriteTool(Workspace(root, files, protect=["tests/**"], must_pass=["make"])).description
-    assert all(word in told for word in ("'Risks'", "'works'", "2 rows", "8 files", "tests/**", "make"))
+    assert all(
+        word in told for word in ("'Risks'", "'works'", "2 rows", "8 files", "tests/**", "make")
+    )
     many = {f"part-{number}.md": SECTIONS for number in range(99)}
     assert len(WriteTool(Workspace(root, many, allow=["notes/**"] * 99)).description) <= 1024

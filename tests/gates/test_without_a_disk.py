@@ -19,7 +19,9 @@ def task_of(*names, protect=(), **options):
 def proposal(new, old=None, *, min_lines=0, **facts):
     slot = Slot("a.txt", "a.txt", name="a.txt")
     old = old and Content(old.encode())
-    return Proposal(slot, Content(new.encode()), old, requirement=Requirement(0, min_lines), **facts)
+    return Proposal(
+        slot, Content(new.encode()), old, requirement=Requirement(0, min_lines), **facts
+    )
 
 
 def reason(gate, *arguments):
