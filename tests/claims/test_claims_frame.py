@@ -5,8 +5,6 @@ import json
 import os
 import pickle
 import random
-import runpy
-from pathlib import Path
 
 import pytest
 from claims_binaries import elf, pe
@@ -245,10 +243,3 @@ def test_handoff_tells_files_apart_and_shows_the_sealed_claims(tmp_path, capsys)
     text = capsys.readouterr().out
     assert 'is "a" (a/n.json)' in text and 'not "a" (b/n.json)' in text
     assert 'do not hold yet:\n- "" in owed.json is "c", not "a"' in text
-
-
-def test_the_example(capsys):
-    script = Path(__file__).parents[2] / "examples" / "claims_report.py"
-    assert runpy.run_path(str(script))["main"]() == 0
-    refuted, verified = (line for line in capsys.readouterr().out.splitlines() if "sum of" in line)
-    assert "REFUTED" in refuted and "is 25, not 31" in refuted and "VERIFIED" in verified

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from kit import PROJECT, listing
+from kit import PROJECT, listing, needs_toml
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^(<!-- needs: .*-->\n)?```python\n((?s:.*?))^```$", re.MULTILINE)
@@ -51,6 +51,12 @@ def test_the_demo_of_the_gates(root):
         "complete: False",
     ]
     assert re.search(".*".join(map(re.escape, story)), example(root, "bench.py", "--gates"))
+
+
+@needs_toml
+def test_the_nightly_job(root):
+    story = ["[check] report.md", "gives 25", "All required files are delivered", "[25 works]"]
+    assert re.search(".*".join(map(re.escape, story)), example(root, "nightly/job.py"))
 
 
 def test_a_pool_of_workers(root):
