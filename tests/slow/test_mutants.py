@@ -13,15 +13,18 @@ import sys, pytest, vac
 sys.exit(pytest.main(["-qx", "-p", "no:cacheprovider", "tests/{tests}.py"]))
 """
 MUTANTS = {
-    "vac.gates.is_unwanted": "gates/test_delivery",
-    "vac.audit.outranked": "gates/test_delivery",
-    "vac.gates.not_empty": "gates/test_content",
-    "vac.gates.not_too_large": "gates/test_content",
-    "vac.gates._floors": "gates/test_content",
-    "vac.damage.malformed": "gates/test_content",
-    "vac.gates._check": "gates/test_content",
-    "vac.gates._not_halved": "gates/test_overwrite",
-    "vac.gates.accessible": "gates/test_overwrite",
+    "vac.gates.delivery._is_protected": "gates/test_without_a_disk",
+    "vac.gates.delivery.is_namesake": "gates/test_delivery",
+    "vac.audit.is_shadowed": "gates/test_delivery",
+    "vac.gates.content._blank": "gates/test_content",
+    "vac.gates.content._too_large": "gates/test_content",
+    "vac.gates.content._too_small": "gates/test_content",
+    "vac.gates.content._unmet": "gates/test_content",
+    "vac.gates.content._stale": "test_adopt",
+    "vac.gates.usable.damaged": "test_adopt",
+    "vac.gates.usable.broken": "test_adopt",
+    "vac.gates.overwrite._halved": "gates/test_overwrite",
+    "vac.gates.overwrite._keep_others_lines": "tool/test_parts",
     "vac.damage.lost": "gates/test_overwrite",
     "vac.disk.file.LockedFile._read_back": "disk/test_faults",
     "vac.disk.file.LockedFile._clean_up": "disk/test_faults",
@@ -29,7 +32,7 @@ MUTANTS = {
     "vac.disk.file.LockedFile._check_unmoved": "disk/test_races",
     "vac.disk.folder.Folder.sync": "disk/test_faults",
     "vac.disk.folder.Folder.lock": "disk/test_races",
-    "vac.originals.Originals.require_new": "test_adopt",
+    "vac.baseline.Past._too_old": "test_adopt",
 }
 
 
