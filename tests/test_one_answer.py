@@ -30,6 +30,15 @@ def test_sealed_claims_bind_the_library_too(root, tmp_path):
     assert not ws.end_task() and ws.history(earlier=True)[-1]["complete"] is False
 
 
+def test_a_sealed_claim_that_states_nothing_is_no_pass(root):
+    claims = [{"kind": "file_exists"}, {"kind": "json_value", "pointer": "/n"}]
+    ws = Workspace.idle(root)
+    ws.seal(Contract(["a.json"], terms={"claims": [each | {"path": "a.json"} for each in claims]}))
+    ws.write_and_verify("a.json", '{"n": 1}')
+    state = ws.end_task()
+    assert not state and state["failures"] == ["claim 2 (json_value) is observed"]
+
+
 @pytest.mark.parametrize("written_by_the_task", [False, True])
 @pytest.mark.parametrize("how", ["deleted", "emptied"])
 def test_removing_a_file_first_does_not_lower_the_baseline(root, ledger, how, written_by_the_task):

@@ -36,6 +36,7 @@ class Past:
             original=self.original,
             trusted=self.trusted if self._task else None,
             whole=self._last_whole(),
+            is_unfinished=self._is_unfinished(),
             sizes=self._sizes(),
             inherited=self._inherited() if request.mode is Mode.APPEND else NOTHING,
             others_lines=self._others_lines() if from_model else (),
@@ -83,6 +84,9 @@ class Past:
     def _is_as_written(self) -> bool:
         return self.receipt is not None and self._holds(self.receipt.sha256)
 
+    def _is_unfinished(self) -> bool:
+        return bool(self.receipt and self.receipt.withheld) and self._is_as_written()
+
     def _found(self) -> Found | None:
         if self._task is None or self._slot.name is None:
             return None
@@ -111,7 +115,7 @@ class Past:
         receipt, on_disk = self.receipt, self.on_disk
         if on_disk is None:
             return self.trusted if self._task else None
-        if receipt is None or not receipt.withheld or not self._is_as_written():
+        if receipt is None or not self._is_unfinished():
             return on_disk
         if self._last_write:
             return self._last_write.whole

@@ -97,6 +97,7 @@ class Baseline:
         original: The required file as sealing found it.
         trusted: The file as vac last wrote it or, failing that, the original.
         whole: The file as it was before any steps that are still unfinished.
+        is_unfinished: Whether there are such steps. `whole` may then not be at hand.
         sizes: Its size at sealing, before the task's first write, and at the last one.
         inherited: After appends, the bytes and line ends at its start that are older than the task.
         others_lines: Lines that someone else has added, and that the model has not been shown.
@@ -106,6 +107,7 @@ class Baseline:
     original: Content | None = None
     trusted: Content | None = None
     whole: Content | None = None
+    is_unfinished: bool = False
     sizes: Sequence[Size] = ()
     inherited: Size = NOTHING
     others_lines: Sequence[bytes] = ()
@@ -144,6 +146,12 @@ class Proposal:
     def is_step(self) -> bool:
         """Whether more may follow, so that a fault withholds the file and does not refuse it."""
         return self.mode is not Mode.WRITE
+
+    @property
+    def must_be_whole(self) -> bool:
+        """Whether damage counts even without a whole earlier version to compare with."""
+        was_whole_once = self.baseline.is_unfinished and self.baseline.whole is None
+        return self.requirement is not None or was_whole_once
 
     @property
     def is_other_tools_own_file(self) -> bool:

@@ -89,6 +89,8 @@ class Audit:
         parts = [result.status for result in self.commands]
         if self.claims is not None:
             parts.append(Status(self.claims.as_verdict().state))
+        if any(self.doubted_claims()):  # One that only reads a value has stated nothing to verify.
+            parts.append(Status.UNKNOWN)
         if any(
             [self.problems, self.losses, self.interrupted, self.failure, Status.FAILED in parts]
         ):
@@ -114,7 +116,7 @@ class Audit:
         for number, result in enumerate(
             self.claims["results"] if self.claims is not None else (), 1
         ):
-            if not result and result["verdict"] != "OBSERVED":
+            if not result:
                 label = f"{number} ({result['kind']})" if result["id"] is None else result["id"]
                 yield f"claim {shown(str(label))}", result
 
@@ -127,11 +129,10 @@ class Audit:
         for path in self.interrupted:
             found.append(f"a write to {shown(path, NAME_ROOM) or 'some file'} was never finished")
         found += [str(result) for result in self.commands if result.status is not Status.PASSED]
-        doubted = [
-            f"{label} is {result['verdict'].lower()}" for label, result in self.doubted_claims()
-        ]
-        if self.claims is not None and not self.claims:
-            found += doubted or ["there is no claim to verify"]
+        for label, claim in self.doubted_claims():
+            found.append(f"{label} is {claim['verdict'].lower()}")
+        if self.claims is not None and not self.claims["results"]:
+            found.append("there is no claim to verify")
         return found
 
     def summary(self) -> str:

@@ -17,7 +17,7 @@ SEND_THE_REST = "Send the rest with append=true, starting exactly where it stops
 
 def damaged(proposal: Proposal) -> Problem | None:
     """Did something of the conversation come into the text, or did its end not arrive?"""
-    required = proposal.requirement is not None
+    required = proposal.must_be_whole
     if required and _ends_inside_a_wide_character(proposal.new):
         cause = "The text looks cut off: it stops in the middle of a character."
         return Problem("malformed", cause, "Send the whole file.")
