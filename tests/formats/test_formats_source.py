@@ -148,7 +148,10 @@ def test_brackets_in_literals_neither_raise_an_alarm_nor_hide_a_cut(path):
             ["a = `b\n", "a = `${b", "/** a\n", "import a from 'b", "a =\n", "a.b.", "export"],
         ),
         ("a.jsx", ["a = <p>b\n", "a = <p b='c", "import { a } from", "export class A extends B"]),
-        ("a.ts", ["export function a", "export * fr", "export type A = B<\n", "@A('b')\n"]),
+        (
+            "a.ts",
+            ["export function a", "export * fr", "a().\n", "export type A = B<\n", "@A('b')\n"],
+        ),
         ("a.go", ["package a\nvar b = `c\n", "package a\n\nfunc (b B) C", "// Copyright\n"]),
         ("a.rs", ['a!(r#"b"', "use a;\n#[test]\n", "use a;\n/// Adds.\n", "use a;\npub fn b()"]),
         ("A.java", ["import a;\nimport b", "import a;\n@Test\n", 'a = """\nb\n']),

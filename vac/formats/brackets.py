@@ -20,7 +20,7 @@ MPEG_PACKET = 188
 MID_STATEMENT = "it stops in the middle of a statement"
 
 # Last lines that cannot end a file, once comments are gone and strings have become quotes.
-OPERATORS = (",", "=", "=>", "&", "|", "?", ":", "<")
+OPERATORS = (",", "=", "=>", "&", "|", "?", ":", "<", ").")
 SCRIPT_HEAD = (
     r"import(?: [^\"=(;]*)?|export(?: \*)?(?: \w+)?|(?:export .*)?\} from|@\w+(?:\(.*\))?"
     r"|(?:export )?(?:default )?"
