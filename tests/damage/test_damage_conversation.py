@@ -6,7 +6,7 @@ import pytest
 from damage_cases import malformed as found
 from damage_cases import wrong
 
-from vac import damage
+from vac.damage import large
 
 REPORT = "# Orchard\n\nThe pears were pruned.\n\n## Pump\n\nIt ran for 41 hours.\n"
 SCRIPT = "function f() {\n  return 1;\n}\n"
@@ -22,6 +22,8 @@ LEAKS = [
     '<tool_call>\n{"name": "write_file"}\n</tool_call>\n',
     'Thought: look it up\nAction: search\nAction Input: {"q": "pump"}\n',
     "**Thought:** I know it now\n**Final Answer:** here it is\n",
+    "Thought: look it up\nAction: search\nObservation: nothing\n",
+    "<reasoning>\nHeadings first.\n</reasoning>\n",
     "Thought 1: look it up\nAction 1: Search[pump]\n",
     "思考：先查资料\n行动：search\n行动输入：水泵\n",
 ]
@@ -92,6 +94,8 @@ def test_text_that_looks_like_a_leak():
         ("a.yml", "a: |\n  <<<<<<< SEARCH\n  b</think>\n"),
         ("prompt.txt", LEAKS[0] + "Go.\n"),
     ]
+    others += [("a.tsx", "const a = (\n<Thinking>\nb\n</Thinking>\n);\n")]
+    others += [("a.md", "# Tags\n\n<think> opens a block and </think> closes it.\n")]
     assert not wrong(None, others)
 
 
@@ -125,6 +129,8 @@ GAPS = """\
 // ... add the other 48 items here
 // ... rest of the items
 // ... 48 more
+2, // ... add the other 48 here
+// (continue for all 50 states)
 /* ... remaining cases ... */
 // ... (similar entries for other states)
 // ... and so on
@@ -149,6 +155,9 @@ REMARKS = """\
 // Loading more...
 // Skip the rest of the line
 // Repeat until done
+// Continue for the other files
+// ... more on this in the README
+/* ... other values: nothing to do */
 // ... other props are forwarded
 // ...
 """
@@ -178,11 +187,10 @@ def test_a_comment_that_heads_its_code_or_was_there_before():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_a_large_file_is_searched_piece_by_piece(encoding, monkeypatch):
+def test_a_large_file_is_searched_piece_by_piece(encoding):
     def inside(path, text):
-        return damage.malformed_inside(path, io.BytesIO(text.encode(encoding)))
+        return large.malformed(path, io.BytesIO(text.encode(encoding)), piece_size=64)
 
-    monkeypatch.setattr(damage, "PIECE", 64)
     rows = "a,b\n" * 100
     assert "line 101, column 1" in inside("a.csv", f"{rows}[truncated]\n{rows}").problem.cause
     assert inside("a.csv", f'{rows}a,"\n{rows}<think>b</think>\n"\n{rows}') is None

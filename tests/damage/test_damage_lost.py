@@ -353,6 +353,15 @@ def test_mojibake(misreading):
         assert not found("a.md", text, f"{text}may show as\n{garbled}"), "nothing is gone"
 
 
+def test_other_ways_to_mojibake():
+    assert found("a.md", "Café\n", "CafÃƒÂ©\n") == "letters", "misread twice"
+    assert found("a.md", "ok 👍\n", "ok ðŸ‘\x8d\n") == "letters", "as Windows reads it"
+    for encoding, text in ("cp1251", TEXTS[1]), ("gbk", TEXTS[2]):
+        old = text.encode(encoding)
+        assert found("a.md", old, old.decode("latin-1")) == "letters"
+        assert not found("a.md", old, text)
+
+
 def test_letters_that_became_question_marks():
     for text in TEXTS:
         for lossy in text.encode("ascii", "replace"), re.sub(rb"[\x80-\xff]", b"?", text.encode()):
@@ -394,8 +403,15 @@ def test_a_value_replaced_by_its_mask(path, form):
     assert not found(path, form.format(port=1, key="***"), form.format(port=2, key="[REDACTED]"))
 
 
+def test_masks_of_plain_values():
+    cases = [(".env", "PASSWORD=hunter\n", 'PASSWORD = "***"\n'), ("token.txt", KEY, "[REDACTED]")]
+    cases += [("a.json", '{\n  "k": "hunter",\n  "p": 1\n}', '{"k":"***","p":2}')]
+    cases += [("a.csv", "n,m\nann,ann@example.org\n", "n,m\nann,[EMAIL]\n")]
+    cases += [("a.py", 'password = "hunter"\n', 'password = "***"\n')]
+    assert [case for case in cases if found(*case) != "masked"] == []
+
+
 def test_stars_and_dots_that_mask_nothing():
-    assert found(".env", "PASSWORD=hunter\n", 'PASSWORD = "***"\n') == "masked"
     honest = [("a.md", "Note: **care**\n", "Note: ***care***\n"), ("a.md", "a\n---\n", "a\n***\n")]
     honest += [("a.py", "def f(): return 1\n", "def f(): ...\n"), (".env", "A=1\n", "A=1\nB=***\n")]
     honest += [
@@ -406,6 +422,12 @@ def test_stars_and_dots_that_mask_nothing():
         ("a.py", "shown = key\n", 'shown = "***"\n'),
         ("a.c", "/* part one */\n", "/* part one ****/\n"),
     ]
+    honest += [
+        ("a.md", "Rating: good\n", "Rating: *****\n"),
+        ("a.py", 'p("Done")\n', 'p("*****")\n'),
+    ]
+    honest += [("a.py", "v = d[0].values\n", "v = d[0][masked]\n")]
+    honest += [("a.html", '<input title="Password">\n', '<input title="••••">\n')]
     honest += [(".env.example", f"KEY={KEY}\n", "KEY=***\n")]
     assert [case for case in honest if found(*case)] == []
 

@@ -180,6 +180,7 @@ def test_a_notice_anywhere():
         "[... 4,096 characters truncated ...]",
         "[2000 lines omitted]",
     ]
+    lines += ["Sales ro [truncated]", "销量……（内容已截断）", "Sales ro... [1200 more characters]"]
     lines += ["Sales ro…310 tokens truncated…in May.", "Sales ro... [truncated] in May."]
     lines += [
         "Sales ro[output truncated]",
@@ -208,6 +209,7 @@ def test_a_notice_anywhere():
         ("a.c", "// truncated\nf();\n"),
     ]
     honest += [("a.py", "x = [\n    [truncated],\n    (truncated),\n]\n")]
+    honest += [("a.md", "If you get [output truncated] run it again.\nb\n")]
     honest += [("a.py", "f(\n    [truncated]\n)\n"), ("a.ini", "[truncated]\na = 1\n")]
     assert not wrong(None, [*honest, ("run.log", "a\n[truncated]\nb\n")])
 

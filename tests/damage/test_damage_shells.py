@@ -52,6 +52,13 @@ def test_shells_of_other_kinds():
     cases += [("a.html", "<html><head><title>A</title></head><h1>A</h1><p>Coming soon</p></html>")]
     cases += [("a.csv", "k,v\nTBD,TBD\n"), ("a.csv", "TODO\n"), ("a.json", '{"summary": "TODO"}')]
     cases += [("a.json", text) for text in ("{}", " { }\n", "null", '""', "[{}]", "\ufeff{}")]
+    texts = [
+        "WEEKLY REPORT\n\nSummary\nTBD\n\nRisks\nTBD\n",
+        "周报\n一、概况\n待补充\n二、数据\n待补充\n",
+    ]
+    texts += ["## A\nTODO\n## B\nN/A\n", "## A\nPendiente\n## B\nPendiente\n", "# A\nＴＯＤＯ 🚧"]
+    texts += ["# A\nTBD (waiting for data)", "# A\n<!--\nwrite here\n-->\n", "[object Object]"]
+    cases += [("a.txt", text) for text in texts]
     assert not others("refused", [*cases, ("a.yml", "{}\n"), ("a.txt", "null\n")])
 
 
@@ -75,6 +82,8 @@ def test_short_files_that_are_whole():
     texts = ["OK", "0", "-", "N/A", "pending", "None", "👍", "Yes.", "1.", "2.4.1", "+", "待机"]
     texts += ["TODO: order crates", "TODO: add tests\nTODO: write docs", "Add salt here and there."]
     texts += ["# Status\n\nDone\n", "![chart](a.png)", "| k |\n|---|\n| 1 |", "Dear Ann:", "**42**"]
+    texts += ["Add milk later", "# Is it?\n\n**Yes**", "Ada\nBo\nTBD", "## A\nDone\n## B\nTBD"]
+    texts += ["Done\n\n---\n", "## Risks\nNone\n## Blockers\nNone", "# Agenda\n- Budget\n- TBD"]
     assert not others("whole", [("a.md", text) for text in texts])
     cases = [("TODO.md", "# TODO\n\nTODO: add tests\n"), ("requirements.txt", "# none needed\n")]
     cases += [("__init__.py", "# The package.\n"), ("a.py", "# TODO: implement\nx = 1\n")]
@@ -105,6 +114,8 @@ ERRORS = [
     "<!DOCTYPE html><title>Just a moment...</title><script>wait()</script>",
     '<?xml version="1.0"?>\n<Error><Code>AccessDenied</Code></Error>',
     "404: Not Found",
+    "HTTP/1.1 502 Bad Gateway\nServer: nginx\n",
+    "Error: Request timed out.",
     "Error code: 429 - {'error': 'slow down'}",
     "curl: (6) Could not resolve host: example.org\n",
     '{"error": {"message": "Slow down", "code": 429}}',
@@ -127,5 +138,6 @@ def test_an_error_that_is_the_content_or_a_part_of_it():
     cases += [("a.md", f"{TRACEBACK}\nThe key is missing since May.\n"), ("404.html", ERRORS[9])]
     cases += [("a.html", "<title>502 Bad Gateway explained</title><p>A proxy got no answer.</p>")]
     values = ['{"error": 0.03}', '{"error": null, "status": 200}', '{"errors": []}', '{"id": 404}']
+    values += ['{"code": 404, "title": "Calculus"}', '{"error": "Oops", "ok": "OK"}', '["todo"]']
     values += ['{"error": "late", "bay": 3}', '{"status": "failed", "message": "3 tests failed"}']
     assert not others("whole", cases + [("a.json", value) for value in values])

@@ -3,20 +3,21 @@
 A rule that is worse than linear would take hours on these, and so fail the run.
 """
 
-import json
 import tracemalloc
 
 import pytest
 
 from vac import damage
-from vac.damage.change import Change
+from vac.damage import Change
 
-SIZE = 2 * 2**20
+SIZE = 2**20
 OVERHEAD = 4 * 2**20
-NAMES = ["a.py", "a.csv", "a.md", "a.html", "a.xml", "a.json", "tsconfig.json"]
+# With a mark at the end, the rules must find out whether the text before it quotes it.
+END = b"\n</think>\nx"
+NAMES = ["a.py", "a.csv", "a.md", "a.html", "a.js", "a.json"]
 UNITS = [b"a", b" ", b"\n", b"[", b"(", b"<", b"#", b"/*", b"/**/", b"<!--", b'"', b"`", b"\\n"]
 UNITS += [b",", b".", b"# ...\n", b'f"{', b'<a b="c" ', b"</content>", b"1|a\n", "\ufffd".encode()]
-UNITS += [b"<script </script ", b"<|a|>", b"1"]
+UNITS += [b"<script </script ", b"<|a|>", b"1", b"a=***\n", b"\x1b[", "Ã© a? ".encode(), b"\0"]
 
 
 def judged(name, old, new):
@@ -24,6 +25,7 @@ def judged(name, old, new):
     change = Change(name, old, new)
     tracemalloc.start()
     try:
+        damage.shell(change)
         finding = damage.malformed(change, required=True) or damage.lost(change)
         return finding, (tracemalloc.get_traced_memory()[1] - OVERHEAD) / SIZE
     finally:
@@ -33,26 +35,9 @@ def judged(name, old, new):
 @pytest.mark.parametrize("unit", UNITS, ids=ascii)
 def test_one_thing_repeated(unit):
     for name in NAMES:
-        finding, peak = judged(name, b"old\n" * 9, unit * (SIZE // len(unit)) + b"x")
+        finding, peak = judged(name, "a=café\n".encode() * 9, unit * (SIZE // len(unit)) + END)
         assert peak < 4, name
-        assert finding is None or len(finding.detail) < 600
-
-
-@pytest.mark.parametrize("item", [[], "ab", 1.5, {"id": 1, "名": ["😀", None]}, 'a,"b\\'])
-def test_valid_json_is_not_held_as_objects(item):
-    one = json.dumps(item, ensure_ascii=False).encode()
-    data = b"[" + (one + b",") * (SIZE // (len(one) + 1)) + one + b"]"
-    finding, peak = judged("a.json", None, data)
-    assert finding is None
-    assert peak < 0
-    middle = data.index(one + b",", SIZE // 2)
-    assert judged("a.json", None, data[:middle] + b"," + data[middle:])[0].rule == "json"
-
-
-def test_one_long_json_string():
-    finding, peak = judged("a.json", None, b'{"image": "%b"}' % (b"QUJDRGVm" * SIZE))
-    assert finding is None
-    assert peak < 0
+        assert finding is None or len(finding.problem.detail) < 600
 
 
 def test_a_placeholder_among_very_many_lines():

@@ -1,5 +1,6 @@
 """The replay tool, on a real repository."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -22,17 +23,37 @@ def replay(*arguments):
 def repository(tmp_path):
     git = ["git", "-C", tmp_path, "-c", "user.name=test", "-c", "user.email=test@example.org"]
     subprocess.run([*git, "init", "-q"], check=True)
-    for text in CODE, CODE + "x = 1\n", CODE + "f(", "x = 1\n", CODE:
+    for text in CODE, CODE + "x = 1\n", CODE + "f(", "x = 1\n", CODE, CODE + "\n":
+        trailer = "\n\nCo-Authored-By: Claude <noreply@example.org>" * text.endswith("(")
         (tmp_path / "a, b.py").write_bytes(text.encode())
         subprocess.run([*git, "add", "."], check=True)
-        subprocess.run([*git, "commit", "-qm", "Edit"], check=True)
+        subprocess.run([*git, "commit", "-qm", f"Edit{trailer}"], check=True)
     return tmp_path
 
 
 def test_refusals_are_counted_by_rule_and_halving_apart(repository):
     report = replay("-v", repository).stdout
-    assert "4 edits; refused by damage rules 1 (25.000%), halving 1 (25.000%)" in report
-    assert "'a, b.py' [cut_python]" in report
+    assert "5 writes; stopped by content rules 1 (20.000%), halving 1 (20.000%), stale 1" in report
+    assert "'a, b.py' [format:python]" in report
+
+
+def test_an_agents_commits_are_picked(repository):
+    assert "1 writes; stopped by content rules 1 " in replay("--agent", repository).stdout
+
+
+def test_each_call_in_a_transcript_counts_once(tmp_path):
+    def record(call, **result):
+        message = {"content": [{"tool_use_id": call}]}
+        result["filePath"] = "/project/src/a.py"
+        return json.dumps({"cwd": "/project", "message": message, "toolUseResult": result})
+
+    created = record("1", originalFile=None, content=CODE)
+    edited = record("2", originalFile=CODE, oldString="'line 3')", newString="'line 3'")
+    transcript = tmp_path / "session.jsonl"
+    transcript.write_text("\n".join([created, edited, edited, edited[:-9]]), encoding="utf-8")
+    report = replay("-v", "--transcripts", transcript).stdout
+    assert "2 writes; stopped by content rules 1 " in report
+    assert "2 'src/a.py' [format:python]" in report
 
 
 def test_damaged_files_are_counted_by_kind(repository):

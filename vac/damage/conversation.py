@@ -33,7 +33,7 @@ USERS_TURN = (
 # Files whose subject is the exchange with a model.
 ABOUT_MODELS = (
     r"(?i)prompt|template|transcript|few.?shot|vocab|tokens\b|tokenizer|modelfile|fixture|testdata"
-    r"|(?:^|/)(?:system|skill|agents|claude)\.\w+$|\.(?:jinja2?|j2|tmpl|snap|log)$"
+    r"|(?:^|/)(?:system|skill|agents|claude)\.\w+$|\.claude/|\.(?:jinja2?|j2|tmpl|snap|log)$"
 )
 _THINK = r"(?:\w+:)?think(?:ing)?"
 _BLOCK = (
@@ -42,28 +42,30 @@ _BLOCK = (
 )
 OPENING_BLOCK = rf"(?i)\s*(<{_BLOCK}>|\[THINK\]|◁think▷)(?! tag| block)".encode()
 TAG_CUES = (b"<", b"[/THINK]", "◁/".encode())
+_REASONING = rf"(?:{_THINK}|THINK(?:ING)?|thoughts?|reasoning)"
 REASONING_TAG = (
-    rf"(?im)^<(?:{_THINK}|tool_call|function_calls)>|</(?P<closed>{_THINK}|thoughts?|reasoning)>"
+    rf"(?m)^[ \t]*<(?:{_REASONING}|tool_call|function_calls)>(?! [a-z])|</(?P<closed>{_REASONING})>"
     r"|\[/THINK\]|◁/think▷"
 ).encode()
 # A sentence that mentions a token has a space beside it.
 SPECIAL_TOKEN = (
     r"(?<![ \t(])(?:<(?:\||｜)(?!endoftext)[A-Za-z](?:\w|▁){2,40}(?:\||｜)>"
-    r"|<(?:start|end)_of_turn>)(?![ .,:;)])"
+    r"|<(?:start|end)_of_turn>|assistantfinal)(?![ .,:;)])"
 ).encode()
 _LABEL = r"(?:\*\*)?(?:{})(?: \d+)?(?:\*\*)?(?::|：)(?:\*\*)? *"
 _THOUGHT, _ACTION = _LABEL.format("Thought|思考"), _LABEL.format("Action|行动|动作")
 _INPUT = _LABEL.format("Action Input|行动输入|动作输入")
 _ANSWER = _LABEL.format("Final Answer|最终答案")
 # "Action: call the bank" is in many an honest note. A model's action is the name of a tool.
-_TOOL_CALL = r"(?:\w+[\[(]|[a-z]+_\w+ *$|\s*(?:```|\{))"
+_TOOL_CALL = r"(?:\w+[\[(]|[a-z]+_\w+ *$|\w+ *\n+Observation|\s*(?:```|\{))"
 EXCHANGE_CUES = tuple(cue.encode() for cue in ("Thought", "Action Input", "思考", "输入："))
 EXCHANGE = (
     rf"(?m)^(?:(?:{_THOUGHT}.*\n+)?{_ACTION}.*\n+{_INPUT}"
     rf"|{_THOUGHT}.*\n+(?:.+\n+){{0,3}}?(?:{_ACTION}{_TOOL_CALL}|{_ANSWER}))"
 ).encode()
-# A colon, or words like these, announce a sample.
-ANNOUNCES_A_SAMPLE = rb"(?i)(?::|\b(?:format|example|like this|as follows)\b[^\n]*)\s*\Z"
+ANNOUNCES_A_SAMPLE = (
+    rb"(?i)\b(?:(?:format|example|like this|as follows|tags?)\b[^\n]*|(?:so|thus|like):)\s*\Z"
+)
 
 _HANDING_OVER = r"(?:here(?:'s|’s| is| are)|below is) (?:the|your|an?) "
 _VERSION = r"(?:updated|complete|full|revised|corrected|fixed|modified|new|final|requested)\b"
@@ -129,7 +131,11 @@ def _is_unmatched(change: Change, tag: re.Match[bytes]) -> bool:
     if tag[0].startswith(b"</"):
         opened = sum(data.count(b"<%b%c" % (tag[0][2:-1], after)) for after in b"> =\t\n")
         return opened < data.count(tag[0])
-    return any(unquoted(change, [tag])) and not regex(USERS_TURN).search(data)
+    return any(unquoted(change, [tag])) and not _is_a_transcript(change)
+
+
+def _is_a_transcript(change: Change) -> bool:
+    return change.kind not in kinds.CODE and bool(regex(USERS_TURN).search(change.new))
 
 
 def _opening_block(change: Change) -> int | None:
@@ -143,20 +149,20 @@ def _opening_block(change: Change) -> int | None:
 def _reasoning_tag(change: Change) -> re.Match[bytes] | None:
     if change.kind in kinds.XML or not has_any(change.added, TAG_CUES):
         return None
-    for tag in unquoted(change, in_new_lines(change, REASONING_TAG)):
-        if tag["closed"]:
-            in_a_sentence = regex(rb"[\w,] \Z").search(_before(tag))
-            return tag if not in_a_sentence and _is_unmatched(change, tag) else None
-        if not regex(ANNOUNCES_A_SAMPLE).search(_before(tag)):
-            return tag
-    return None
+    tag = next(unquoted(change, in_new_lines(change, REASONING_TAG)), None)
+    if tag is None or regex(ANNOUNCES_A_SAMPLE).search(_before(tag)):
+        return None
+    if not tag["closed"]:
+        return tag
+    in_a_sentence = regex(rb"[\w,] \Z").search(_before(tag))
+    return tag if not in_a_sentence and _is_unmatched(change, tag) else None
 
 
 def _special_token(change: Change) -> re.Match[bytes] | None:
-    if not has_any(change.added, (b"<|", "<｜".encode(), b"_of_turn>")):
+    if not has_any(change.added, (b"<|", "<｜".encode(), b"_of_turn>", b"assistantfinal")):
         return None
     token = next(unquoted(change, in_new_lines(change, SPECIAL_TOKEN)), None)
-    return None if token and regex(USERS_TURN).search(change.new) else token
+    return None if token and _is_a_transcript(change) else token
 
 
 def _exchange(change: Change) -> re.Match[bytes] | None:

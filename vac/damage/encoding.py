@@ -60,6 +60,11 @@ def mixed(change: Change) -> Problem | None:
     )
 
 
+def is_readable(change: Change) -> bool:
+    """Whether the new file is text. It is so with a NUL, a stray byte or an older encoding too."""
+    return change.text or change.kind in kinds.TEXT or not is_binary(change.new, change.kind)
+
+
 def is_binary(data: bytes, kind: str) -> bool:
     """Whether the bytes are no text in any encoding. The name decides where they leave it open."""
     if data.startswith(MAGIC) or (kind in kinds.BINARY and is_legacy(data)):

@@ -28,10 +28,13 @@ ERROR_TITLE = (
     r"\W*(?:[|-] .{0,40})?"
 )
 ERROR_LINE = (
-    rf"(?i)(?:error\W+)?{_STATUS}\W+(?:{_PHRASE}|client error|\{{).*|error\W+{_PHRASE}.*"
+    rf"(?i)(?:error\W+)?{_STATUS}\W+(?:{_PHRASE}|client error|\{{).*|error: .*"
     r"|bad gateway|internal server error|service unavailable|gateway time-?out|no healthy upstream"
     r"|upstream (?:connect error|request timeout).*|curl: \(\d+\) .*|error code: \d+"
     r"|(?-i:(?:\w+\.)*[A-Z]\w+(?:Error|Exception)): .*"
+)
+AFTER_AN_ERROR = (
+    r"(?i)(?:\s*(?:nginx|apache|cloudflare|(?:server|date|content-\w+|connection|retry-after):).*)*"
 )
 TITLE = r"(?is)<(?:title|h1)[^>]{0,200}>([^<]{1,200})<"
 NOT_SHOWN = r"(?is)<(script|style)\b.*?(?:</\1>|\Z)|<[^>]*>?"
@@ -54,11 +57,11 @@ REMARK = (
 )
 
 ERROR_KEYS = frozenset({"error", "errors", "errmsg", "errormessage", "exception", "fault"})
-MESSAGE_KEYS = frozenset({"message", "msg", "detail", "title", "errordescription", "reason"})
+MESSAGE_KEYS = frozenset({"message", "msg", "detail", "errordescription", "reason"})
 STATUS_KEYS = frozenset({"code", "cod", "status", "statuscode", "errcode", "errorcode"})
 _OTHER_KEYS = (
-    "details documentationurl errortype erroruri id instance jsonrpc object ok param path "
-    "requestid retryafter stack stacktrace success timestamp traceid type"
+    "details documentationurl errortype erroruri id instance jsonrpc object param path "
+    "requestid retryafter stack stacktrace timestamp title traceid type"
 )
 ENVELOPE_KEYS = (ERROR_KEYS | MESSAGE_KEYS | STATUS_KEYS).union(_OTHER_KEYS.split())
 
@@ -77,7 +80,8 @@ def _error_in(text: bytes, whole: bytes) -> str | None:
         return "a server's error page" if _is_error_page(text) else None
     if regex(TRACE).match(text, 0, 4 * EDGE) and not regex(REMARK).search(whole):
         return "a stack trace"
-    if b"\n" not in text and regex(ERROR_LINE).fullmatch(text.decode(errors="replace")):
+    first, _, rest = text[: 4 * EDGE].decode(errors="replace").partition("\n")
+    if regex(ERROR_LINE).fullmatch(first) and regex(AFTER_AN_ERROR).fullmatch(rest):
         return "an error message"
     return None
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import unicodedata
+
 from vac.damage.scan import regex
 
 MAX_LENGTH = 160
@@ -14,7 +16,7 @@ _PART = (
 )
 _DONE = (
     r"(?:added|written|determined|decided|defined|done|completed|filled(?: in| out)?|provided"
-    r"|updated|confirmed|announced|implemented|populated|inserted|generated|drafted)"
+    r"|updated|confirmed|announced|implemented|populated|inserted|generated|drafted|continued)"
 )
 _LATER = r"(?: (?:here|later|soon|shortly))?"
 _WRITE = r"(?:write|fill(?: in| out)?|add|insert|implement|complete|finish|populate|describe|put)"
@@ -27,7 +29,7 @@ ENGLISH = (
     rf"|(?:{_PART} (?:is )?)?(?:work in progress|under construction)"
     rf"|(?:{_PART} (?:is )?)?not (?:yet )?(?:written|implemented)(?: yet)?"
     rf"|(?:fill|fill (?:this |me )?in|write me|implement me|nothing here yet){_LATER}"
-    rf"|{_WRITE}(?: \w+){{0,4}} (?:here|later)(?<!click here)|lorem ipsum\b.*"
+    rf"|{_WRITE}(?: {_PART})? (?:here|later)|lorem ipsum\b.*|object object"
 )
 OTHER_LANGUAGES = (
     r"(?:\w{0,4}(?:内容|內容|数据|正文|此处|本节|部分))?"
@@ -48,27 +50,39 @@ OTHER_LANGUAGES = (
 # These say what to write. Several in a row are a list of things to do, and no fillers.
 INSTRUCTION = rf"{_MARK}\W+{_WRITE}(?: \S+){{0,8}}"
 # Text in brackets that says what belongs there, or a template's field.
-FIELD = rf"[\[<(（【] *(?:{_WRITE}|enter|your)\b[^\])>]*[\])>]|\{{\{{ *[\w.]+ *\}}\}}"
-DRESSING = " \t-*+_>#/;!`\"'.:,()[]<>{}…。，：！（）【】「」"
+FIELD = rf"[\[<(] *(?:{_WRITE}|enter|your|pending)\b[^\])>]*[\])>]|\{{\{{ *[\w.]+ *\}}\}}"
+# One of these may be an answer. Beside a filler, or under one heading after another, it is none.
+NON_ANSWER = r"n/?a|pending|unknown|暂无|待处理|pendiente|pendente|ausstehend|en attente"
+DRESSING = r"^[\W_]+|[\W_]+$"
+REMARK_BEHIND_A_MARK = rf"^(\W*{_MARK}) \([^\d)]*\)"
 
 
 def is_filler(text: str) -> bool:
     """Whether the text is one or more fillers, or an ellipsis, however it is dressed."""
-    text = text.strip().lower()
     if len(text) > MAX_LENGTH:
-        return text.startswith("lorem ipsum")
-    words = text.strip(DRESSING)
+        return text.lower().startswith("lorem ipsum")
+    text = unicodedata.normalize("NFKC", text).strip().lower()
+    words = _undressed(regex(REMARK_BEHIND_A_MARK).sub(r"\1", text))
     if not words:
-        return "..." in text or "…" in text
+        return "..." in text or "???" in text
     if regex(FIELD).fullmatch(text.strip("-*_ .")) or _is_one_filler(words):
         return True
-    parts = [part.strip(DRESSING) for part in regex(r"[.:;,：，。—–(]| - ").split(words)]
+    parts = map(_undressed, regex(r"[.:;,。—–(]| - ").split(words))
     return all(_is_one_filler(part) for part in parts if part)
 
 
 def is_instruction(text: str) -> bool:
     """Whether the text is like "TODO: write the summary"."""
-    return bool(regex(INSTRUCTION).fullmatch(text[:MAX_LENGTH].lower().strip(DRESSING)))
+    return len(text) <= MAX_LENGTH and bool(regex(INSTRUCTION).fullmatch(_undressed(text.lower())))
+
+
+def is_non_answer(text: str) -> bool:
+    """Whether the text is like "N/A" or "pending"."""
+    return len(text) <= MAX_LENGTH and bool(regex(NON_ANSWER).fullmatch(_undressed(text.lower())))
+
+
+def _undressed(text: str) -> str:
+    return regex(DRESSING).sub("", text)
 
 
 def _is_one_filler(words: str) -> bool:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from contextlib import suppress
+from itertools import chain, islice
 
 from vac.damage.change import Change
 from vac.damage.encoding import is_legacy
@@ -19,6 +20,7 @@ MISREADINGS = (
     "cp1252 latin-1 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 cp437 cp850 cp852 cp866 "
     "mac-roman koi8-r iso8859-2 iso8859-15 gbk cp932 cp949 cp950"
 )
+CONTROLS_AS_BYTES = {code: 0xDC00 + code for code in range(0x80, 0xA0)}
 MAX_PROBES = 64
 CONTEXT = 6
 TELLING_BYTES = 6  # Fewer may be valid UTF-8 by chance.
@@ -33,7 +35,7 @@ def garbled(change: Change) -> Problem | None:
         return None
     for find, what in (
         (_replaced, "the text has U+FFFD replacement characters"),
-        (_mojibake, "the text has mojibake, UTF-8 that was read in another encoding,"),
+        (_mojibake, "the text has mojibake, the letters of another encoding,"),
         (_question_marks, "the text has question marks"),
     ):
         if (offset := find(change.removed, change.added)) is not None:
@@ -73,15 +75,26 @@ def _all_are_replaced(old: bytes, new: bytes) -> bool:
 
 
 def _mojibake(old: bytes, new: bytes) -> int | None:
-    if new.isascii() or _is_mostly_legacy(old):
+    if new.isascii():
         return None
+    if _is_mostly_legacy(old):
+        return _read_as_western(old, new)
     before, after = _count(RUN, old), _count(RUN, new)
     lost = b"\n".join(before - after)
     fresh = [run for run in after if run not in before] if lost else []
     for run in fresh[:: len(fresh) // MAX_PROBES + 1]:
-        if any(original in lost for original in _originals(run)):
+        once = list(_originals(run))
+        twice = (original for each in set(once) for original in _originals(each))
+        if any(original in lost for original in chain(once, twice)):
             return new.find(run)
     return None
+
+
+def _read_as_western(old: bytes, new: bytes) -> int | None:
+    """No Western word has five accented letters in a row, but one that was misread as such does."""
+    run = regex(rb"(?:[\xc2\xc3][\x80-\xbf]){5}").search(new)
+    is_misread = run and len(set(run[0].decode())) > 2 and run[0].decode().encode("latin-1") in old
+    return run.start() if run and is_misread else None
 
 
 def _is_mostly_legacy(data: bytes) -> bool:
@@ -95,6 +108,9 @@ def _originals(run: bytes) -> Iterator[bytes]:
     text = run[:96].decode(errors="ignore").replace("\ufffd", "\n")
     for encoding in MISREADINGS.split():
         raw = text.encode(encoding, "replace")
+        if b"?" in raw:  # Windows reads a byte that its code page lacks as a control character.
+            with suppress(UnicodeEncodeError):
+                raw = text.translate(CONTROLS_AS_BYTES).encode(encoding, "surrogateescape")
         decoded = raw.decode(errors="replace")
         original = max(regex(r"[^\0-\x7f\ufffd]*").findall(decoded), key=len).encode()
         is_exact = "?" not in decoded and "\ufffd" not in decoded

@@ -8,38 +8,47 @@ from itertools import islice
 from vac.damage import kinds
 from vac.damage.change import Change
 from vac.damage.quoting import in_new_lines
-from vac.damage.scan import has_any, line_around, regex, windows
+from vac.damage.scan import has_any_lowered, line_around, regex
 from vac.damage.wording import problem_at
 from vac.problem import Problem
 
 MAX_PROBES = 64  # Each costs a pass over the old lines.
-CONTEXT = 24
-MIN_VALUE = 3
+CONTEXT = 48
 
-_WORDS = "redact|mask|hidden|filtered|scrubbed|censored|sensitive|secret|removed|truncated"
-_CHINESE = "已隐藏|已脱敏|已屏蔽"
-CUES = tuple(cue.encode() for cue in f"***|•|●|█|...|…|xxxx|{_WORDS}|{_CHINESE}".split("|"))
-_LABEL = rf"[\w:.*… -]{{0,30}}?(?:{_WORDS}|{_CHINESE})(?:[\w:.* -]|…){{0,40}}"
+_SAYS_SO = "redact|masked|censored|scrubbed|truncated|已脱敏|已屏蔽"
+_HINTS = "hidden|filtered|sensitive|secret|removed|email|phone|已隐藏"
+CUES = tuple(f"***|•|●|█|...|…|xxxx|{_SAYS_SO}|{_HINTS}".encode().split(b"|"))
+
+
+def _in_brackets(words: str) -> str:
+    label = rf"[\w:.* -]{{0,30}}?(?:{words})(?:[\w:.* -]|…){{0,40}}"
+    return rf"(?<![\w\])])(?:\[{label}\]|<{label}>)|«{label}»|‹{label}›|【{label}】"
+
+
+# The surer the mask, the less it takes to believe that what it replaced was a value.
 MASK = (
-    rf"(?i)(?P<plain>\*{{3,}}(?:(?:redacted|masked|hidden)\*{{3,}})?|(?:•|●|█){{3,200}}"
-    rf"|(?:\.\.\.|…)?(?:\[{_LABEL}\]|<(?!\w+ \w){_LABEL}>|«{_LABEL}»|‹{_LABEL}›|【{_LABEL}】)"
-    r"|(?-i:_*(?:[A-Z]+_)?(?:REDACTED|MASKED)(?:_[A-Z]+)?_*))"
-    # These stand for many things, so they count only in place of what looks like a key.
+    rf"(?i)(?P<sure>(?:\.\.\.|…)?(?:{_in_brackets(_SAYS_SO)})|\(redacted\)"
+    r"|[*_]{0,3}(?-i:(?:\b[A-Z]{1,20}_)?(?:REDACTED|MASKED)(?:_[A-Z]{1,20})?)[*_]{0,3})"
+    rf"|(?P<likely>\*{{3,}}|(?:•|●|█){{3,200}}|{_in_brackets(_HINTS)})"
     r"|\.\.\.|…|x{4,}"
 ).encode()
-KEY = rb"(?=\S*\d)(?=\S*[A-Za-z])[\w+/=.~-]{8,}"
+# The name of a value and its first letters, which a mask often leaves.
+NAME_AND_HEAD = rb"(?:[\w\x80-\xff]+[^\w\x80-\xff]+)?[\w-]*\Z"
+SECRET_NAME = rb"(?i)key|token|secret|pass|pwd|auth|credential|\xe5\xaf\x86"
+KEY = rb"(?=\S*\d)(?=\S*[A-Za-z])[\w+/=.~-]{8,}|\S+@\S+\.\w+"
 EMPHASIS = rb"\*\*\*[^*\s][^*]*\*"
-# Where a value needs no quotes.
-BARE_VALUES = kinds.TABLE | kinds.XML | kinds.YAML | {"cfg", "conf", "env", "ini", "properties"}
+# Files that hold values, and no program or prose.
+DATA = kinds.JSON | kinds.TABLE | kinds.YAML | kinds.XML
+SETTINGS = frozenset({"bash", "cfg", "conf", "env", "ini", "properties", "sh", "toml"})
 # Files whose values are not meant to be real.
 SAMPLES = r"(?i)example|sample|template|\.dist$|redact|sanitiz|anonym"
 
 
 def masked(change: Change) -> Problem | None:
     """A new mask stands between the same characters as a value that is now gone."""
-    if not change.removed or not any(has_any(w.lower(), CUES) for _, w in windows(change.added)):
+    if not change.removed or not has_any_lowered(change.added, CUES):
         return None
-    masks = islice(filter(_may_hide_a_value, in_new_lines(change, MASK)), MAX_PROBES)
+    masks = islice(in_new_lines(change, MASK), MAX_PROBES)
     mask = next((mask for mask in masks if _hides_a_value(change, mask)), None)
     if not mask or regex(SAMPLES).search(change.path):
         return None
@@ -51,52 +60,54 @@ def masked(change: Change) -> Problem | None:
     return problem_at("overwrite", change, mask.start(), what, advice)
 
 
-def _may_hide_a_value(mask: re.Match[bytes]) -> bool:
-    before, _ = _context(mask)
-    return bool(regex(rb"[\w\x80-\xff]").search(before)) and not before.endswith(
-        (b"(", b"{ ", b"`")
+def _hides_a_value(change: Change, mask: re.Match[bytes]) -> bool:
+    start, end = line_around(change.new, mask.start())
+    if change.kind in kinds.PROSE and regex(EMPHASIS).search(change.new, start, end):
+        return False
+    if change.kind in kinds.MARKDOWN and not mask.lastgroup:  # A manual shortens its sample keys.
+        return False
+    before = _matched(NAME_AND_HEAD, change.new[max(start, mask.start() - CONTEXT) : mask.start()])
+    after = _matched(rb"\A[\w-]*\W?", change.new[mask.end() : end])
+    if not before and mask.start() > start:
+        return False
+    opening = _loosely(before) or b"^"
+    ending = _loosely(after) or rb"(?:[\"' ,;]|$)"
+    spots = re.finditer(rb"(?m)%b([^\n]{3,4000}?)%b" % (opening, ending), change.removed)
+    return any(
+        _is_gone(change, old[1].strip(b"\"' ")) and _was_a_value(old, mask, before, change.kind)
+        for old in islice(spots, MAX_PROBES)
     )
 
 
-def _context(mask: re.Match[bytes]) -> tuple[bytes, bytes]:
-    """What stands before the mask in its line, and the rest of its word with one character more."""
-    start, end = line_around(mask.string, mask.start())
-    before = mask.string[max(start, mask.start() - CONTEXT) : mask.start()]
-    after = regex(rb"[\w-]*\W?").match(mask.string, mask.end(), max(end, mask.end()))
-    return before, after[0] if after else b""
+def _is_gone(change: Change, value: bytes) -> bool:
+    return change.added.count(value) < change.removed.count(value)
 
 
-def _hides_a_value(change: Change, mask: re.Match[bytes]) -> bool:
-    is_prose = change.kind in kinds.PROSE
-    start, end = line_around(change.new, mask.start())
-    if is_prose and regex(EMPHASIS).search(change.new, start, end):
+def _was_a_value(old: re.Match[bytes], mask: re.Match[bytes], name: bytes, kind: str) -> bool:
+    """Whether the old text was a value of its own: no mask, no variable, no words of a message."""
+    value = old[1].strip(b"\"' ")
+    if not regex(rb"[\w\x80-\xff]").search(value) or regex(MASK).search(value):
         return False
-    if change.kind in kinds.MARKDOWN and not mask["plain"]:  # A manual shortens its sample keys.
+    if value.startswith((b"$", b"%", b"{")):
         return False
-    before, after = _context(mask)
-    ending = _loosely(after) if after.strip(b"\"' ") else rb"(?:[\"' ,;]|$)"
-    spot = rb"(?m)%b([^\n]{%d,4000}?)%b" % (_loosely(before), MIN_VALUE, ending)
-    for old in islice(re.finditer(spot, change.removed), MAX_PROBES):
-        value = old[1].strip(b"\"' ")
-        is_value = regex(rb"[\w\x80-\xff]{2}").search(value) and not regex(MASK).search(value)
-        if not is_value or not (mask["plain"] or regex(KEY).fullmatch(value)):
-            continue
-        if _is_an_expression(old, change.kind):
-            continue
-        if change.added.count(value) < change.removed.count(value):
-            return True
-    return False
-
-
-def _is_an_expression(old: re.Match[bytes], kind: str) -> bool:
-    """A program that starts to hide a variable's value loses nothing."""
-    if regex(rb"[\"' ]*[$%{]").match(old[1]):
+    if regex(KEY).fullmatch(old[1].strip(b"\"'")):
         return True
-    start, _ = line_around(old.string, old.start(1))
-    in_a_string = regex(rb"[\"'`]").search(old.string, start, old.start(1) + 1)
-    return kind in kinds.CODE - BARE_VALUES and not in_a_string and not regex(KEY).match(old[1])
+    if not mask.lastgroup or not name:
+        return False
+    if kind in DATA | SETTINGS or kind not in kinds.TEXT:
+        return True
+    is_a_literal = kind not in kinds.CODE or regex(rb"[\"'`]").search(
+        old[0], 0, old.start(1) - old.start() + 1
+    )
+    return bool(is_a_literal and (mask["sure"] or regex(SECRET_NAME).search(name)))
+
+
+def _matched(pattern: bytes, text: bytes) -> bytes:
+    found = regex(pattern).search(text)
+    return found[0] if found else b""
 
 
 def _loosely(text: bytes) -> bytes:
     """A pattern for `text` in which quotes and spaces may come and go."""
-    return rb"[\"' ]{0,4}".join(map(re.escape, regex(rb"[\"' ]+").split(text.lstrip(b"\"' "))))
+    parts = regex(rb"[\"' ]+").split(text.lstrip(b"\"' "))
+    return rb"[\"' ]{0,4}".join(map(re.escape, parts))

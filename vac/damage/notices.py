@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from itertools import chain
 
 from vac.damage import kinds
 from vac.damage.change import Change
 from vac.damage.quoting import in_new_lines, unquoted
-from vac.damage.scan import end_of, has_any, last_line, line_around, regex, windows
+from vac.damage.scan import end_of, has_any, has_any_lowered, last_line, line_around, regex
 from vac.damage.wording import problem_at
 from vac.problem import Problem
 
@@ -16,12 +17,13 @@ LAST_LINE_CUE = (
     "trunc|tronq|tronc|gekürzt|abgeschn|clipped|cut |omitted|elided|more|line|offset|start_|reached"
     "|exceeded|continu|hidden|remaining|show|capped|截|行|字符|切り|생략|잘림|обрез|усеч"
 ).encode()
-# Any other line needs one of these.
+# Any other line needs one of these, and a mark that sets it off.
 _CUES = (
-    "trunc|tronq|tronc|gekürzt|abgeschn|clipped|omitted|elided|not shown| more lines| more rows"
-    "| more char|showing |ctrl+o|截|省略|切り|잘림|обрез|усеч"
+    "trunc|tron|gekürzt|abgeschn|clipped|omitted|elided|not shown|showing | more |ctrl+o"
+    "|截|省略|切り|잘림|обрез|усеч"
 )
 CUES = tuple(_CUES.encode().split(b"|"))
+SETTING_OFF = tuple("[ ( < ... … --- === （ 【".encode().split())
 
 # Taken whole: in a repeat, a number that may be split has exponentially many readings.
 _COUNT = r"[+~]?\d[\d,.]*(?![\d,.])k? ?"
@@ -82,11 +84,12 @@ PAGER = r"-{2,} ?more ?-{2,}(?: ?\(\d+%\))?"
 _DOTS = r"(?:\.\.\.|…)"
 _AMOUNT = rf"{_COUNT}(?:more )?{_UNITS} "
 INLINE = (
-    rf"(?i){_DOTS} ?[\[(<](?:{_SUBJECT} |{_AMOUNT})?(?:truncated|clipped)[^\])>\n]{{0,60}}[\])>]"
+    rf"(?im){_DOTS} ?[\[(<](?:{_SUBJECT} |{_AMOUNT})?(?:truncated|clipped)[^\])>\n]{{0,60}}[\])>]"
     rf"|(?:{_DOTS}|[\[<]{_DOTS}?) ?{_AMOUNT}(?:truncated|omitted|elided) ?(?:{_DOTS}|[\]>])"
     rf"|[\[<]{_DOTS}? ?truncated {_COUNT}{_UNITS}"
     rf"|\[(?:{_DOTS} ?|{_SUBJECT} )truncated[^\]\n]{{0,60}}\]"
-    rf"|{_DOTS} ?(?:\[|\(|（|【)(?:内容|输出)?已被?截断"
+    rf"|(?<=\w )\[truncated\]$|{_DOTS} ?[\[(]{_COUNT}more {_UNITS}[\])]"
+    rf"|{_DOTS}{{1,2}} ?(?:\[|\(|（|【)(?:内容|输出)?(?:过长(?:，)?)?已(?:被)?截断"
 ).encode()
 # Words that introduce a notice which is only mentioned.
 MENTION = (
@@ -112,14 +115,12 @@ def at_the_end(change: Change) -> Problem | None:
 
 def anywhere(change: Change) -> Problem | None:
     """A line that the old file did not have holds a notice. A log is where notices belong."""
-    if change.kind == "log" or not _has_a_cue(change.added):
+    if change.kind == "log" or not has_any(change.added, SETTING_OFF):
+        return None
+    if not has_any_lowered(change.added, CUES):
         return None
     found = _on_a_line_of_its_own(change) or _inside_a_line(change)
     return problem_at("malformed", change, found.start(), WHAT, ADVICE) if found else None
-
-
-def _has_a_cue(text: bytes) -> bool:
-    return any(has_any(window.lower(), CUES) for _, window in windows(text))
 
 
 def _on_a_line_of_its_own(change: Change) -> re.Match[bytes] | None:
@@ -141,14 +142,19 @@ def _is_set_off_notice(found: re.Match[bytes], kind: str) -> bool:
 
 
 def _inside_a_line(change: Change) -> re.Match[bytes] | None:
-    found = (match for match in in_new_lines(change, INLINE) if not _is_mentioned(match))
+    found = [match for match in in_new_lines(change, INLINE) if not _is_mentioned(match)]
     if change.kind in DATA:  # All its text is in quotes. A notice counts if it ends a word.
         return next((match for match in found if _before(match).rstrip()[-1:].isalnum()), None)
-    return next(unquoted(change, found), None)
+    # A comment may speak of a notice, but not in the middle of a word.
+    in_a_word = (match for match in found if _before(match)[-1:].isalnum())
+    return next(chain(unquoted(change, found), unquoted(change, in_a_word, in_comments=True)), None)
 
 
 def _is_mentioned(match: re.Match[bytes]) -> bool:
-    return bool(regex(MENTION).search(_before(match)))
+    before, after = _before(match), match.string[match.end() : match.end() + 2]
+    in_a_sentence = before.endswith(b" ") and match[0].startswith(b"[") and after[:1] == b" "
+    is_a_cell = before.endswith(b"| ") and after == b" |"
+    return in_a_sentence or is_a_cell or bool(regex(MENTION).search(before))
 
 
 def _before(match: re.Match[bytes]) -> bytes:

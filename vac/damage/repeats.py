@@ -21,7 +21,7 @@ MIN_LINES = 2
 MIN_LINES_WITHOUT_THE_FIRST = 8
 PASSAGE_LINES = 4
 MIN_PART_LINES = 3
-LONG_LINE = 40
+LONG_LINE = 15
 # Lines that honest files repeat: headings, comments such as a licence, and the borders of tables.
 COMMONPLACE = rb"#|//|/?\*[* ]|[^\w\x80-\xff]*$|[^(]{1,30}:$"
 
@@ -122,7 +122,9 @@ def _part_again(change: Change) -> bytes | None:
     if _starts_over(old, part, change.kind):
         return part
     is_passage = len(_telling(part, change.kind)) >= MIN_PART_LINES
-    return part if is_passage and part in old else None
+    # Prose may come back to an earlier passage, as a song does.
+    is_there = old.rstrip().endswith(part) if change.kind in kinds.PROSE else part in old
+    return part if is_passage and is_there else None
 
 
 def _starts_over(old: bytes, part: bytes, kind: str) -> bool:

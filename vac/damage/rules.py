@@ -50,6 +50,9 @@ class Rule:
     def applies_to(self, kind: str) -> bool:
         return self.only is None or kind in self.only
 
+    def objects_to_the_old_file(self, change: Change) -> bool:
+        return bool(self.test(Change(change.path, None, change.old or b"", excerpt=change.excerpt)))
+
 
 # Gate 2: something came into the text on its way from the model, or its end did not.
 MALFORMED = (
@@ -63,7 +66,7 @@ MALFORMED = (
     Rule("notice", notices.anywhere, by_line=True),
     Rule("control", escapes.controls, kinds.TEXT, by_line=True),
     Rule("escaped_lines", escapes.escaped_lines, kinds.TEXT - kinds.JSON),
-    Rule("unwritten", unwritten.comment, kinds.TEXT - kinds.TABLE, required_only=True),
+    Rule("unwritten", unwritten.comment, kinds.TEXT - kinds.TABLE - kinds.JSON, required_only=True),
     Rule("cut_character", encoding.cut),
     Rule("cut_fence", fences.cut, kinds.MARKDOWN),
     Rule("cut_tag", markup.cut, kinds.HTML),

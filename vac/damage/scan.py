@@ -63,3 +63,8 @@ def windows(data: bytes) -> Iterator[tuple[int, bytes]]:
 def has_any(data: bytes, cues: Iterable[bytes]) -> bool:
     """Whether one of `cues` is in the text. That is many times as fast as a search by pattern."""
     return any(cue[0] in data and cue in data for cue in cues)
+
+
+def has_any_lowered(data: bytes, cues: Iterable[bytes]) -> bool:
+    """The same in any letter case, for cues in lower case."""
+    return any(has_any(window.lower(), cues) for _, window in windows(data))

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import html
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import chain, islice, pairwise
 
 from vac.damage import failures, kinds
 from vac.damage.change import Change
 from vac.damage.escapes import TERMINAL_CODE
-from vac.damage.fillers import is_filler, is_instruction
+from vac.damage.fillers import is_filler, is_instruction, is_non_answer
+from vac.damage.findings import Shell
 from vac.damage.rows import names_columns
 from vac.damage.scan import EDGE, WINDOW, lines_of, regex
 from vac.formats.table_layout import Table, TableError
@@ -29,14 +30,16 @@ TO_DO_LISTS = r"(?i)to.?do|task|backlog"
 COMMENTED = r"(?i)requirements|constraints|robots|cmakelists|ignore"
 
 HEADING_LINE = r"#{1,6}(?: .*|$)|#{2,6}\w.*|={1,6} .*|\\(?:sub)*(?:section|chapter|title)\*?\{.*\}"
-LABEL_LINE = r"(?:\d+\. *)?(?:\*\*[^*]{1,60}\*\*[:：]?|[^.!?。]{1,40}[:：])"
+LABEL_LINE = r"(?:\d+[.)、] *)?(?![-*+] )[^\d.!?。,，:：]{1,40}(?:[:：]\**)?"
 UNDERLINE = r"([=~^-])\1{2,}"
-# A rule, an empty bullet, a fence, the border of a table, or a comment.
-BLANK_LINE = r"[-=*_+|: ]+|\d+[.)]|[-*] \[ ?\]|(?:```|~~~)\w*|<!--.*-->"
+# A rule, an empty bullet, a fence or the border of a table.
+BLANK_LINE = r"[-=*_+|: ]+|\d+[.)]|[-*] \[ ?\]|(?:```|~~~)\w*"
 TABLE_BORDER = r"[|: ]*-[-: ]*\|[-|: ]*"
-FRONT_MATTER = rb"\A---\n(?:.+\n){1,20}?---\n"
+# Front matter above a body, and a rule, which could be taken for an underline.
+FRAME = rb"\A---\n(?:.+\n){1,20}?---\n(?=\s*\S)|(?<=\n\n)-{3,}\n"
+HIDDEN_COMMENT = rb"(?s)<!--.*?(?:-->|\Z)"
 COMMENT = r"#|//|/\*|\*|--|;|<!--|\"\"\"|'''"
-EMPTY_JSON = rb"\s*(?:(?P<list>\[\s*\])|\{\s*\}|null|\"\s*\")\s*\Z"
+EMPTY_JSON = rb"\s*(?:(?P<list>\[\s*\])|\{\s*\}|null|\"\s*\"|---)\s*\Z"
 TITLE_ABOVE_A_HEADER = rb"\A(?:[^\n,;\t|]+\n){1,3}\n+(?=[^\n]+[,;\t|][^\n]+\s*\Z)"
 FIGURE_IN_A_CELL = rb"(?m)^[^#\n][^\n]*[,;\t|] *-?\d"
 # A page with one of these shows more than its text, or is a template.
@@ -46,27 +49,14 @@ SEND_IT = "Send the real content, or stop and report that you could not make it.
 SEND_THE_REST = "Send the rest with append=true, or stop and report that you could not make it."
 
 
-@dataclass(frozen=True)
-class Shell:
-    """A required file that has nothing in it.
-
-    Attributes:
-        problem: What it has instead. The reason is `empty`.
-        may_be_first_part: It is a title or a header alone, so it is withheld and not refused.
-        has_no_rows: It is an empty table or list, which `Expect(min_rows=0)` admits.
-    """
-
-    problem: Problem
-    may_be_first_part: bool = False
-    has_no_rows: bool = False
-
-
 class Line(Enum):
     """What a line is, as far as a shell goes."""
 
     HEADING = auto()
+    LABEL = auto()  # A few words with no marks, which may be a heading or the content.
     FILLER = auto()
     INSTRUCTION = auto()
+    NON_ANSWER = auto()
     CONTENT = auto()
 
 
@@ -93,27 +83,34 @@ def find(change: Change) -> Shell | None:
 
 def _judge(lines: Iterable[Line], change: Change, *, headings_suffice: bool) -> Shell | None:
     """With `headings_suffice` they may be comments or a whole page, so it takes a filler too."""
-    headings = fillers = 0
+    counts: Counter[Line] = Counter()
     for previous, line in pairwise(chain([Line.HEADING], lines)):
-        if line is Line.CONTENT:
-            return None
-        if line is Line.INSTRUCTION and (
+        is_a_task = line is Line.INSTRUCTION and (
             line is previous or regex(TO_DO_LISTS).search(change.path)
-        ):
+        )
+        if line is Line.CONTENT or is_a_task:
             return None
-        headings += line is Line.HEADING
-        fillers += line is not Line.HEADING
+        counts[line] += 1
+    headings = counts[Line.HEADING]
     if headings_suffice and headings > MAX_COMMENTS:  # Such as settings that are commented out.
         return None
-    if fillers:
+    if _has_only_fillers(counts):
         return Shell(Problem("empty", "The file has only fillers in place of content.", SEND_IT))
-    if headings_suffice and (headings or change.kind in kinds.TEXT):
+    if counts.total() > headings or (headings_suffice and (headings or change.kind in kinds.TEXT)):
         return None
     if 0 < headings <= TITLE_LINES:
         problem = Problem("empty", "The file has a title and nothing under it.", SEND_THE_REST)
         return Shell(problem, may_be_first_part=True)
     what = "headings, with nothing under them" if headings else "marks, and no text"
     return Shell(Problem("empty", f"The file has only {what}.", SEND_IT))
+
+
+def _has_only_fillers(counts: Counter[Line]) -> bool:
+    fillers = counts[Line.FILLER] + counts[Line.INSTRUCTION]
+    if fillers:
+        # Two bare lines above one filler are a list with one place open.
+        return counts[Line.LABEL] <= 1 or fillers > 1
+    return 1 < counts[Line.NON_ANSWER] <= counts[Line.HEADING] and not counts[Line.LABEL]
 
 
 def _texts(data: bytes) -> Iterator[str]:
@@ -129,21 +126,27 @@ def _graded(text: str) -> Line:
 
 
 def _prose_lines(data: bytes) -> Iterator[Line]:
-    front_matter = regex(FRONT_MATTER).match(data, 0, WINDOW)
-    if front_matter and len(data) < WINDOW and data[front_matter.end() :].strip():
-        data = data[front_matter.end() :]
-    first = True
-    for text, below in pairwise(chain(_texts(data), [""])):
-        if regex(BLANK_LINE).fullmatch(text) and not is_filler(text):
-            # A lone mark may be an answer, such as "-" or "1.".
-            yield from [Line.CONTENT] if first and not below and len(text) < 3 else []
+    # Only a short file can be a shell with comments in it, and this spares copying a long one.
+    shown = data
+    if len(data) < WINDOW:
+        shown = regex(HIDDEN_COMMENT).sub(b"...", regex(FRAME).sub(b"", data))
+    for number, (text, below) in enumerate(pairwise(chain(_texts(shown), [""]))):
+        if regex(BLANK_LINE).fullmatch(text):
+            is_an_answer = not number and not below and len(text) < len("---")  # Such as "+".
+            if is_an_answer:
+                yield Line.CONTENT
         elif _is_heading(text, below):
             yield Line.HEADING
-        elif regex(LABEL_LINE).fullmatch(text) and not is_filler(text):
-            yield Line.HEADING if below or not first else Line.CONTENT
+        elif (line := _graded_prose(text)) is not Line.CONTENT:
+            yield line
+        elif regex(LABEL_LINE).fullmatch(text) and (not number or _holds_a_place(below)):
+            yield Line.LABEL
         else:
-            yield _graded_prose(text)
-        first = False
+            yield Line.CONTENT
+
+
+def _holds_a_place(text: str) -> bool:
+    return _graded_prose(text) in (Line.FILLER, Line.INSTRUCTION)
 
 
 def _is_heading(text: str, below: str) -> bool:
@@ -159,6 +162,8 @@ def _graded_prose(text: str) -> Line:
     if text.startswith("|"):
         cells = [cell for cell in text.split("|") if cell.strip()]
         return Line.FILLER if all(map(is_filler, cells)) else Line.CONTENT
+    if is_non_answer(text) and not is_filler(text):
+        return Line.NON_ANSWER
     whole = _graded(regex(r"^\d+[.)] ").sub("", text))
     labelled = regex(r"[^\d:：]{1,30}[:：](.+)").fullmatch(text)
     return Line.FILLER if whole is Line.CONTENT and labelled and is_filler(labelled[1]) else whole
@@ -197,11 +202,18 @@ def _json(data: bytes) -> Shell | None:
         texts = [leaf for leaf in _leaves(value) if leaf not in (None, "")]
     except (ValueError, RecursionError):
         return None
-    if texts and all(isinstance(text, str) and _graded(text) is not Line.CONTENT for text in texts):
+    if texts and all(map(_is_a_filler_value, texts)):
         return Shell(Problem("empty", "The file has only fillers in place of values.", SEND_IT))
     if isinstance(value, list) and all(item in (None, {}, []) for item in value):
         return _empty_value(is_list=False)
     return None
+
+
+def _is_a_filler_value(value: object) -> bool:
+    """In lower case, two of the words are the usual names of a task's state."""
+    if not isinstance(value, str) or value in ("todo", "wip"):
+        return False
+    return _graded(value) is not Line.CONTENT
 
 
 def _leaves(value: object) -> Iterator[object]:

@@ -7,7 +7,7 @@ import re
 from vac.damage import kinds, phrases, placeholder
 from vac.damage.change import Change
 from vac.damage.quoting import in_new_lines, unquoted
-from vac.damage.scan import EDGE, line_around, regex
+from vac.damage.scan import EDGE, has_any, line_around, regex
 from vac.damage.wording import problem_at
 from vac.problem import Problem
 
@@ -16,13 +16,16 @@ TO_FILL_IN = r"(?i)template|skeleton|starter|exercise|scaffold|boilerplate|snipp
 # It rules out nearly every comment before the closer look.
 _CUE = (
     r"(?i:\.\.\.|…|rest of|remain|other|goes here|go here|brevity|so on|similar|repeat|omitted|more"
-    r"|省略|其余|其他|类推|rest[oe]|weitere|остальн|残り)"
+    r"|continue|省略|其余|其他|类推|rest[oe]|weitere|остальн|残り)"
 )
 COMMENT = (
-    r"(?m)^(?P<indent>[ \t]*)(?://(?![/!])|#(?![#!\[])|--|\{?/\*(?!\*)|<!--)"
+    r"(?m)^(?P<indent>[ \t]*)(?P<code>[^\s/#][^\n/#]{0,200}[,;] +)?"
+    r"(?://(?![/!])|#(?![#!\[])|--|\{?/\*(?!\*)|<!--)"
     rf"(?=[^\n]{{0,160}}?{_CUE})(?P<words>[^\n]{{1,160}})$"
 ).encode()
-ASIDE = rf"(?m)^(?P<indent>[*_]?)(?=\[[^\n]{{0,160}}?{_CUE})(?P<words>\[[^\]\n]+\])[*_]?$".encode()
+ASIDE = (
+    rf"(?m)^(?P<indent>[*_]?)(?P<code>)(?=\[[^\n]{{0,160}}?{_CUE})(?P<words>\[[^\]\n]+\])[*_]?$"
+).encode()
 
 _WRITE = r"(?:add|insert|include|implement|define|write|list|fill in|put|paste)"
 _THE_REST = r"(?:all )?(?:the )?(?:(?:\d+ )?(?:other|remaining)|rest(?: of)?|\d+ more)\b"
@@ -32,14 +35,16 @@ _GOES_HERE = r"(?:goes|go|would go) here"
 _WORDS = r"(?: [\w/'-]+){0,6}"
 # With an ellipsis in front, these say that something is left out.
 AFTER_DOTS = (
-    rf"(?:and |{_WRITE} )?(?:{_THE_REST}|(?:many )?more\b|additional\b|similar\b){_WORDS}"
+    rf"(?:and |{_WRITE} )?(?:{_THE_REST}|(?:many )?more\b"
+    rf"|additional\b|similar\b){_WORDS}"
     rf"|{_FOR_THE_REST}.*|(?:and so on|etc)\b{_WORDS}"
+    r"|.*(?:\d+ (?:autres|weitere|más|mais|altr[ie])|(?:autres|weiteren|otr[oa]s|ещ[её]) \d+)\b.*"
 )
 # Without one, these say so if no code follows that they could describe.
 WITHOUT_DOTS = (
     rf"{_WRITE} (?:all )?(?:the )?(?:remaining|rest\b|other \d+|\d+ (?:more|other)){_WORDS}"
-    rf"|(?!continue with){_FOR_THE_REST}{_WORDS}"
-    rf"|(?:the )?(?:rest of|remaining){_WORDS} (?:here|omitted|follows?)"
+    rf"|(?!continue\D*$){_FOR_THE_REST}{_WORDS}"
+    rf"|(?:the )?(?:rest of|remaining){_WORDS} (?:here|omitted|left out.*|follows?)"
     rf"|(?:the )?(?:actual |full |real )?(?:\w+ )?(?:implementation|logic|code) {_GOES_HERE}"
     rf"|{_THE_REST}{_WORDS} (?:{_GOES_HERE}|follows? the same pattern|(?:is |are )?similar)"
     r"|.*\b(?:omitted|skipped|truncated|abbreviated|not shown) for brevity"
@@ -49,13 +54,16 @@ WITHOUT_DOTS = (
 # An invitation to extend a whole file, a learner's turn, or a sentence that describes the code.
 NOT_A_GAP = (
     r"\b(?:(?:as|if|when) (?:needed|necessary|required|desired|you)|your|later|future|can|may|will"
-    r"|below|above|handled|ignored|passed|forwarded|(?:is|are) (?!similar|omitted))"
+    r"|more (?:on|about)|below|above|handled|ignored|passed|forwarded"
+    r"|(?:is|are) (?!similar|omitted))"
 )
 
 
 def comment(change: Change) -> Problem | None:
     """Where old lines vanished too, the rule on placeholders says more, and this one is silent."""
     pattern = ASIDE if change.kind in kinds.PROSE else COMMENT
+    if pattern is ASIDE and not has_any(change.added, [b"["]):
+        return None
     gaps = (found for found in in_new_lines(change, pattern) if _is_a_gap(change, found))
     gap = next(unquoted(change, gaps), None)
     if not gap or regex(TO_FILL_IN).search(change.path) or placeholder.in_place_of_lines(change):
@@ -68,7 +76,11 @@ def comment(change: Change) -> Problem | None:
 def _is_a_gap(change: Change, found: re.Match[bytes]) -> bool:
     text = found["words"].decode(errors="replace").strip(" \t*/}>-")
     words = " ".join(regex(r"[\w/'-]+").findall(text.lower()))
-    if regex(NOT_A_GAP).search(words) or _goes_on_from_a_comment(found):
+    if regex(NOT_A_GAP).search(words) or regex(r"(?i)(?<!todo): \w").search(text):
+        return False
+    # Behind code or under another comment, it takes an order or a number as well.
+    is_explicit = regex(rf"{_WRITE} {_THE_REST}|(?:and )?\d+ more").match(words)
+    if not is_explicit and (found["code"] or _goes_on_from_a_comment(found)):
         return False
     has_dots = bool(regex(phrases.DOTS).search(text))
     stands_alone = change.kind in kinds.PROSE or not _heads_code(found)

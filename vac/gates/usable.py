@@ -80,8 +80,10 @@ def _change(proposal: Proposal) -> damage.Change:
 
 def _found_inside(proposal: Proposal) -> damage.Finding | None:
     """Search a file that is too large to hold. What its old version had too is not new damage."""
+    from ..damage import large
+
     with proposal.new.open() as new, opened(proposal.baseline.whole) as old:
-        return damage.malformed_inside(proposal.slot.path, new, old)
+        return large.malformed(proposal.slot.path, new, old)
 
 
 def _ends_inside_a_wide_character(content: Content) -> bool:
