@@ -100,7 +100,8 @@ def by_kind(path: Path, rng: random.Random) -> Iterator[Question]:
         yield {"kind": "prove_equiv", "a": a, "b": b}, not miss
     asked = list(callgraph.questions(callgraph.by_objdump(path), binary.entry, rng))
     for claim, truth in rng.sample(asked, len(asked)):
-        yield {**claim, "space": "va"}, truth
+        # reverify takes no virtual address in a file whose base is 0, where an RVA is the same.
+        yield {**claim, "space": "va" if binary.base else "rva"}, truth
 
 
 def timed(command: list[str], truths: list[bool]) -> tuple[float, int, int]:
