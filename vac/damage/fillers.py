@@ -82,7 +82,8 @@ def is_non_answer(text: str) -> bool:
 
 
 def _undressed(text: str) -> str:
-    return regex(DRESSING).sub("", text)
+    words: str = regex(DRESSING).sub("", text)
+    return words
 
 
 def _is_one_filler(words: str) -> bool:
