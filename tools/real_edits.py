@@ -15,6 +15,8 @@ from pathlib import Path, PureWindowsPath
 MAX_BYTES = 8 * 2**20
 # Where the Entire command line keeps the transcripts of a repository's sessions.
 TRANSCRIPT_BRANCH = "entire/checkpoints/v1"
+# Git LFS commits this in place of what was written.
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 # How coding agents sign a commit: as its author, or in a trailer.
 AGENT = re.compile(
     r"(?im)\A(?:claude|copilot|cursor agent)$|\A.*(?:\(aider\)|gpt-engineer|lovable|devin-ai|codex)"
@@ -78,7 +80,8 @@ class Repository:
             if wanted is not None and commit not in wanted:
                 continue
             old, new = self._read(old_blob), self._read(new_blob)
-            if new is not None and (old is not None or status == "A"):
+            is_at_hand = new is not None and (old is not None or status == "A")
+            if is_at_hand and not new.startswith(LFS_POINTER):
                 yield Edit(commit[:10], path, old, new)
 
     def files(self) -> Iterator[tuple[str, bytes]]:

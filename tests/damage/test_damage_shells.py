@@ -134,6 +134,8 @@ def test_only_an_error(path):
 
 def test_an_error_that_is_the_content_or_a_part_of_it():
     assert not others("whole", [("errors/last.txt", error) for error in ERRORS])
+    names = ["errors.csv", "samples.txt", "stack.yml", "herr.md", "templates/a.html"]
+    assert not others("refused", [(name, TRACEBACK) for name in names])
     cases = [("a.md", f"# Crash\n\n```\n{TRACEBACK}```\n"), ("run.log", TRACEBACK)]
     cases += [("a.md", f"{TRACEBACK}\nThe key is missing since May.\n"), ("404.html", ERRORS[9])]
     cases += [("a.html", "<title>502 Bad Gateway explained</title><p>A proxy got no answer.</p>")]

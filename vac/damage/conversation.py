@@ -6,6 +6,7 @@ import re
 
 from vac.damage import kinds
 from vac.damage.change import Change
+from vac.damage.meant import Meant
 from vac.damage.quoting import in_new_lines, unquoted
 from vac.damage.scan import EDGE, WINDOW, end_of, has_any, regex
 from vac.damage.wording import problem_at
@@ -30,11 +31,6 @@ USERS_TURN = (
     r"(?:user|system)|<(?:\||｜)(?:user|system)|\[INST\]"
 ).encode()
 
-# Files whose subject is the exchange with a model.
-ABOUT_MODELS = (
-    r"(?i)prompt|template|transcript|few.?shot|vocab|tokens\b|tokenizer|modelfile|fixture|testdata"
-    r"|(?:^|/)(?:system|skill|agents|claude)\.\w+$|\.claude/|\.(?:jinja2?|j2|tmpl|snap|log)$"
-)
 _THINK = r"(?:\w+:)?think(?:ing)?"
 _BLOCK = (
     rf"(?:{_THINK}|thoughts?|reasoning|reflection|scratchpad|analysis|inner_monologue"
@@ -100,7 +96,7 @@ def reasoning(change: Change) -> Problem | None:
     if position is None:
         found = _reasoning_tag(change) or _special_token(change) or _exchange(change)
         position = found.start() if found else None
-    if position is None or regex(ABOUT_MODELS).search(change.path):
+    if position is None or Meant.REASONING.at(change.path):
         return None
     what = "the text holds a model's reasoning or the marks of its chat format"
     advice = (

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import json
 
+from vac.damage import kinds
 from vac.damage.change import Change
+from vac.damage.meant import Meant
 from vac.damage.scan import EDGE, WINDOW, regex
 
-# Files in which an error is the content.
-ABOUT_ERRORS = (
-    r"(?i)err(?:or)?s?(?![a-z])|exception|crash|trace|stack|panic|fail|\.log$|fixture"
-    r"|(?<!\d)(?:40[0-9]|4[12]\d|50[0-4x])\.html?$|mock|testdata|example|sample|locale|i18n|maintenance|not.?found"
-)
 MAX_PAGE_TEXT = 1500
 MAX_VALUES = 100
 
@@ -70,7 +67,9 @@ def what_it_is(change: Change) -> str | None:
     """What the file is, such as "a stack trace", if it is nothing but an error."""
     text = change.new.lstrip()[:WINDOW]
     what = _error_in(text.rstrip(), change.new)
-    return None if what and regex(ABOUT_ERRORS).search(change.path) else what
+    # A table of errors has rows, like any other.
+    is_meant = what and change.kind not in kinds.TABLE and Meant.AN_ERROR.at(change.path)
+    return None if is_meant else what
 
 
 def _error_in(text: bytes, whole: bytes) -> str | None:

@@ -7,6 +7,7 @@ from itertools import islice
 
 from vac.damage import kinds
 from vac.damage.change import Change
+from vac.damage.meant import Meant
 from vac.damage.quoting import in_new_lines
 from vac.damage.scan import has_any_lowered, line_around, regex
 from vac.damage.wording import problem_at
@@ -40,8 +41,6 @@ EMPHASIS = rb"\*\*\*[^*\s][^*]*\*"
 # Files that hold values, and no program or prose.
 DATA = kinds.JSON | kinds.TABLE | kinds.YAML | kinds.XML
 SETTINGS = frozenset({"bash", "cfg", "conf", "env", "ini", "properties", "sh", "toml"})
-# Files whose values are not meant to be real.
-SAMPLES = r"(?i)example|sample|template|\.dist$|redact|sanitiz|anonym"
 
 
 def masked(change: Change) -> Problem | None:
@@ -50,7 +49,7 @@ def masked(change: Change) -> Problem | None:
         return None
     masks = islice(in_new_lines(change, MASK), MAX_PROBES)
     mask = next((mask for mask in masks if _hides_a_value(change, mask)), None)
-    if not mask or regex(SAMPLES).search(change.path):
+    if not mask or Meant.MASKS.at(change.path):
         return None
     what = "a mask stands in place of a value that the file holds, and the value would be lost"
     advice = (

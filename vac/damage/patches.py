@@ -7,13 +7,12 @@ from itertools import islice
 
 from vac.damage import kinds
 from vac.damage.change import Change
+from vac.damage.meant import Meant
 from vac.damage.quoting import MAX_CANDIDATES, in_new_lines, unquoted
 from vac.damage.scan import WINDOW, has_any, lines_of, regex
 from vac.damage.wording import problem_at
 from vac.problem import Problem
 
-# Files that are meant to hold edits.
-HOLDS_EDITS = r"(?i)\.(?:diff|patch|rej|orig|eml|mbox|snap|log)$|fixture|testdata|prompt"
 # A conflict counts even if the old file had it: to resolve it may be the task.
 CONFLICT = rb"(?m)^<{7}(?: [^\n]*)?$"
 MARKER_CUES = (b"<<<<<", b">>>>>", b"=======", b"|||||||", b"- SEARCH", b"+ REPLACE", b"_line:")
@@ -38,7 +37,7 @@ ADVICE = "Send the whole file as it should be after the edit."
 def markers(change: Change) -> Problem | None:
     """The markers of a merge conflict, or of a search-and-replace block."""
     marker = _conflict(change) or _new_marker(change)
-    if not marker or regex(HOLDS_EDITS).search(change.path):
+    if not marker or Meant.EDITS.at(change.path):
         return None
     what = "there is a marker of a merge conflict or of an edit that was not applied"
     advice = f"{ADVICE} If it is meant to show such a marker, put that in a code fence or a string."
@@ -50,7 +49,7 @@ def diff(change: Change) -> Problem | None:
     position = _headed_diff(change)
     if position is None and change.kind in kinds.CODE - SIGNED:
         position = _signed_lines(change)
-    if position is None or regex(HOLDS_EDITS).search(change.path):
+    if position is None or Meant.EDITS.at(change.path):
         return None
     return problem_at("malformed", change, position, "the text is a diff, not the file", ADVICE)
 

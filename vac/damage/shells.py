@@ -14,6 +14,7 @@ from vac.damage.change import Change
 from vac.damage.escapes import TERMINAL_CODE
 from vac.damage.fillers import is_filler, is_instruction, is_non_answer
 from vac.damage.findings import Shell
+from vac.damage.meant import Meant
 from vac.damage.rows import names_columns
 from vac.damage.scan import EDGE, WINDOW, lines_of, regex
 from vac.formats.table_layout import Table, TableError
@@ -23,8 +24,7 @@ TITLE_LINES = 2  # A title and the first heading may be a first part. More are a
 MAX_COMMENTS = 4
 MAX_VALUES = 200
 MAX_ROWS = 200
-# Files that are meant to be filled in, and those whose lines are things to do.
-FORMS = r"(?i)template|skeleton|lorem|placeholder|dummy|\.(?:example|sample)\b"
+# Files whose lines are things to do.
 TO_DO_LISTS = r"(?i)to.?do|task|backlog"
 # Text files in which a number sign starts a comment, and not a heading.
 COMMENTED = r"(?i)requirements|constraints|robots|cmakelists|ignore"
@@ -65,7 +65,7 @@ def find(change: Change) -> Shell | None:
     if error := failures.what_it_is(change):
         advice = "Mend what failed and send the real content, or stop and report the error."
         return Shell(Problem("empty", f"The file holds only {error}.", advice))
-    if change.excerpt or regex(FORMS).search(change.path):
+    if change.excerpt or Meant.FILLERS.at(change.path):
         return None
     if change.kind in kinds.TABLE:
         return _table(change)
@@ -228,8 +228,11 @@ def _table(change: Change) -> Shell | None:
     # Figures in a few lines settle it for nearly every table, without the cost of reading it.
     if len(regex(FIGURE_IN_A_CELL).findall(change.new, 0, EDGE)) > TITLE_LINES:
         return None
+    text = change.new.lstrip().rstrip(b" \n,;\t|")
+    if len(text) > WINDOW and b"\n" in text:
+        return None
     try:
-        table = Table(regex(TITLE_ABOVE_A_HEADER).sub(b"", change.new.strip()))
+        table = Table(regex(TITLE_ABOVE_A_HEADER).sub(b"", text[:WINDOW]))
         header = table.headers.rows[0]
         rows = [row.cells for row in islice(table.rows(header), MAX_ROWS)]
     except TableError:  # The format's own check speaks.

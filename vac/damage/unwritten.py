@@ -6,13 +6,12 @@ import re
 
 from vac.damage import kinds, phrases, placeholder
 from vac.damage.change import Change
+from vac.damage.meant import Meant
 from vac.damage.quoting import in_new_lines, unquoted
 from vac.damage.scan import EDGE, has_any, line_around, regex
 from vac.damage.wording import problem_at
 from vac.problem import Problem
 
-# Files that are meant to be filled in.
-TO_FILL_IN = r"(?i)template|skeleton|starter|exercise|scaffold|boilerplate|snippet|\bstubs?\b"
 # It rules out nearly every comment before the closer look.
 _CUE = (
     r"(?i:\.\.\.|…|rest of|remain|other|goes here|go here|brevity|so on|similar|repeat|omitted|more"
@@ -66,7 +65,7 @@ def comment(change: Change) -> Problem | None:
         return None
     gaps = (found for found in in_new_lines(change, pattern) if _is_a_gap(change, found))
     gap = next(unquoted(change, gaps), None)
-    if not gap or regex(TO_FILL_IN).search(change.path) or placeholder.in_place_of_lines(change):
+    if not gap or Meant.GAPS.at(change.path) or placeholder.in_place_of_lines(change):
         return None
     what = "a comment stands for content that was never written"
     advice = "Write that part out in its place. If nothing is missing, leave the comment out."
