@@ -14,7 +14,8 @@ class Meant(Enum):
 
     AN_ERROR = (
         rf"{_TEST_DATA}|\.log$|(?<![a-z])(?:err|stderr|errors?|mocks?|locales?|i18n)(?![a-z])"
-        r"|exception|crash|traceback|stack.?trace|failure|not.?found|(?<!\d)[45]\d[\dx]\.html?$"
+        r"|exception|crash|traceback|stack.?trace|failure|not.?found"
+        r"|(?:^|/)[45][\dx]{2}\.\w+$|(?<!\d)[45][\dx]{2}\.html?$"
     )
     FILLERS = rf"{_TEMPLATE}|lorem|placeholder|\.(?:example|sample)\b"
     GAPS = rf"{_TEMPLATE}|starter|exercise|scaffold|boilerplate|snippet|\bstubs?\b"
