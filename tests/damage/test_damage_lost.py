@@ -1,5 +1,6 @@
 """Writes that would destroy what a file holds, and honest edits that look like them."""
 
+import json
 import re
 
 import pytest
@@ -408,6 +409,7 @@ def test_masks_of_plain_values():
     cases += [("a.json", '{\n  "k": "hunter",\n  "p": 1\n}', '{"k":"***","p":2}')]
     cases += [("a.csv", "n,m\nann,ann@example.org\n", "n,m\nann,[EMAIL]\n")]
     cases += [("a.py", 'password = "hunter"\n', 'password = "***"\n')]
+    cases += [("a.yml", "z: hunter\n", "".join(f"k{n}: wait...\n" for n in range(99)) + "z: ***\n")]
     assert [case for case in cases if found(*case) != "masked"] == []
 
 
@@ -447,6 +449,16 @@ def test_the_old_content_a_second_time():
     assert found("a.csv", TABLE, TABLE[13:] + "lime,3\n", append=True) == "doubled"
     assert found("a.txt", "Ada\nBo\n", "Ada\nBo\nCy\n", append=True) == "doubled"
     assert found("a.py", OLD, steps(8, 9), append=True) == "doubled"
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_records_a_second_time(indent):
+    def verdict(*numbers):
+        versions = ({"rows": [{"id": n, "ok": 1} for n in ids]} for ids in ((1, 2), numbers))
+        return found("a.json", *(json.dumps(version, indent=indent) for version in versions))
+
+    assert verdict(1, 2, 1, 2, 3) == "doubled"
+    assert not verdict(1, 2, 3, 4, 1)
 
 
 def test_lines_that_honestly_repeat():

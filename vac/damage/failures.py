@@ -7,8 +7,9 @@ import json
 from vac.damage import kinds
 from vac.damage.change import Change
 from vac.damage.meant import Meant
-from vac.damage.scan import EDGE, WINDOW, regex
+from vac.damage.scan import WINDOW, regex
 
+OPENING = 2**11  # The bytes in which a trace or a message shows what it is.
 MAX_PAGE_TEXT = 1500
 MAX_VALUES = 100
 
@@ -77,9 +78,9 @@ def _error_in(text: bytes, whole: bytes) -> str | None:
         return "a service's error object"
     if text.startswith(b"<"):
         return "a server's error page" if _is_error_page(text) else None
-    if regex(TRACE).match(text, 0, 4 * EDGE) and not regex(REMARK).search(whole):
+    if regex(TRACE).match(text, 0, OPENING) and not regex(REMARK).search(whole):
         return "a stack trace"
-    first, _, rest = text[: 4 * EDGE].decode(errors="replace").partition("\n")
+    first, _, rest = text[:OPENING].decode(errors="replace").partition("\n")
     if regex(ERROR_LINE).fullmatch(first) and regex(AFTER_AN_ERROR).fullmatch(rest):
         return "an error message"
     return None

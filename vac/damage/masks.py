@@ -47,7 +47,10 @@ def masked(change: Change) -> Problem | None:
     """A new mask stands between the same characters as a value that is now gone."""
     if not change.removed or not has_any_lowered(change.added, CUES):
         return None
-    masks = islice(in_new_lines(change, MASK), MAX_PROBES)
+    surest_first = sorted(
+        in_new_lines(change, MASK), key=lambda m: (not m["sure"], not m["likely"])
+    )
+    masks = surest_first[:MAX_PROBES]
     mask = next((mask for mask in masks if _hides_a_value(change, mask)), None)
     if not mask or Meant.MASKS.at(change.path):
         return None
@@ -95,10 +98,10 @@ def _was_a_value(old: re.Match[bytes], mask: re.Match[bytes], name: bytes, kind:
         return False
     if kind in DATA | SETTINGS or kind not in kinds.TEXT:
         return True
-    is_a_literal = kind not in kinds.CODE or regex(rb"[\"'`]").search(
-        old[0], 0, old.start(1) - old.start() + 1
-    )
-    return bool(is_a_literal and (mask["sure"] or regex(SECRET_NAME).search(name)))
+    in_a_string = regex(rb"[\"'`]").search(old.string, old.start(), old.start(1) + 1)
+    if kind in kinds.CODE and not in_a_string:
+        return False
+    return bool(mask["sure"] or regex(SECRET_NAME).search(name))
 
 
 def _matched(pattern: bytes, text: bytes) -> bytes:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import io
+import json
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
 
 from vac.damage import kinds
@@ -80,14 +82,16 @@ def _edited_copy(change: Change) -> bytes | None:
     old, kind = change.old or b"", change.kind
     if len(change.new) < (1 + MOST / 2) * len(old):
         return None
+    if kind in ("json", "geojson"):
+        return _records_again(change)
+    if kind in kinds.XML | {"ipynb", "jsonc"}:  # The lines of one element recur in the next.
+        return None
     step = old.count(b"\n") // SAMPLE_LINES + 1
     sample = [line for line in islice(lines_of(old), 0, None, step) if _is_telling(line, kind)]
     before, after = _counts(sample, old), _counts(sample, change.new)
     once = [line for line in sample if before[line] == 1]
     twice = [line for line in once if after[line] > 1]
     if len(twice) < MIN_LINES or len(twice) < MOST * len(once):
-        return None
-    if kind in kinds.JSON | kinds.XML:  # Whole records that repeat are caught as an exact copy.
         return None
     if twice[0] == once[0]:
         return twice[0]
@@ -96,6 +100,27 @@ def _edited_copy(change: Change) -> bytes | None:
     unindented = sum(b"\n" + line in old for line in twice[: SAMPLE_LINES // 10])
     all_the_others = len(twice) >= NEARLY_ALL * (len(once) - 1)
     return twice[0] if all_the_others and len(twice) >= enough and unindented > MIN_LINES else None
+
+
+def _records_again(change: Change) -> bytes | None:
+    """Each object that the old JSON has in a list is there twice as often."""
+    try:
+        before, after = (
+            Counter(_records(json.loads(data))) for data in (change.old or b"", change.new)
+        )
+    except (ValueError, RecursionError):
+        return None
+    if len(before) < MIN_LINES or any(
+        after[record] < 2 * count for record, count in before.items()
+    ):
+        return None
+    return change.added
+
+
+def _records(value: object) -> Iterator[str]:
+    lists = value.values() if isinstance(value, dict) else [value]
+    items = (item for each in lists if isinstance(each, list) for item in each)
+    return (json.dumps(item, sort_keys=True) for item in items if isinstance(item, dict))
 
 
 def _counts(lines: list[bytes], data: bytes) -> Counter[bytes]:

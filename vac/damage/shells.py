@@ -21,6 +21,7 @@ from vac.formats.table_layout import Table, TableError
 from vac.problem import Problem
 
 TITLE_LINES = 2  # A title and the first heading may be a first part. More are an outline.
+MAX_HEADING = 64
 MAX_COMMENTS = 4
 MAX_VALUES = 200
 MAX_ROWS = 200
@@ -152,9 +153,8 @@ def _holds_a_place(text: str) -> bool:
 def _is_heading(text: str, below: str) -> bool:
     if regex(HEADING_LINE).fullmatch(text) or regex(TABLE_BORDER).fullmatch(below):
         return True
-    return (
-        len(text) < EDGE // 8 and not text.endswith(".") and bool(regex(UNDERLINE).fullmatch(below))
-    )
+    is_short = len(text) <= MAX_HEADING and not text.endswith(".")
+    return is_short and bool(regex(UNDERLINE).fullmatch(below))
 
 
 def _graded_prose(text: str) -> Line:

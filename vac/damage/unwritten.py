@@ -56,6 +56,13 @@ NOT_A_GAP = (
     r"|more (?:on|about)|below|above|handled|ignored|passed|forwarded"
     r"|(?:is|are) (?!similar|omitted))"
 )
+EXPLANATION = r"(?i)(?<!todo): \w"
+# Behind code or under another comment, it takes an order or a number.
+EXPLICIT = rf"{_WRITE} {_THE_REST}|(?:and )?\d+ more"
+POINTS_BACK = r"exist|unchanged|same|previous"
+LEADING_DOTS = rf"[\[( ]*(?:{phrases.DOTS})"
+# A TODO is an honest note, unless it counts what is missing.
+COUNTED_TODO = r"^todo (?=.*\d)"
 
 
 def comment(change: Change) -> Problem | None:
@@ -75,27 +82,21 @@ def comment(change: Change) -> Problem | None:
 def _is_a_gap(change: Change, found: re.Match[bytes]) -> bool:
     text = found["words"].decode(errors="replace").strip(" \t*/}>-")
     words = " ".join(regex(r"[\w/'-]+").findall(text.lower()))
-    if regex(NOT_A_GAP).search(words) or regex(r"(?i)(?<!todo): \w").search(text):
+    if regex(NOT_A_GAP).search(words) or regex(EXPLANATION).search(text):
         return False
-    # Behind code or under another comment, it takes an order or a number as well.
-    is_explicit = regex(rf"{_WRITE} {_THE_REST}|(?:and )?\d+ more").match(words)
-    if not is_explicit and (found["code"] or _goes_on_from_a_comment(found)):
+    is_attached = found["code"] or _goes_on_from_a_comment(found)
+    if is_attached and not regex(EXPLICIT).match(words):
         return False
     has_dots = bool(regex(phrases.DOTS).search(text))
     stands_alone = change.kind in kinds.PROSE or not _heads_code(found)
-    # "Existing code" stands for nothing if there was a file and none of it is lost.
-    if phrases.grade(text) == phrases.SURE and regex(r"exist|unchanged|same|previous").search(
-        words
-    ):
+    is_a_placeholder = phrases.grade(text) == phrases.SURE
+    if is_a_placeholder and regex(POINTS_BACK).search(words):
+        # It stands for nothing if there was a file and none of that is lost.
         return not change.old and (has_dots or stands_alone)
-    if regex(rf"[\[( ]*(?:{phrases.DOTS})").match(text) or (has_dots and stands_alone):
-        if regex(AFTER_DOTS).fullmatch(words):
-            return True
-        if not change.old and phrases.grade(text) == phrases.SURE:
-            return True
-    is_counted = regex(r"\d").search(words)
-    words = words.removeprefix("todo ") if is_counted else words
-    return stands_alone and bool(regex(WITHOUT_DOTS).fullmatch(words))
+    trails_off = regex(LEADING_DOTS).match(text) or (has_dots and stands_alone)
+    if trails_off and (regex(AFTER_DOTS).fullmatch(words) or (is_a_placeholder and not change.old)):
+        return True
+    return stands_alone and bool(regex(WITHOUT_DOTS).fullmatch(regex(COUNTED_TODO).sub("", words)))
 
 
 def _goes_on_from_a_comment(found: re.Match[bytes]) -> bool:
