@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from vac import WriteRefused
+from vac import Contract, Workspace, WriteRefused
 from vac.limits import Limits
 
 PROJECT = Path(__file__).resolve().parent.parent
@@ -54,6 +54,15 @@ def refused(reason, root):
     assert listing(root) == before
     assert len(detail) < 600 and detail.isprintable()
     assert not any(word in detail for word in (str(root), "allow_shrink", "max_bytes", "locks="))
+
+
+@contextmanager
+def watched(root, ledger, **options):
+    """A task that requires nothing, as `vac run` alone opens one. It ends with the block."""
+    ws = Workspace.idle(root, ledger=ledger, watch=True, **options)
+    ws.seal(Contract([], allow=["**"], guard_only=True))
+    yield ws
+    ws.end_task()
 
 
 def python(code, *arguments, **options):

@@ -95,7 +95,7 @@ def test_a_namesake_in_a_subfolder_must_be_known_to_be_new(root, ledger, watch):
     put(root / "old/a.md", TEXT)
     ws = Workspace(root, ["a.md"], allow=["old/**"], min_bytes=9, watch=watch, ledger=ledger)
     for path in "new/a.md", "old/sub/a.md":
-        put(root / path, TEXT)
+        put(root / path, f"{TEXT}This is {path}.\n")
     ws.write_and_verify("old/a.md", ".", append=True)
     for path in ["old/a.md"] if watch else ["old/a.md", "old/sub/a.md"]:
         with refused("stale", root):

@@ -113,7 +113,9 @@ def test_a_folder_or_the_root_replaced_by_a_file(root, ledger):
 def test_strays_are_reported_and_decide_nothing(root, ledger):
     for name in "same", "changed", "removed", ".git/HEAD":
         put(root / name, "old\n")
-    ws = Workspace(root, ["a.md", "b.md"], allow=["tmp/**"], watch=True, ledger=ledger)
+    ws = Workspace(
+        root, ["a.md", "b.md"], allow=["tmp/**"], watch=True, allow_shrink=True, ledger=ledger
+    )
     ws.write_and_verify("out/a.md", TEXT)
     for name in "changed", "new/litter", "tmp/x", ".git/HEAD", "sub/.git/x", "b.md":
         put(root / name, "newer\n")

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from .contract import Contract
 from .disk import globs
 from .disk.file import Stream
-from .disk.paths import locate, matches
-from .disk.survey import survey
+from .disk.paths import locate
 from .errors import WriteRefused, plural
 from .events import Found, Written
 from .limits import Limits
@@ -59,10 +58,13 @@ def run_code(session: Session, *, must_pass: bool) -> Ran:
     return Ran(tuple(results), claims)
 
 
-def judge(session: Session, ran: Ran, failure: str | None, fresh: Written | None) -> Audit:
+def judge(
+    session: Session, ran: Ran, failure: str | None, fresh: Written | None, *, keep: bool
+) -> Audit:
     """Judge the session's task from the disk. The caller holds the lock.
 
     `fresh` is a file that gate 4 has read back under that same lock, so it is not read again.
+    With `keep`, a watched tree is kept as it is now.
     """
     root, task = session.root, session.task
     if task is None:
@@ -75,16 +77,20 @@ def judge(session: Session, ran: Ran, failure: str | None, fresh: Written | None
         tampered = Problem("unverified", TAMPERED)
         entries = [Entry(each.name, each.path, each.problem or tampered) for each in entries]
     interrupted = task.interrupted.items()
-    return Audit(
+    result = Audit(
         has_task=True,
         entries=entries,
         losses=_losses(root, task),
-        strays=_strays(session, task) if task.rules.watch else (),
         interrupted={path: why for path, why in interrupted if not task.contract.match(path)},
         commands=ran.commands or [CommandResult(each) for each in task.rules.must_pass],
         claims=_verify_claims(root, task.contract) if ran.claims is None else ran.claims,
         failure=failure,
     )
+    if not task.rules.watch:
+        return result
+    from .losses import watch  # Most uses of the library do without it.
+
+    return watch.add_to(result, session, task, keep=keep)
 
 
 def examine_files(session: Session, task: Task, fresh: Written | None = None) -> list[Entry]:
@@ -109,6 +115,8 @@ def is_affordable(task: Task, fresh: Written | None, limits: Limits) -> bool:
         return False
     if task.looks_newly_complete:
         return True
+    if task.seal.tree_files > limits.quick_audit_tree:
+        return False
     if len(task.deliveries) > limits.quick_audit_files or not all(task.deliveries.values()):
         return False
     if sum(map(len, [*task.deliveries.values(), task.seal.protected])) > limits.quick_audit_files:
@@ -258,19 +266,6 @@ def _losses(root: str, task: Task) -> dict[str, Loss]:
         losses |= {path: Loss.DELETED for path in then if path not in now}
         losses |= {path: Loss.CHANGED for path in now if now[path] != then.get(path)}
     return dict(sorted(losses.items()))
-
-
-def _strays(session: Session, task: Task) -> list[str]:
-    """Return the files that have changed without a receipt, and outside the contract."""
-    then, now = session.store.tree(task.id), survey(session.root)
-    changed = {path for path in then.keys() | now.keys() if then.get(path) != now.get(path)}
-    contract = task.contract
-    changed -= {*task.receipts, *map(contract.path_of, contract.names)}
-    expected = (
-        *contract.allow,
-        *(g for name in contract.patterns for g in contract.globs_of(name)),
-    )
-    return sorted(path for path in changed if not matches(path, expected))
 
 
 def _verify_claims(root: str, contract: Contract, *, allow_exec: bool = False) -> Outcome | None:

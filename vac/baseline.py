@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from functools import cached_property
 
 from .content import NOTHING, Content, Size
+from .errors import shown
 from .events import Found, Written
 from .gates.content import ANEW
 from .problem import Problem
@@ -25,6 +27,7 @@ class Past:
             self.receipt is None or self.receipt.sha256 != self._last_write.content.sha256
         ):
             self._last_write = None  # Another process has written since.
+        self._watched: Content | None = None  # a file that is not required, as sealing found it
         held = self._last_write.content if self._last_write else None
         is_held = held and on_disk and on_disk.whole and held.data == on_disk.data
         self.on_disk = held if is_held else on_disk  # The held one has its figures taken already.
@@ -32,8 +35,12 @@ class Past:
     def baseline(self, request: Request) -> Baseline:
         """Return the baseline for a write that vac, or another tool, is about to make."""
         from_model = request.origin is Origin.MODEL
+        # Another tool may shrink a file that is only allowed, and its hook must be quick.
+        if request.origin is not Origin.PREVIEW:
+            self._watched = self._as_watched()
         return Baseline(
             original=self.original,
+            last_good=self.last_good,
             trusted=self.trusted if self._task else None,
             whole=self._last_whole(),
             is_unfinished=self._is_unfinished(),
@@ -46,6 +53,7 @@ class Past:
         """Return the baseline for the file on disk, taken as a write over `old`."""
         return Baseline(
             original=self.original,
+            last_good=self.last_good,
             trusted=old,
             whole=old,
             sizes=self._sizes(),
@@ -61,14 +69,18 @@ class Past:
             return None
         if self.receipt is None and self._holds(found.version.sha256):
             return self.on_disk
-        return self._session.store.original(self._task.id, found.version)
+        return self._session.store.original(found.version)
+
+    @cached_property
+    def last_good(self) -> Content | None:
+        """The version before that, if sealing found the file as an earlier task had ruined it."""
+        version = self._task.seal.last_good.get(self._slot.real) if self._task else None
+        return self._session.store.original(version) if version else None
 
     @property
     def trusted(self) -> Content | None:
-        """The file as vac last wrote it or, if that is not at hand, as sealing found it."""
-        if self._is_as_written():
-            return self.on_disk
-        return self._last_write.content if self._last_write else self.original
+        """The file as vac last wrote it or, if that is not at hand, as it last was good."""
+        return self._last_written() or self.last_good or self.original or self._watched
 
     @property
     def is_delivered(self) -> bool:
@@ -77,6 +89,18 @@ class Past:
         if receipt is None or receipt.withheld:
             return False
         return receipt.path == self._slot.path and self._holds(receipt.sha256)
+
+    def _as_watched(self) -> Content | None:
+        if self._task is None or self._slot.name or not self._task.seal.tree:
+            return None
+        from .losses.watch import as_sealed
+
+        return as_sealed(self._session, self._task, self._slot.real, self.on_disk)
+
+    def _last_written(self) -> Content | None:
+        if self._is_as_written():
+            return self.on_disk
+        return self._last_write.content if self._last_write else None
 
     def _holds(self, sha256: str) -> bool:
         return self.on_disk is not None and self.on_disk.sha256 == sha256
@@ -104,6 +128,8 @@ class Past:
         sizes = [self._task.before.get(self._slot.real)]
         if found and found.path == self._slot.real:
             sizes.append(found.extent)
+        if self._watched:
+            sizes.append(self._watched.extent)
         if condensed := self._task.condensed.get(self._slot.real):
             sizes = [condensed]
         if self.receipt:
@@ -134,13 +160,13 @@ class Past:
     def _others_lines(self) -> Sequence[bytes]:
         """Return the lines that someone else added, unless the model has been shown them."""
         on_disk = self.on_disk
-        has_a_past = self.receipt or self._slot.name
+        has_a_past = self.receipt or self._slot.name or self._watched
         if on_disk is None or not has_a_past or on_disk.is_binary:
             return ()
         if self._session.trail.warned.get(self._slot.path) == on_disk.sha256:
             return ()
         earlier = self._last_write.others_lines if self._last_write else ()
-        trusted = self.trusted
+        trusted = self._last_written() or self.original or self._watched
         if trusted is on_disk:
             return earlier
         known = set(_lines(trusted)).difference(earlier) if trusted else set()
@@ -155,6 +181,15 @@ class Past:
             return Problem("stale", cause, ANEW)
         if (slot.real, self.on_disk.sha256) in task.restored:
             return Problem("stale", "The file is an earlier version that was put back.", ANEW)
+        if task.rules.watch:
+            from .losses.watch import older_twin
+
+            if twin := older_twin(self._session, task, self.on_disk):
+                cause = f"The file is the same as {shown(twin)}, which is older than this task."
+                return Problem("stale", cause, ANEW)
+        elif self._is_a_new_link() and not self._is_known_to_be_new(task):
+            cause = "The file is a link to another, which may be older than this task."
+            return Problem("stale", cause, "Put the file itself at this path.")
         # Sealing looks for a bare name at the top only, so one further down needs other evidence.
         not_looked_for = (
             task.contract.is_bare(slot.name) and slot.name not in task.contract.patterns
@@ -164,10 +199,17 @@ class Past:
             return Problem("stale", cause, "Make it at the top level.")
         return None
 
+    def _is_a_new_link(self) -> bool:
+        slot, found = self._slot, self._found()
+        is_link = os.path.islink(os.path.join(self._session.root, slot.path))
+        return is_link and (found is None or found.path != slot.real)
+
     def _is_known_to_be_new(self, task: Task) -> bool:
         path = self._slot.real
         if task.rules.watch:
-            return path not in self._session.store.tree(task.id)
+            from .losses.watch import was_there
+
+            return not was_there(self._session, task, path)
         top, slash, _ = path.partition("/")
         in_a_new_folder = bool(slash) and top not in task.seal.folders
         return in_a_new_folder or task.has_created(path)

@@ -196,6 +196,10 @@ class Rules:
     watch: bool = False
     adopt: bool = False
 
+    def may_shrink(self, path: str) -> bool:
+        """Whether the file at `path` may be gutted or deleted."""
+        return matches(path, self.allow_shrink)
+
     @classmethod
     def of(cls, **options: Any) -> Rules:
         """Make rules from options as people give them. Raises `ContractViolation` for a bad one."""

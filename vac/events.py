@@ -17,12 +17,18 @@ from .proposal import Origin, Proposal
 
 @dataclass(frozen=True)
 class Version:
-    """One version of a file: enough to recognise it, and to put it back from a copy."""
+    """One version of a file: enough to recognise it, and to put it back from a copy.
+
+    Attributes:
+        mode: Its permissions, or None if it was created with the usual ones.
+        sides: If it is a SQLite database, the logs that hold its latest rows.
+    """
 
     path: str
     bytes: int
     sha256: str
-    mode: int
+    mode: int | None
+    sides: tuple[Version, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,10 @@ class Event:
 
     time: str = field(default="", kw_only=True, compare=False)
 
+    def versions(self) -> Sequence[Version]:
+        """Return the versions of files that this event notes, the newest first."""
+        return ()
+
 
 @dataclass(frozen=True)
 class Sealed(Event):
@@ -51,6 +61,9 @@ class Sealed(Event):
         found: The required files that were there, by name or, for a pattern, by path.
         folders: The folders at the top of the root, if a name is bare.
         protected: The hash of each protected file, by path.
+        last_good: For each required file that an earlier task left ruined, its baseline, by path.
+        tree: With `watch`, the id of the snapshot of the root.
+        tree_files: How many files that has.
     """
 
     id: str
@@ -61,6 +74,13 @@ class Sealed(Event):
     found: Mapping[str, Found]
     folders: Sequence[str]
     protected: Mapping[str, str]
+    last_good: Mapping[str, Version] = field(default_factory=dict)
+    tree: str = ""
+    tree_files: int = 0
+
+    def versions(self) -> Sequence[Version]:
+        found = [each.version for each in self.found.values() if each.version]
+        return [*found, *self.last_good.values()]
 
 
 @dataclass(frozen=True)
@@ -70,12 +90,17 @@ class Replacing(Event):
     Attributes:
         old: The version that goes. A copy was kept, unless the write is an `append`.
         before: The file's size, if this is the first time that the task changes it.
+        putting_back: The hash of the earlier version that is about to land, in a restore.
     """
 
     path: str
     old: Version | None = None
     append: bool = False
     before: Size | None = None
+    putting_back: str = ""
+
+    def versions(self) -> Sequence[Version]:
+        return [self.old] if self.old else []
 
 
 @dataclass(frozen=True)
@@ -92,6 +117,7 @@ class Written(Event):
         idle: Whether it was written without a contract.
         format: The name of the format that it has passed, if any.
         condensed: Whether it halved the file and yet kept its content, so that it is the baseline.
+        kept: This version, if a ledger has a copy of it.
     """
 
     how: Literal["write", "append", "edit", "adopt"]
@@ -108,6 +134,10 @@ class Written(Event):
     idle: bool = False
     format: str | None = None
     condensed: bool = False
+    kept: Version | None = None
+
+    def versions(self) -> Sequence[Version]:
+        return [self.kept] if self.kept else []
 
     @classmethod
     def of(
@@ -166,6 +196,32 @@ class Restored(Event):
 
 
 @dataclass(frozen=True)
+class Audited(Event):
+    """An audit found the disk otherwise than the last one did.
+
+    Attributes:
+        tree: With `watch`, the id of the snapshot that it judged.
+        passed: The required files that counted as delivered, and were copied only now.
+        ruined: The hash of each file that it found ruined, by path.
+    """
+
+    tree: str
+    passed: Sequence[Version]
+    ruined: Mapping[str, str]
+
+    def versions(self) -> Sequence[Version]:
+        return self.passed
+
+
+@dataclass(frozen=True)
+class Undoing(Event):
+    """A task is about to be undone. `tree` is the id of a snapshot of all that may be replaced."""
+
+    task: str
+    tree: str
+
+
+@dataclass(frozen=True)
 class ReceiptLost(Event):
     """The record of the latest write to `name` was torn, so no earlier one may count instead."""
 
@@ -174,12 +230,22 @@ class ReceiptLost(Event):
 
 @dataclass(frozen=True)
 class Ended(Event):
-    """A task ended with this audit. `failures` has whatever else failed it, beside its files."""
+    """A task ended with this audit.
+
+    Attributes:
+        failures: Whatever else failed it, beside its files.
+        losses: How many files it lost.
+        tree: With `watch`, the id of the snapshot of the root, if that could be kept.
+        changed: In how many paths that differs from the one at sealing.
+    """
 
     complete: bool
     missing: Sequence[str]
     unverified: Sequence[str]
     failures: Sequence[str] = ()
+    losses: int = 0
+    tree: str = ""
+    changed: int = 0
 
 
 @dataclass(frozen=True)

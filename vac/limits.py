@@ -17,7 +17,6 @@ class Limits:
             at most this many files,
         quick_audit_bytes: and the other files hold at most this many bytes.
         command_seconds: How long each `must_pass` command may run.
-        past_tasks_bytes: How much a ledger keeps of tasks that have ended.
         json_bytes: The largest JSON file or notebook that is parsed. A larger one is refused.
         tree_bytes: The same for Python and TOML, whose parsers build a tree of the whole file.
         code_bytes: The same for source code in another language.
@@ -25,6 +24,11 @@ class Limits:
         depth: How deeply XML and YAML may be nested.
         unpacked_bytes: What any archive may unpack to.
         unpacked_ratio: A large archive may also unpack to this many times its size.
+        quick_audit_tree: With `watch`, the root must also hold at most this many files.
+        kept_file_bytes: A snapshot of the root keeps no larger file, unless it is required.
+        kept_tree_bytes: Of a root that holds more than this, the largest files are not kept.
+        snapshot_seconds: How long a snapshot may take. What it has not reached is not kept.
+        history_bytes: How much a ledger keeps of earlier trees and versions.
     """
 
     file_in_memory: int = 16 * MIB
@@ -33,7 +37,6 @@ class Limits:
     quick_audit_files: int = 32
     quick_audit_bytes: int = 8 * MIB
     command_seconds: float = 600
-    past_tasks_bytes: int = 1024 * MIB
     json_bytes: int = 256 * MIB
     tree_bytes: int = 16 * MIB
     code_bytes: int = 64 * MIB
@@ -41,6 +44,11 @@ class Limits:
     depth: int = 1000
     unpacked_bytes: int = 256 * MIB
     unpacked_ratio: int = 100
+    quick_audit_tree: int = 1000
+    kept_file_bytes: int = 256 * MIB
+    kept_tree_bytes: int = 2048 * MIB
+    snapshot_seconds: float = float("inf")
+    history_bytes: int = 1024 * MIB
 
 
 DEFAULTS = Limits()

@@ -95,7 +95,8 @@ class Baseline:
 
     Attributes:
         original: The required file as sealing found it.
-        trusted: The file as vac last wrote it or, failing that, the original.
+        last_good: If that is what an earlier task made of a good version, that version.
+        trusted: The file as vac last wrote it or, failing that, the last good one or the original.
         whole: The file as it was before any steps that are still unfinished.
         is_unfinished: Whether there are such steps. `whole` may then not be at hand.
         sizes: Its size at sealing, before the task's first write, and at the last one.
@@ -105,6 +106,7 @@ class Baseline:
     """
 
     original: Content | None = None
+    last_good: Content | None = None
     trusted: Content | None = None
     whole: Content | None = None
     is_unfinished: bool = False

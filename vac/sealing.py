@@ -15,7 +15,6 @@ from .disk import globs
 from .disk.file import LockedFile, Stream
 from .disk.folder import Folder
 from .disk.paths import locate, matches
-from .disk.survey import survey
 from .errors import ContractViolation, WriteRefused
 from .events import Found, Sealed, Version
 from .store import Store
@@ -39,7 +38,7 @@ def take_stock(
         if name not in contract.patterns and matches(contract.path_of(name), rules.protect):
             raise ContractViolation(f"{name!r} is required and protected, so it cannot be written")
     task_id = store.new_task()
-    found = {}
+    found, hashes = {}, {}
     for key, name, path in _required_paths(root.path, contract):
         # `keeps` compares every line, so the whole original is needed, whatever its size.
         keeps = any(each.keeps for each in contract.expectations(name, path))
@@ -48,13 +47,20 @@ def take_stock(
         with suppress(WriteRefused):
             real = locate(root.path, "./" + path, must_fit=False).real
             with closing(LockedFile(root, real)) as file:
-                if note := _note(file, room, store, task_id):
+                if note := _note(file, room, store):
                     found[key] = note
-    if rules.watch:
-        store.keep_tree(task_id, survey(root.path))
+            if not rules.may_shrink(real):
+                hashes[real] = note.version.sha256 if note and note.version else ""
     folders = _top_folders(root.path) if any(map(contract.is_bare, contract.names)) else []
     seal = Sealed(task_id, contract, rules, list(contract.checks), detach, found, folders, {})
-    return replace(seal, protected=protected_files(root.path, Task(seal, contract)))
+    task = Task(seal, contract)
+    if rules.watch:
+        from .losses.watch import scope_of
+
+        tree = store.keep_tree(scope=scope_of(task))
+        seal = replace(seal, tree=tree.id, tree_files=tree.count_files())
+    last_good = store.last_good(hashes)
+    return replace(seal, protected=protected_files(root.path, task), last_good=last_good)
 
 
 def protected_files(root: str, task: Task) -> dict[str, str]:
@@ -63,10 +69,10 @@ def protected_files(root: str, task: Task) -> dict[str, str]:
     return {path: _fingerprint(os.path.join(root, path)) for path in paths if task.protects(path)}
 
 
-def version_of(file: LockedFile, content: Content) -> Version:
+def version_of(file: LockedFile, content: Content, sides: tuple[Version, ...] = ()) -> Version:
     """Return what must be known to put back `content`, which was read from `file`."""
     assert file.stat is not None
-    return Version(file.path, content.size, content.sha256, file.stat.st_mode & 0o777)
+    return Version(file.path, content.size, content.sha256, file.stat.st_mode & 0o777, sides)
 
 
 def _required_paths(root: str, contract: Contract) -> Iterator[tuple[str, str, str]]:
@@ -78,15 +84,15 @@ def _required_paths(root: str, contract: Contract) -> Iterator[tuple[str, str, s
             yield name, name, contract.path_of(name)
 
 
-def _note(file: LockedFile, room: int, store: Store, task_id: str) -> Found | None:
+def _note(file: LockedFile, room: int, store: Store) -> Found | None:
     try:
         if not file.open():
             return None
         content = file.read(room)
     except PermissionError:
         return Found(file.path)
-    store.keep_original(task_id, content)
-    return Found(file.path, version_of(file, content), content.extent)
+    store.keep_original(content)
+    return Found(file.path, version_of(file, content, store.keep_sides(file.path)), content.extent)
 
 
 def _top_folders(root: str) -> list[str]:

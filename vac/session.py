@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from threading import get_ident
 from typing import TYPE_CHECKING
 
@@ -14,13 +15,14 @@ from .disk.folder import Folder
 from .disk.paths import MAX_NAME
 from .disk.root import Root
 from .errors import ContractViolation, NoOpenTask, WriteRefused, shown
-from .events import ClaimsDecided, Ended, Event, Refused, Replacing, Sealed, Written
+from .events import ClaimsDecided, Ended, Event, Refused, Replacing, Sealed, Version, Written
 from .gates.overwrite import is_condensed
 from .limits import Limits
 from .options import DELIVERY
 from .problem import Problem
 from .proposal import Mode, Origin, Proposal
 from .sealing import take_stock, version_of
+from .state import Audit
 from .store import Store
 from .store.memory import Memory
 from .store.recent import LastWrite, Recent
@@ -55,7 +57,7 @@ class Session:
             from .store import ledger as on_disk  # Most uses of the library do without it.
 
             self._ledger = on_disk.Ledger(root, ledger, limits)
-        self.store: Store = self._ledger or Memory(limits)
+        self.store: Store = self._ledger or Memory(root, limits)
         self._lock: tuple[Folder, int] | None = None  # as last taken, and by which thread
         self._switch_to(None)
 
@@ -77,6 +79,11 @@ class Session:
         return self._ledger
 
     @property
+    def sealed_here(self) -> bool:
+        """Whether this workspace began its open task, and did not only join it."""
+        return self.task is not None and not self.joined
+
+    @property
     def tampered(self) -> bool:
         """Whether the environment now names other files than it did at sealing."""
         return self.task is not None and os.environ.get(DELIVERY) != self._environment
@@ -93,15 +100,17 @@ class Session:
             with self.folder.open() as root:
                 root.lock()
                 self._lock = root, get_ident()
-                self._catch_up()
-                if origin:
-                    self.require_standing()
                 try:
+                    self._catch_up()
+                    if origin:
+                        self.require_standing()
                     yield root
                 except WriteRefused as refusal:
                     if origin:
                         self._record_refusal(refusal, origin)
                     raise
+                finally:
+                    self.store.release()
         except OSError as error:
             raise failure(str(path), error) from error
 
@@ -118,6 +127,8 @@ class Session:
             yield
         except OSError as error:
             raise failure(".", error) from error
+        finally:
+            self.store.release()
 
     def begin(self, root: Folder, contract: Contract, *, detach: bool) -> None:
         """Seal `contract`, noting what the root holds now."""
@@ -151,6 +162,17 @@ class Session:
         self.store.record(event)
         self.trail.apply(event)
 
+    def keep_new(self, file: LockedFile, proposal: Proposal) -> Version | None:
+        """Keep a required file that has passed the gates, in case a shell destroys it later."""
+        # One copy for each append would fill the ledger. An audit keeps what they add up to.
+        is_appending = proposal.mode is Mode.APPEND and proposal.origin is not Origin.ADOPTED
+        if not (self.store.durable and proposal.requirement) or is_appending:
+            return None
+        new, mode = proposal.new, file.stat.st_mode & 0o777 if file.stat else None
+        self.store.keep(new)
+        sides = self.store.keep_sides(file.path) if proposal.origin is Origin.ADOPTED else ()
+        return Version(file.path, new.size, new.sha256, mode, sides)
+
     def keep_old(self, file: LockedFile, proposal: Proposal) -> None:
         """Keep and record what must be known of the old file, even if the process dies next."""
         slot, old = proposal.slot, proposal.old
@@ -159,7 +181,7 @@ class Session:
         is_append = proposal.mode is Mode.APPEND
         version = before = None
         if old and self.store.durable:
-            version = version_of(file, old)
+            version = version_of(file, old, self.store.keep_sides(slot.real))
             if not is_append:  # After an append, the new file starts with the old one.
                 self.store.keep(old)
         if old and self.task and not self.task.has_touched(slot.real):
@@ -167,10 +189,13 @@ class Session:
         if version or before:
             self.record(Replacing(slot.real, version, is_append, before))
 
-    def record_write(self, proposal: Proposal, withheld: Problem | None) -> Written:
+    def record_write(
+        self, proposal: Proposal, withheld: Problem | None, kept: Version | None
+    ) -> Written:
         """Record that `proposal` is on disk, and remember its content for the next write."""
         condensed = not withheld and is_condensed(proposal)
         written = Written.of(proposal, withheld, idle=self.task is None, condensed=condensed)
+        written = replace(written, kept=kept)
         self.record(written)
         baseline, new = proposal.baseline, proposal.new
         will_be_compared = self.task or withheld or proposal.origin is Origin.MODEL
@@ -179,6 +204,16 @@ class Session:
             unseen = baseline.others_lines if proposal.is_step else ()
             self.recent.put(written.real, LastWrite(new, whole, unseen))
         return written
+
+    def record_audit(self, audit: Audit, *, with_ruins: bool) -> None:
+        """Keep the versions that passed and, `with_ruins`, remember which ones were ruined."""
+        if self.task is None or self._ledger is None:
+            return
+        from .store.keeping import note_audit
+
+        with suppress(OSError):  # The verdict matters more than a ledger that fails.
+            if news := note_audit(self._ledger, self.task, audit, with_ruins=with_ruins):
+                self.record(news)
 
     def record_claims(self, report: Outcome | None) -> None:
         """Record the claims that an audit has decided, for the next agent's brief."""

@@ -6,12 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .errors import NAME_ROOM, plural, shown
 from .events import Ended, Written
 from .problem import Problem
 from .verdict import Outcome
+
+if TYPE_CHECKING:
+    from .store.snapshot import Change
 
 
 class Status(Enum):
@@ -67,21 +70,25 @@ class Audit:
         has_task: False if there was no task to judge.
         entries: The required files, in the contract's order. A pattern may have several.
         losses: What has come to harm, by path.
-        strays: Other files that changed outside the contract. They decide nothing.
+        strays: What has become of other files, outside the contract. They decide nothing.
         interrupted: Writes to other files that the model never finished, by path.
         commands: The results of `must_pass`.
         claims: The report on the sealed claims, if there are any.
         failure: What the caller knows went wrong, such as an agent that crashed.
+        changes: With `watch`, every path that differs from what sealing found.
+        tree: The id of the snapshot that shows them, if it was kept.
     """
 
     has_task: bool = False
     entries: Sequence[Entry] = ()
     losses: Mapping[str, Loss] = field(default_factory=dict)
-    strays: Sequence[str] = ()
+    strays: Mapping[str, str] = field(default_factory=dict)
     interrupted: Mapping[str, Problem] = field(default_factory=dict)
     commands: Sequence[CommandResult] = ()
     claims: Outcome | None = None
     failure: str | None = None
+    changes: Sequence[Change] = ()
+    tree: str = ""
 
     @property
     def status(self) -> Status:
@@ -144,7 +151,14 @@ class Audit:
 
     def as_event(self) -> Ended:
         """Return the record with which a ledger ends the task."""
-        return Ended(self.complete, *self._missing_and_unverified(), self.failures())
+        return Ended(
+            self.complete,
+            *self._missing_and_unverified(),
+            self.failures(),
+            losses=len(self.losses),
+            tree=self.tree,
+            changed=len(self.changes),
+        )
 
     def as_state(self) -> State:
         """Return the documented dict."""

@@ -13,6 +13,7 @@ from .content import NOTHING, Size
 from .contract import NO_EXPECTATION, Contract
 from .disk.paths import matches
 from .events import (
+    Audited,
     Event,
     Found,
     Interrupted,
@@ -21,6 +22,7 @@ from .events import (
     Replacing,
     Restored,
     Sealed,
+    Version,
     Written,
 )
 from .problem import Problem
@@ -69,6 +71,9 @@ class Task(Trail):
         self.deliveries: dict[str, dict[str, Written]] = {name: {} for name in contract.names}
         self.before: dict[str, Size] = {}  # each file's size before the task first changed it
         self.restored: set[tuple[str, str]] = set()  # paths and hashes of versions put back
+        self.accepted: dict[str, Version] = {}  # the latest kept version of each that passed
+        self.ruined: dict[str, str] = {}  # the hash of each file that an audit found ruined
+        self.tree = seal.tree  # the latest snapshot
         self.rejected: dict[str, Refused] = {}  # the latest failure to adopt each file
         # What is left to do, for messages only. A dict would grow slow as names leave its front.
         self.owed = OrderedDict.fromkeys(contract.names, "")
@@ -82,6 +87,13 @@ class Task(Trail):
         match event:
             case Written(name=str(name)):
                 self._deliver(name, event)
+                self.accepted |= {version.path: version for version in event.versions()}
+            case Audited():
+                self.tree = event.tree or self.tree
+                self.ruined |= event.ruined
+                self.accepted |= {version.path: version for version in event.passed}
+            case Replacing() if event.putting_back:
+                self.restored.add((event.path, event.putting_back))
             case Replacing(before=Size() as size):
                 self.before[event.path] = size
             case Refused(problem=Problem()):

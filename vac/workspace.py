@@ -12,8 +12,9 @@ from typing import Any
 
 from . import audit, gates, options
 from .audit import NOTHING_RUN, Ran
+from .changes import Diff, Undone
 from .contract import MAX_BYTES, Check, Contract, Required, Rules, inside_root
-from .disk.file import LockedFile, Stream, failure
+from .disk.file import LockedFile, failure
 from .disk.folder import make_folder
 from .disk.root import absolute
 from .errors import ContractViolation, NotDelivered, VacError, WriteRefused
@@ -24,8 +25,6 @@ from .events import (
     Note,
     Refused,
     Remark,
-    Replacing,
-    Restored,
     Written,
 )
 from .limits import Limits
@@ -34,7 +33,6 @@ from .problem import Problem
 from .proposal import Mode, Origin, Proposal, Request, Slot
 from .propose import UNFINISHED, aim, propose
 from .receipt import Receipt
-from .sealing import version_of
 from .session import Session
 from .state import Audit, State, Status
 
@@ -141,14 +139,22 @@ class Workspace:
                     return replace(_receipt(proposal, withheld), verified=False)
 
                 session.keep_old(file, proposal)
+                kept = None if withheld else session.keep_new(file, proposal)
                 gates.write.commit(file, proposal)  # 4
-                written = session.record_write(proposal, withheld)
+                written = session.record_write(proposal, withheld, kept)
                 complete = then_audit and self._audit_quickly(written)
                 return _receipt(proposal, withheld, complete=complete)
 
-    def _audit(self, ran: Ran, failure: str | None = None, fresh: Written | None = None) -> Audit:
+    def _audit(
+        self,
+        ran: Ran,
+        failure: str | None = None,
+        fresh: Written | None = None,
+        *,
+        keep: bool = False,
+    ) -> Audit:
         """Judge the task from the disk, with the lock held. Nothing else can say "complete"."""
-        result = audit.judge(self._session, ran, failure, fresh)
+        result = audit.judge(self._session, ran, failure, fresh, keep=keep)
         if task := self._session.task:
             task.take_note(result.problems, result.failures())
         return result
@@ -267,7 +273,8 @@ class Workspace:
             self._adopt_all(unfinished)
         ran = audit.run_code(session, must_pass=must_pass)
         with session.reading():
-            result = self._audit(ran, failure)
+            result = self._audit(ran, failure, keep=adopt or end)
+            session.record_audit(result, with_ruins=adopt or end)
             if adopt or end:
                 session.record_claims(result.claims)
             if end and not (retry and result.status is Status.FAILED):
@@ -391,27 +398,70 @@ class Workspace:
 
         Args:
             path: The file, relative to the root. What is there now is kept too.
-            sha256: The start of the version's hash. By default, the previous version.
+            sha256: The start of the version's hash. By default, the newest version that differs
+                from the file and was not judged ruined.
 
         Raises:
             WriteRefused: If the ledger holds no such version.
         """
-        from .store import versions
+        from .store.restore import restore
 
-        session, ledger = self._session, self._session.ledger
-        with session.locked(path) as root:
+        with self._session.locked(path) as root:
             slot = aim(self._root, self.contract, path)
-            with LockedFile(root, slot.real) as file:
-                old = file.read(session.limits.file_in_memory) if file.open() else None
-                now = old.sha256 if old else None
-                wanted, holder = versions.find(ledger, slot.real, now, sha256)
-                if old:
-                    ledger.keep(old)
-                    session.record(Replacing(slot.real, version_of(file, old)))
-                session.record(Restored(wanted))
-                source = Stream(ledger.copies()[holder], wanted.bytes)
-                file.replace(source, source.size, wanted.mode)
-                return wanted.sha256
+            return restore(self._session, root, slot.real, sha256).sha256
+
+    def undo(
+        self,
+        paths: Names = (),
+        *,
+        task: str | None = None,
+        dry_run: bool = False,
+        force: bool = False,
+    ) -> Undone:
+        """Put the tree back as a task with `watch` found it, having kept all that this replaces.
+
+        Args:
+            paths: The files and folders to put back. By default, all.
+            task: A task's id or number. By default this workspace's open task, or else the latest
+                that changed anything.
+            dry_run: Whether only to say what would be done.
+            force: Whether to go on although git's HEAD has moved, or the task has no recorded end.
+
+        Returns:
+            What was put back, removed and left alone. It is false if anything `failed`.
+
+        Raises:
+            ContractViolation: If it needs `force`, or there is no such task or path.
+        """
+        from .store.history import undo
+
+        with self._session.locked() as root:
+            undone = undo(self._session, root, paths, task, dry_run=dry_run, force=force)
+            if not dry_run:
+                self._audit(NOTHING_RUN)  # What is owed may have changed.
+            return undone
+
+    def diff(self, paths: Names = (), *, task: str | None = None) -> Diff:
+        """Return what a task with `watch` changed. The arguments are those of `undo`."""
+        from .store.diff import diff
+
+        with self._session.reading():
+            return diff(self._session, paths, task)
+
+    def forget(self) -> int:
+        """Delete all that the ledger keeps for this root, and return how many bytes that was.
+
+        Raises:
+            ContractViolation: If a task is open.
+        """
+        return self._session.ledger.forget()
+
+    def unkept(self) -> dict[str, str]:
+        """Return the paths that sealing should have kept and could not, each with the reason."""
+        from .losses.watch import unkept
+
+        with self._session.reading():
+            return unkept(self._session)
 
     def history(self, *, earlier: bool = False) -> list[dict[str, Any]]:
         """Return the ledger's records since a task last began or ended; with `earlier`, all."""
@@ -446,7 +496,9 @@ class Workspace:
     def abandon(self, why: str) -> None:
         """End the task as failed, without adopting anything or running its commands."""
         with self._session.reading():
-            self._session.end(self._audit(NOTHING_RUN, why).as_event())
+            result = self._audit(NOTHING_RUN, why, keep=True)
+            self._session.record_audit(result, with_ruins=True)
+            self._session.end(result.as_event())
 
     def record(self, event: Interrupted | Remark | ClaimsDecided) -> None:
         """Record one of the events that arise outside the workspace."""

@@ -72,7 +72,7 @@ def test_a_pattern_on_the_command_line(vac):
     assert vac("run --require *.md", *agent("pass"))[0] == 2
     code, out, _ = vac("run --require *.md", *agent(f"{writes('a.md')}; {writes('b.md', ' ')}"))
     assert code == 2 and re.search(r"a\.md +delivered", out) and re.search(r"b\.md +empty", out)
-    assert vac("run --require *.md", *agent(writes("c.md")))[0] == 0
+    assert vac("run --require *.md", *agent(writes("c.md", "Another finding.")))[0] == 0
 
 
 @pytest.mark.parametrize(("exit_code", "expected"), [(0, 0), (1, 2)])

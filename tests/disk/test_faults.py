@@ -107,14 +107,17 @@ def test_the_order_of_write_sync_and_rename(root, tmp_path, monkeypatch):
     gate_4 = ["write file", "sync file", "replace", "sync b"]
     record = ["write log", "sync log"]
 
-    first = ws.write_and_verify("a/b/c.md", rows(9))
-    assert story(log=log, **paths) == [*gate_4, "sync a", "sync root", *["read file"] * 2, *record]
-    os.link(paths["file"], tmp_path / "keeps its inode from being used again")
-    ws.write_and_verify("a/b/c.md", rows(10))
-    copy = next((tmp_path / "ledger").rglob(first.sha256))
     keep = ["write copy", "sync copy", "replace", "sync copies", *["read copy"] * 2]
-    steps = story(log=log, copy=copy, copies=copy.parent, **paths)
-    assert steps == [*keep, *record, *gate_4, *["read file"] * 2, *record]
+
+    def story_of_a_write(text):
+        sha256 = ws.write_and_verify("a/b/c.md", text).sha256
+        copy = next((tmp_path / "ledger").rglob(sha256))
+        return story(log=log, copy=copy, copies=copy.parent, **paths)
+
+    new_folders, read_back = ["sync a", "sync root"], ["read file"] * 2
+    assert story_of_a_write(rows(9)) == [*keep, *gate_4, *new_folders, *read_back, *record]
+    os.link(paths["file"], tmp_path / "keeps its inode from being used again")
+    assert story_of_a_write(rows(10)) == [*record, *keep, *gate_4, *read_back, *record]
 
 
 @needs_dir_fd

@@ -233,7 +233,7 @@ def test_claims_are_checked_at_done(vac):
     Path("claims.json").write_text(json.dumps(claim), encoding="utf-8")
     agent = Agent(vac, options=f"{OWN} --claims claims.json")
     agent.start()
-    Path("claims.json").unlink()
+    Path("claims.json").write_text(json.dumps({**claim, "value": "else"}), encoding="utf-8")
     Path("report.md").write_bytes(OLD.encode() + b"Something else.\n")
     assert "REFUTED" in agent.done()[2]
     Path("report.md").write_bytes(NEW.encode())

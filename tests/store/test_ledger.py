@@ -130,7 +130,7 @@ def test_the_log_is_json_lines_and_holds_no_refused_content(root, store):
     ws.note("remark", text="half \ud83d\u2028")
     pytest.raises(ContractViolation, ws.note, "receipt", name="报告.md")
     events = [json.loads(line) for line in log_of(store).read_bytes().splitlines()]
-    assert events[1:] == ws.history() and events[0]["format"] == 1
+    assert events[1:] == ws.history() and events[0]["format"] == 2
     assert [event.get("reason") for event in events[2:5]] == ["check", "delivery", "invalid"]
     assert not any(data and b"hunter2" in data for data in listing(store).values())
 
@@ -149,10 +149,10 @@ def test_a_torn_last_record_is_dropped_and_the_task_goes_on(root, store):
 
 def test_a_newer_format_is_an_error(root, store):
     Workspace(root, ["a.md"], ledger=store)
-    put(log_of(store), encode({"event": "begin", "format": 2, "id": "1-a"}, 0))
-    with pytest.raises(ContractViolation, match="format 2"):
+    put(log_of(store), encode({"event": "begin", "format": 3, "id": "1-a"}, 0))
+    with pytest.raises(ContractViolation, match="format 3"):
         Workspace.resume(root, store)
-    with pytest.raises(ContractViolation, match="format 2"):
+    with pytest.raises(ContractViolation, match="format 3"):
         Workspace(root, ["a.md"], ledger=store)
 
 
@@ -319,12 +319,10 @@ def test_a_file_too_large_to_hold_is_kept_and_restored(root, store):
 
 
 def test_old_tasks_are_pruned_but_never_the_last(root, store):
-    ws = Workspace(
-        put(root / "a.md", "0\n").parent, ledger=store, limits=Limits(past_tasks_bytes=10)
-    )
+    ws = Workspace(put(root / "a.md", "0\n").parent, ledger=store, limits=Limits(history_bytes=10))
     for number in 1, 2, 3:
         ws.init_task(["a.md"])
         ws.write_and_verify("a.md", f"{number}\n")
         ws.end_task()
     kept = {name for _, _, names in os.walk(store) for name in names}
-    assert {text for text in ("0\n", "1\n", "2\n") if sha(text) in kept} == {"1\n", "2\n"}
+    assert {text for text in ("0\n", "1\n", "2\n") if sha(text) in kept} == {"2\n"}

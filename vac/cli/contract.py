@@ -52,6 +52,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a command that must succeed",
     )
     add("--claims", metavar="FILE", type=Path, help="claims that every audit must verify")
+    for option, default, text in (
+        ("--keep-file", Orders.keep_file, "the largest file that is kept for `vac undo`"),
+        ("--keep-tree", Orders.keep_tree, "how much of the tree is kept"),
+    ):
+        text += " (default: %(default)s)"
+        add(option, metavar="MIB", type=whole_number, default=default, help=text)
     add("--allow-exec", action="store_true", help="let claims, and a found vac.toml, run code")
 
 

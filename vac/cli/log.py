@@ -10,7 +10,9 @@ from __future__ import annotations
 import argparse
 from collections.abc import Iterator
 
+from ..errors import plural
 from ..events import (
+    Audited,
     ClaimsDecided,
     Ended,
     Event,
@@ -21,6 +23,7 @@ from ..events import (
     Replacing,
     Restored,
     Sealed,
+    Undoing,
     Version,
     Written,
 )
@@ -52,7 +55,9 @@ def _rows(event: Event) -> Iterator[tuple[output.Cell, str]]:
     """Yield what happened, and to what."""
     match event:
         case Sealed():
-            yield ("sealed", "bold"), ", ".join(event.contract.names)
+            names = ", ".join(event.contract.names) or "no required file"
+            tree = f", {plural(event.tree_files, 'file')} in the tree" if event.tree else ""
+            yield ("sealed", "bold"), f"{names} (task {event.id}{tree})"
             kept = (found.version for found in event.found.values() if found.version)
             yield from (("kept", _version(version)) for version in kept)
         case Written():
@@ -66,6 +71,10 @@ def _rows(event: Event) -> Iterator[tuple[output.Cell, str]]:
             yield "kept", _version(version)
         case Restored():
             yield ("restored", "yellow"), _version(event.version)
+        case Audited():
+            yield from (("kept", _version(version)) for version in event.passed)
+        case Undoing():
+            yield ("undo", "yellow"), f"of task {event.task}, having kept the tree"
         case Ended():
             yield ("ended", "bold"), _ending(event)
         case ClaimsDecided():

@@ -33,7 +33,7 @@ def prepare() -> None:
 def say(*cells: Cell, file: TextIO | None = None) -> None:
     """Print one line of cells, escaped, and coloured if it goes to a terminal."""
     stream = file or sys.stdout
-    coloured = _takes_escapes(stream) and not os.environ.get("NO_COLOR")
+    coloured = _is_coloured(stream)
     line = ""
     for cell in cells:
         text = _text(cell, stream)
@@ -41,6 +41,18 @@ def say(*cells: Cell, file: TextIO | None = None) -> None:
             text = f"\x1b[{COLOURS[cell[1]]}m{text}\x1b[0m"
         line += text
     print(line.rstrip(), file=stream)
+
+
+def quote(line: str, colour: str | None) -> None:
+    """Print a line of a file whole. Only what could control a terminal is escaped."""
+    # In a pipe, a carriage return at the end belongs to the line, and `patch` needs it.
+    ending = "\r" if line.endswith("\r") and not sys.stdout.isatty() else ""
+    text = line.removesuffix(ending)
+    if not text.isprintable():
+        text = "".join(ascii(c)[1:-1] if _is_control(c) else c for c in text)
+    if colour and _is_coloured(sys.stdout):
+        text = f"\x1b[{COLOURS[colour]}m{text}\x1b[0m"
+    print(text + ending)
 
 
 def table(rows: Sequence[Sequence[Cell]], *, file: TextIO | None = None) -> None:
@@ -85,29 +97,45 @@ def shell_line(words: Sequence[str]) -> str:
 
 @contextmanager
 def progress(label: str) -> Iterator[None]:
-    """On a terminal, show `label` and the seconds gone by while the block takes long."""
+    """On a terminal, show `label`, the seconds and any snapshot's progress while it takes long."""
     if not _takes_escapes(sys.stderr):
         yield
         return
     import threading
 
-    done, started = threading.Event(), time.monotonic()
+    from ..store.capture import Progress, progress
+
+    done, started, reading = threading.Event(), time.monotonic(), Progress()
 
     def tick() -> None:
         erase = ""
         while not done.wait(PROGRESS_SECONDS):
             erase = "\r\x1b[K"
             line = f"{erase}{shown(label, 60)}... {time.monotonic() - started:.0f} s"
+            if reading.files_read < reading.files:
+                line += f", {reading.files_read:,} of {reading.files:,} files"
+                line += f", {size(reading.bytes_read)} of {size(reading.bytes)}"
             print(line, end="", file=sys.stderr, flush=True)
         print(erase, end="", file=sys.stderr, flush=True)
 
     ticker = threading.Thread(target=tick, daemon=True)
     ticker.start()
+    token = progress.set(reading)
     try:
         yield
     finally:
+        progress.reset(token)
         done.set()
         ticker.join()
+
+
+def _is_control(character: str) -> bool:
+    reorders = unicodedata.bidirectional(character) in ("LRO", "RLO", "LRE", "RLE", "LRI", "RLI")
+    return reorders or (unicodedata.category(character) == "Cc" and character != "\t")
+
+
+def _is_coloured(stream: TextIO) -> bool:
+    return _takes_escapes(stream) and not os.environ.get("NO_COLOR")
 
 
 def _takes_escapes(stream: TextIO) -> bool:

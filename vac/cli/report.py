@@ -9,12 +9,12 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import NoOpenTask, plural
+from ..errors import NoOpenTask, listing, plural
 from ..events import Sealed, Version
 from ..hosts import tasks
 from ..state import Audit, Entry, Status
 from ..workspace import Workspace
-from . import EXIT_FAILED, EXIT_PASSED, EXIT_UNKNOWN, contract, output
+from . import EXIT_FAILED, EXIT_PASSED, EXIT_UNKNOWN, contract, losses, output
 
 MAX_LISTED = 20
 OUTPUT_LINES = 10
@@ -50,7 +50,7 @@ def on_open_task(args: argparse.Namespace, *, end: bool) -> int:
     originals = kept(ws)
     with output.progress("Auditing"):
         audit = ws.audit(adopt=args.adopt, end=end)
-    code = tell(args, ws.root, audit, originals)
+    code = tell(args, ws, audit, originals)
     reasons = {problem.reason for problem in audit.problems.values()}
     if not args.adopt and reasons & {"no_receipt", "changed"}:
         if end:
@@ -62,36 +62,43 @@ def on_open_task(args: argparse.Namespace, *, end: bool) -> int:
 
 
 def kept(ws: Workspace) -> dict[str, Version]:
-    """Return the required files that sealing found, by their names or, for a pattern, paths."""
+    """Return each required file as it last was good, by its name or, for a pattern, its path."""
     seals = [event for event in ws.events() if isinstance(event, Sealed)]
-    found = seals[0].found if seals else {}
-    return {key: each.version for key, each in found.items() if each.version}
+    if not seals:
+        return {}
+    found, last_good = seals[0].found, seals[0].last_good
+    versions = {key: last_good.get(each.path, each.version) for key, each in found.items()}
+    return {**last_good, **{key: version for key, version in versions.items() if version}}
 
 
-def tell(args: argparse.Namespace, root: Path, audit: Audit, originals: dict[str, Version]) -> int:
+def tell(
+    args: argparse.Namespace, ws: Workspace, audit: Audit, originals: dict[str, Version]
+) -> int:
     """Print `audit`, and return the exit code."""
     out = sys.stderr if args.json else sys.stdout
     if args.json:
         output.emit(audit.as_state())
     else:
-        _show(root, audit)
+        _show(ws.root, audit)
     if not (args.json and audit.complete):
         output.say(VERDICTS[audit.status], f": {conclusion(audit)}.", file=out)
-    ruined = [
-        (entry, version) for entry in audit.entries if (version := _ruined(entry, audit, originals))
-    ]
-    if ruined:
-        output.say("To put back what was there before:", file=out)
-    for entry, version in ruined:
-        words = entry.path, "--sha256", version.sha256[:HASH_DIGITS]
-        output.say("  ", command(args, "restore", *words), file=out)
+    if audit.complete and audit.changes and not (args.json or audit.entries):
+        output.say(f"To see what changed: {command(args, 'diff')}")
+    ruined = {
+        version.path: version
+        for entry in audit.entries
+        if (version := _ruined(entry, audit, originals))
+    }
     unwritten = [name for name, each in audit.problems.items() if each.reason in STATES]
     if unwritten and not ruined:
         output.say(f"Next: have the agent write {', '.join(unwritten[:MAX_LISTED])}.", file=out)
+    if ruined or audit.losses:
+        for line in _way_back(args, ws, audit, ruined):
+            output.say(line, file=out)
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         from . import step_summary
 
-        step_summary.append(summary, root, audit)
+        step_summary.append(summary, ws.root, audit)
     return EXIT_CODES[audit.status]
 
 
@@ -137,9 +144,38 @@ def _show(root: Path, audit: Audit) -> None:
             for line in result.output.splitlines()[-OUTPUT_LINES:]:
                 output.say("  ", line)
             output.say()
-    _list([f"{loss.value}  {path}" for path, loss in audit.losses.items()], ("Lost:", "red"))
-    strays = plural(len(audit.strays), "stray")
-    _list(list(audit.strays), (strays, "yellow"), " (changed outside the contract):")
+    strays = [f"{how}  {path}" for path, how in audit.strays.items() if path not in audit.losses]
+    _list(strays, (plural(len(strays), "stray"), "yellow"), " (changed outside the contract):")
+    if audit.losses:
+        losses.show(audit)
+
+
+def _way_back(
+    args: argparse.Namespace, ws: Workspace, audit: Audit, ruined: dict[str, Version]
+) -> Iterator[str]:
+    """Yield the lines that say how to mend the harm: with one command, wherever one will do."""
+    sealed = {change.path: change.before for change in audit.changes}
+    # An undo goes back to what this task found, which an earlier one may have ruined.
+    restored = {
+        path: version
+        for path, version in ruined.items()
+        if not ((entry := sealed.get(path)) and entry.content == version.sha256)
+    }
+    if len(ruined) == 1 and audit.losses.keys() <= ruined.keys():
+        restored = ruined
+    commands = [
+        command(args, "restore", path, "--sha256", version.sha256[:HASH_DIGITS])
+        for path, version in restored.items()
+    ]
+    if paths := sorted({*audit.losses, *ruined} - restored.keys()):
+        words, beyond_help = losses.way_back(ws, audit, paths)
+        if beyond_help:
+            yield f"vac cannot bring back {listing(beyond_help)}, which it could not keep."
+        if words is not None:
+            commands.insert(0, command(args, "undo", *words))
+    if commands:
+        yield "To put back what was there before:"
+        yield from (f"  {each}" for each in commands)
 
 
 def _list(lines: list[str], *title: output.Cell) -> None:

@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sha256",
         metavar="HASH",
-        help="the start of a version's hash, from `vac log` (default: the previous version)",
+        help="the start of a version's hash, from `vac log` (default: the newest good one)",
     )
 
 

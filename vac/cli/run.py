@@ -1,11 +1,13 @@
 """Run any agent in the root, then judge the files that it owes.
 
-This fails if the command does, or if a file is absent, empty, stale, gutted or damaged. The
-command keeps the terminal, standard input and signals. With --json its standard output goes to
-standard error, and the audit's state is all that is printed.
+This fails if the command does, or if a file is absent, empty, stale, gutted or damaged. It
+also fails if any other file is lost, which `vac undo` mends. With nothing required, that is all
+that it looks for. The command keeps the terminal, standard input and signals. With --json its
+standard output goes to standard error, and the audit's state is all that is printed.
 
 example:
   vac run --require report.md,summary.csv -- my-agent "write the weekly report"
+  vac run -- my-agent "tidy up"
 """
 
 from __future__ import annotations
@@ -62,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("name the command to run: vac run --require report.md -- my-agent")
     if args.tries == 0:
         raise UsageError("--tries must be 1 or more")
-    with output.progress("Noting what is there"):
+    with output.progress("Keeping what is there"):
         ws = tasks.seal(contract.orders(args, guards=True), supersede=True, tell=output.complain)
     originals = report.kept(ws)
     if args.tries:
@@ -71,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
         audit = _try(args, ws, command, {}, retry=False)
     if not args.json:
         output.say()
-    return report.tell(args, ws.root, audit, originals)
+    return report.tell(args, ws, audit, originals)
 
 
 def _try_repeatedly(args: argparse.Namespace, ws: Workspace, command: list[str]) -> Audit:

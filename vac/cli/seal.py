@@ -1,6 +1,6 @@
 """Open a task: name the files that are owed, and note what is there now.
 
-The task stays open until `vac end`. Required files that exist are copied, for `vac restore`.
+The task stays open until `vac end`. The whole tree is kept, for `vac diff` and `vac undo`.
 
 example:
   vac seal --require report.md,summary.csv --min-lines 5
@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
     orders = contract.orders(args)
     if not orders.has_a_contract:
         raise UsageError("name the files to deliver, with --require, VAC_DELIVERY or a vac.toml")
-    with output.progress("Noting what is there"):
+    with output.progress("Keeping what is there"):
         ws = tasks.seal(orders, detach=True, tell=output.complain)
     if args.json:
         output.emit({"task": ws.task_id, "root": str(ws.root), "required": ws.contract_names})

@@ -52,7 +52,7 @@ def min_rows(expect: Expect, proposal: Proposal) -> Problem | None:
 
 def keeps(expect: Expect, proposal: Proposal) -> Problem | None:
     """The file still has every line, or every JSON record, that sealing found in it."""
-    original, path = proposal.baseline.original, proposal.slot.path
+    original, path = proposal.baseline.last_good or proposal.baseline.original, proposal.slot.path
     if original is None:
         return None
     if is_json(path):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from .. import damage, formats
 from ..content import Content, Size
-from ..disk.paths import matches
 from ..errors import WriteRefused, plural, shown
 from ..problem import Problem
 from ..proposal import Mode, Proposal
@@ -61,10 +60,13 @@ def _lost(proposal: Proposal, old: Content | None) -> Problem | None:
 
 def _halved(proposal: Proposal) -> Problem | None:
     """Is it less than half of the file that is there, or of an earlier version?"""
-    if proposal.is_other_tools_own_file or matches(proposal.slot.path, proposal.rules.allow_shrink):
+    if proposal.is_other_tools_own_file or proposal.rules.may_shrink(proposal.slot.path):
         return None
     if is_condensed(proposal):
         return None
+    good = proposal.baseline.last_good
+    if good and (problem := _under_half(proposal.new, good.extent, "Its last good version had")):
+        return problem
     if proposal.old and (problem := _under_half(proposal.new, proposal.old.extent, "The file has")):
         return problem
     for size in proposal.baseline.sizes:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from .. import options
 from ..contract import Contract
 from ..errors import ContractViolation
+from ..limits import MIB, Limits
 
 if TYPE_CHECKING:
     from ..contract_file import Wishes
@@ -31,6 +32,8 @@ class Orders:
         contract_file: The file that was named. Without one, `vac.toml` is looked for in the root.
         claims: A file of claims that every audit must verify.
         allow_exec: Whether claims, and the commands in a file that was only found, may run.
+        keep_file: The largest file that sealing keeps, in MiB.
+        keep_tree: How much of the tree it keeps, in MiB.
     """
 
     root: Path = Path()
@@ -46,6 +49,13 @@ class Orders:
     min_lines: int = 0
     claims: Path | None = None
     allow_exec: bool = False
+    keep_file: int = Limits.kept_file_bytes // MIB
+    keep_tree: int = Limits.kept_tree_bytes // MIB
+
+    @property
+    def limits(self) -> Limits:
+        """The limits to seal with."""
+        return Limits(kept_file_bytes=self.keep_file * MIB, kept_tree_bytes=self.keep_tree * MIB)
 
     @property
     def real_root(self) -> str:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 
-from ..errors import ContractViolation, NoOpenTask
+from ..errors import ContractViolation, NoOpenTask, listing
 from ..events import Remark, Sealed
 from ..store import place
 from ..store.ledger import Ledger
@@ -17,6 +18,7 @@ TASK_VARIABLE = "VAC_TASK"  # How `vac run` names its task to the hooks of the a
 CONVERSATION = "conversation"
 # The hook remarks these as a conversation ends and resumes. In between, its task gives way.
 LEFT, RETURNED = "left", "resumed"
+LIST_ROOM = 1000
 
 Tell = Callable[[str], None]
 
@@ -39,7 +41,7 @@ def seal(
         detach: Whether the task stays open when this process ends.
         supersede: Whether to end a conversation's task that is in the way. One that has crashed
             looks the same as one that is idle.
-        tell: Is given a sentence for the person, if a task had to give way.
+        tell: Is given a sentence for the person, if a task had to give way or a file is not kept.
         terms: JSON data to seal with the contract.
 
     Raises:
@@ -48,14 +50,28 @@ def seal(
     contract, options = orders.contract(**terms)
     if (notice := _make_way(orders, terms.get(CONVERSATION), supersede=supersede)) and tell:
         tell(notice)
-    ws = Workspace.idle(orders.root, ledger=orders.ledger, watch=True, **options)
+    ws = Workspace.idle(
+        orders.root, ledger=orders.ledger, watch=True, limits=orders.limits, **options
+    )
     try:
         ws.seal(contract, detach=detach)
     except ContractViolation as error:
         if find(orders) is None:
             raise
         raise Occupied(str(error)) from error  # A rival has sealed just now.
+    if tell:
+        for sentence in not_kept(ws):
+            tell(sentence)
     return ws
+
+
+def not_kept(ws: Workspace) -> Iterator[str]:
+    """Yield a sentence for each reason why an undo could not bring back some of the tree."""
+    by_reason = defaultdict(list)
+    for path, reason in ws.unkept().items():
+        by_reason[reason].append(path)
+    for reason, paths in by_reason.items():
+        yield f"not kept, so no undo can bring it back ({reason}): {listing(paths, LIST_ROOM)}"
 
 
 def join(orders: Orders) -> Workspace:

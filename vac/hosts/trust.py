@@ -11,7 +11,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ..disk.folder import make_folder
-from ..store.ledger import PRIVATE_FILE, PRIVATE_FOLDER, Ledger
+from ..store.contents import PRIVATE_FILE, PRIVATE_FOLDER
+from ..store.ledger import Ledger
 
 if TYPE_CHECKING:
     from ..contract_file import Wishes

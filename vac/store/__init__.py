@@ -6,11 +6,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from ..content import Content
-from ..disk.survey import Tree
 from ..events import Ended, Event, Sealed, Version
+
+if TYPE_CHECKING:
+    from ..disk.tree import Scope
+    from .snapshot import Snapshot
 
 
 class Store(ABC):
@@ -55,17 +59,32 @@ class Store(ABC):
         """Return the size up to which the next original should be read into memory."""
 
     @abstractmethod
-    def keep_original(self, task_id: str, content: Content) -> None:
+    def keep_original(self, content: Content) -> None:
         """Keep a required file as sealing found it."""
 
     @abstractmethod
-    def original(self, task_id: str, version: Version) -> Content:
+    def original(self, version: Version) -> Content:
         """Return what `keep_original` was given."""
 
-    @abstractmethod
-    def keep_tree(self, task_id: str, tree: Tree) -> None:
-        """Keep the survey of the root that sealing made."""
+    def keep_sides(self, path: str) -> tuple[Version, ...]:
+        """If `path` is a SQLite database, keep the logs that belong with it, and return them."""
+        return ()
+
+    def last_good(self, found: Mapping[str, str]) -> dict[str, Version]:
+        """Return the last good version of each path whose hash, or "" for none, is a ruin's."""
+        return {}
 
     @abstractmethod
-    def tree(self, task_id: str) -> Tree:
-        """Return what `keep_tree` was given."""
+    def keep_tree(self, *, scope: Scope | None = None, sealed: Snapshot | None = None) -> Snapshot:
+        """Keep the root as it is now: at sealing with a `scope`, and later against `sealed`."""
+
+    @abstractmethod
+    def look_at_tree(self, sealed: Snapshot) -> Snapshot:
+        """Return the root as it is now, to compare with `sealed`. Nothing is kept."""
+
+    @abstractmethod
+    def snapshot(self, tree: str) -> Snapshot:
+        """Return the snapshot that has the id `tree`."""
+
+    def release(self) -> None:  # noqa: B027 (most have nothing to do)
+        """Tidy up, since the root is about to be unlocked."""

@@ -1,4 +1,4 @@
-"""What outlives a process: a log and a folder of replaced versions for each task.
+"""What outlives a process: a log for each task, and the versions and trees that the logs name.
 
 The caller holds the root's lock, and has called `news()` since taking it.
 """
@@ -6,28 +6,38 @@ The caller holds the root's lock, and has called `news()` since taking it.
 from __future__ import annotations
 
 import hashlib
-import json
 import os
 import re
-from collections.abc import Iterator
-from contextlib import closing, suppress
-from functools import partial
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+from typing import TYPE_CHECKING, TypeVar
 
-from ..content import Content, LargeContent
-from ..disk.file import LockedFile, open_to_read, rename
+from ..content import Content
+from ..disk.file import Stream, rename
 from ..disk.folder import Folder, make_folder
 from ..disk.hold import Hold, is_held
-from ..disk.survey import Tree
+from ..disk.tree import SQLITE_LOGS, Scope
 from ..errors import ContractViolation
 from ..events import Ended, Event, Sealed, Version
 from ..limits import Limits
 from . import Store, place
+from .contents import BLOCK, PRIVATE_FOLDER, NotKept, StoredContents, store_file
+from .last_good import LastGood
 from .log import Log, beginning
 from .records import Record, from_record, to_record
+from .tally import Tally
 
-CURRENT, PAST, TREE = "current.jsonl", "log.jsonl", "tree.json"
+if TYPE_CHECKING:
+    from .snapshot import Snapshot
+
+CURRENT, PAST = "current.jsonl", "log.jsonl"
 KEY_DIGITS = 24
-PRIVATE_FOLDER, PRIVATE_FILE = 0o700, 0o600
+REMEMBERED = 2  # An audit compares two snapshots, and a write may need two originals.
+SQLITE_MAGIC = b"SQLite format 3\0"
+
+T = TypeVar("T")
 
 
 class Ledger(Store):
@@ -40,13 +50,15 @@ class Ledger(Store):
     durable = True
 
     def __init__(self, root: str, location: object, limits: Limits = Limits()) -> None:  # noqa: B008
-        self._limits = limits
+        self.limits = limits
         home = place.find(root, location)
         key = hashlib.sha256(os.fsencode(os.path.normcase(root))).hexdigest()[:KEY_DIGITS]
         self.root, self.path = root, os.path.join(home, key)
         self.log = Log(os.path.join(self.path, CURRENT))
         self._held: Hold | None = None
-        self._original: Content | None = None  # the last one that was read
+        self._contents, self._is_up_to_date = StoredContents(self.path), False
+        self._originals: dict[str, Content] = {}
+        self._snapshots: dict[str, Snapshot] = {}
 
     def new_task(self) -> str:
         other, _ = self.open_task()
@@ -54,6 +66,10 @@ class Ledger(Store):
             raise ContractViolation(
                 f"a task is still open in {self.root}: Workspace.resume() joins it, or can end it"
             )
+        if other and other.found:
+            from .keeping import note_abandoned
+
+            self.record(note_abandoned(self, other))
         return self._new_folder()
 
     def begin(self, seal: Sealed) -> None:
@@ -80,37 +96,118 @@ class Ledger(Store):
             self._held = None
 
     def keep(self, version: Content) -> None:
-        self._store(self._ready(), version.sha256, version)
+        self._ready()
+        self.keep_original(version)
 
     def room_for_original(self) -> int:
-        return self._limits.file_in_memory
+        return self.limits.file_in_memory
 
-    def keep_original(self, task_id: str, content: Content) -> None:
-        self._store(task_id, content.sha256, content)
+    def keep_original(self, content: Content) -> None:
+        self.contents.keep(content.sha256, content.pieces(), content.size)
 
-    def original(self, task_id: str, version: Version) -> Content:
-        if self._original and self._original.sha256 == version.sha256:
-            return self._original
-        source = partial(open_to_read, self._at(task_id, version.sha256))
-        if version.bytes > self._limits.file_in_memory:
-            content: Content = LargeContent(source, version.bytes)
-        else:
-            with source() as file:
-                content = Content(file.read(version.bytes))
-        if content.sha256 != version.sha256:
-            raise self.log.damaged(f"its copy of {version.path!r} has changed")
-        self._original = content
-        return content
+    def original(self, version: Version) -> Content:
+        if version.sha256 not in self._originals:
+            content = self.contents.content(version.sha256, self.limits.file_in_memory)
+            _remember(self._originals, version.sha256, content)
+        return self._originals[version.sha256]
 
-    def keep_tree(self, task_id: str, tree: Tree) -> None:
-        self._store(task_id, TREE, Content(json.dumps(tree).encode()))
+    def keep_sides(self, path: str) -> tuple[Version, ...]:
+        sides = []
+        for log in (path + suffix for suffix in SQLITE_LOGS):
+            full = os.path.join(self.root, log)
+            if os.path.isfile(full) and not os.path.islink(full) and self._is_database(path):
+                info = os.lstat(full)
+                if info.st_size:
+                    content = Content(b"".join(Stream(full, info.st_size)))
+                    self.keep_original(content)
+                    sides.append(Version(log, content.size, content.sha256, info.st_mode & 0o777))
+        return tuple(sides)
 
-    def tree(self, task_id: str) -> Tree:
+    def last_good(self, found: Mapping[str, str]) -> dict[str, Version]:
+        table = LastGood(self.path)
+        versions = {path: table.behind(path, sha256) for path, sha256 in found.items()}
+        return {path: good for path, good in versions.items() if good}
+
+    def keep_tree(self, *, scope: Scope | None = None, sealed: Snapshot | None = None) -> Snapshot:
+        from .capture import capture
+
         try:
-            with open(self._at(task_id, TREE), "rb") as file:
-                return dict(json.load(file))
-        except (FileNotFoundError, ValueError, TypeError) as error:
-            raise self.log.damaged(f"its {TREE} is missing or spoilt") from error
+            tree = capture(
+                self.root,
+                self.contents,
+                self.limits,
+                scope=scope,
+                latest=self._latest(),
+                sealed=sealed,
+            )
+            _remember(self._snapshots, tree.id, tree)
+        except BaseException:
+            self.contents.close()
+            raise
+        if (tally := self._tally()).tree != tree.id:
+            replace(tally, tree=tree.id).write(self.path)
+        return tree
+
+    def look_at_tree(self, sealed: Snapshot) -> Snapshot:
+        from .capture import look
+
+        return look(self.root, self.limits, sealed, self._latest())
+
+    def snapshot(self, tree: str) -> Snapshot:
+        from .snapshot import Snapshot
+
+        if tree not in self._snapshots or not self.contents.has(tree):
+            _remember(self._snapshots, tree, Snapshot.load(self.contents, tree))
+        return self._snapshots[tree]
+
+    def release(self) -> None:
+        contents = self._contents
+        added, contents.bytes_added = contents.bytes_added, 0
+        try:
+            if added:
+                # What has been done must not be reported as failed because tidying up failed.
+                with suppress(OSError, ContractViolation):
+                    self._count(added)
+        finally:
+            contents.close()
+
+    @property
+    def contents(self) -> StoredContents:
+        """All that is kept. The first use brings a ledger of format 1 up to date."""
+        if not self._is_up_to_date:
+            self._tally()
+        return self._contents
+
+    def forget(self) -> int:
+        """Delete all that is kept for this root, and return how many bytes that was."""
+        if not os.path.isdir(self.root):
+            return self._forget()
+        # The session's way of taking the lock reads the log, which may be damaged.
+        with Folder(self.root) as root:
+            root.lock()
+            return self._forget()
+
+    def _forget(self) -> int:
+        import shutil
+
+        seal = None
+        with suppress(ContractViolation):  # A damaged ledger is a reason to start afresh.
+            seal, _ = self.open_task()
+        if seal and not self.is_abandoned(seal):
+            raise ContractViolation(f"a task is still open in {self.root}. `vac end` closes it.")
+        self._contents.close()
+        # It leaves in one step, so that no half of a ledger can be taken for a whole one.
+        going = f"{self.path}.forgotten"
+        size = 0
+        for _ in range(2):  # The first is for what an earlier attempt left.
+            if os.path.isdir(going):
+                for folder, _, names in os.walk(going):
+                    size += sum(os.path.getsize(os.path.join(folder, name)) for name in names)
+                shutil.rmtree(going)
+            if os.path.isdir(self.path):
+                rename(self.path, going)
+        self.log = Log(self.log.path)
+        return size
 
     def open_task(self) -> tuple[Sealed | None, Iterator[Event]]:
         """Return the seal of the open task, if there is one, and what has happened since."""
@@ -125,32 +222,89 @@ class Ledger(Store):
 
     def records(self, *, earlier: bool) -> list[Record]:
         """Return the current log's records; with `earlier`, after those of all past logs."""
-        records: list[Record] = []
-        for log_id in self._ids() if earlier else ():
-            # One spoilt log of the past should not lock away the versions in all the others.
-            with suppress(ContractViolation):
-                records += Log(self._at(log_id, PAST)).read()
-        return [*records, *Log(self.log.path).read()]
+        past = [self._records_of(log_id) for log_id in self.past_ids()] if earlier else []
+        return [*chain.from_iterable(past), *Log(self.log.path).read()]
 
     def events(self, *, earlier: bool) -> list[Event]:
         """Return the same as events."""
         return list(map(from_record, self.records(earlier=earlier)))
 
-    def copies(self) -> dict[str, str]:
-        """Return the path of each kept version, by its hash."""
-        folders = map(self._at, self._ids())
-        return {name: os.path.join(at, name) for at in folders for name in os.listdir(at)}
+    def past_ids(self) -> list[str]:
+        """Return the ids of the logs that have been put away, the oldest first."""
+        return [log_id for log_id in self._ids() if log_id != self.log.id]
+
+    def events_of(self, log_id: str) -> list[Event]:
+        """Return the events of one of those logs."""
+        return list(map(from_record, self._records_of(log_id)))
+
+    def size_of_log(self, log_id: str) -> int:
+        """Return the bytes of one of those logs."""
+        with suppress(FileNotFoundError):
+            return os.stat(self._at(log_id, PAST)).st_size
+        return 0
+
+    def delete_log(self, log_id: str) -> None:
+        """Delete one of those logs, and its folder."""
+        for name in os.listdir(self._at(log_id)):
+            os.unlink(self._at(log_id, name))
+        os.rmdir(self._at(log_id))
+
+    def _records_of(self, log_id: str) -> list[Record]:
+        # One spoilt log of the past should not lock away the versions in all the others.
+        with suppress(ContractViolation):
+            return list(Log(self._at(log_id, PAST)).read())
+        return []
+
+    def _tally(self) -> Tally:
+        tally = Tally.read(self.path)
+        if tally is None:
+            tally = Tally()
+            if ids := self._ids():
+                from .format1 import gather_versions
+
+                gather_versions(self.path, ids)
+                # Nobody knows how much there is, so the next addition prunes.
+                tally = Tally(int(ids[-1].partition("-")[0]), added=self.limits.history_bytes)
+                with suppress(OSError):
+                    tally.write(self.path)
+        self._is_up_to_date = True
+        return tally
+
+    def _count(self, added: int) -> None:
+        """Prune whenever a quarter of the limit has been added, down to the other three."""
+        tally, limit = self._tally(), self.limits.history_bytes
+        is_due = tally.added + added > limit // 4
+        replace(tally, added=tally.added + added).write(self.path, durably=is_due)
+        if is_due:
+            from .prune import prune
+
+            prune(self, limit - limit // 4, tally.tree)
+            replace(tally, added=0).write(self.path)
+
+    def _latest(self) -> Snapshot | None:
+        with suppress(NotKept):
+            if tree := self._tally().tree:
+                return self.snapshot(tree)
+        return None
+
+    def _is_database(self, path: str) -> bool:
+        with suppress(FileNotFoundError, PermissionError):
+            start = Stream(os.path.join(self.root, path), len(SQLITE_MAGIC))
+            return b"".join(start) == SQLITE_MAGIC
+        return False
 
     def _new_folder(self) -> str:
         """Make the folder of the next log, and return its id. Ids sort by age."""
-        number = max((int(name.partition("-")[0]) for name in self._ids()), default=0) + 1
-        log_id = f"{number:08}-{os.urandom(4).hex()}"
+        tally = self._tally()
+        log_id = f"{tally.logs + 1:08}-{os.urandom(4).hex()}"
         home = os.path.dirname(self.path)
         with place.writing_in(home):
             make_folder(home, PRIVATE_FOLDER)
             if not os.listdir(home):  # A folder that has other uses keeps its mode.
                 with suppress(PermissionError):
                     os.chmod(home, PRIVATE_FOLDER)
+            make_folder(self.path, PRIVATE_FOLDER)
+            replace(tally, logs=tally.logs + 1).write(self.path, durably=True)
             make_folder(self._at(log_id), PRIVATE_FOLDER)
         return log_id
 
@@ -160,12 +314,11 @@ class Ledger(Store):
             if seal and not seal.detached:
                 self._held = Hold(self._at(log_id))
             start = beginning(log_id, self.root, to_record(seal) if seal else None)
-            self._store("", CURRENT, Content(start))
+            store_file(self.path, CURRENT, [start], len(start))
             self.log.read()
         except BaseException:
             self.let_go()
             raise
-        self._prune()
 
     def _put_away(self) -> None:
         """End the current log. A rename does it, so that no cut can bring a task back."""
@@ -176,8 +329,7 @@ class Ledger(Store):
             for path in self._at(log_id), self.path:
                 with Folder(path) as folder:
                     folder.sync()
-            with suppress(OSError):
-                os.unlink(self._at(log_id, TREE))
+            self._contents.bytes_added += self.size_of_log(log_id) + 2 * BLOCK
         self.let_go()
 
     def _ready(self) -> str:
@@ -186,30 +338,6 @@ class Ledger(Store):
             self._begin_log(self._new_folder())
         assert self.log.id is not None
         return self.log.id
-
-    def _store(self, log_id: str, name: str, content: Content) -> None:
-        path = self._at(log_id) if log_id else self.path
-        with (
-            place.writing_in(self.path),
-            Folder(path) as folder,
-            closing(LockedFile(folder, name)) as file,
-        ):
-            file.open()
-            file.replace(content.pieces(), content.size, PRIVATE_FILE)
-
-    def _prune(self) -> None:
-        """Drop the oldest tasks, but never the last that kept a version, whatever its size."""
-        total, spared = 0, False
-        with suppress(OSError):
-            for log_id in reversed(self._ids()[:-1]):
-                with os.scandir(self._at(log_id)) as entries:
-                    sizes = {entry.name: entry.stat().st_size for entry in entries}
-                total += sum(sizes.values())
-                if spared and total > self._limits.past_tasks_bytes:
-                    for name in sizes:
-                        os.unlink(self._at(log_id, name))
-                    os.rmdir(self._at(log_id))
-                spared = spared or bool(sizes.keys() - {PAST, TREE})
 
     def _ids(self) -> list[str]:
         try:
@@ -220,3 +348,9 @@ class Ledger(Store):
 
     def _at(self, *names: str) -> str:
         return os.path.join(self.path, *names)
+
+
+def _remember(held: dict[str, T], key: str, value: T) -> None:
+    held[key] = value
+    if len(held) > REMEMBERED:
+        del held[next(iter(held))]

@@ -20,7 +20,7 @@ from ..disk.folder import close, sync
 from ..errors import ContractViolation
 from .records import Record
 
-FORMAT = 1
+FORMAT = 2
 CRC_KEY, CRC_DIGITS, CLOSING = b',"crc":"', 8, b'"}\n'
 TRAILER = CRC_DIGITS + len(CLOSING)
 MAX_HEAD = 2**15
@@ -135,8 +135,10 @@ class Log:
     def _read_head(self, line: bytes) -> str:
         try:
             head = json.loads(line)
-            if head["format"] != FORMAT:
-                raise self.damaged(f"it has format {head['format']!r}; this vac reads {FORMAT}")
+            if head["format"] not in range(1, FORMAT + 1):
+                raise self.damaged(
+                    f"it has format {head['format']!r}; this vac reads 1 to {FORMAT}"
+                )
             if _sound(line, len(line), 0):
                 return str(head["id"])
         except (ValueError, TypeError, KeyError, RecursionError):

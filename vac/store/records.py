@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from typing import Any
 
 from ..content import NOTHING, Size
 from ..contract import Contract, Rules
 from ..errors import ContractViolation
 from ..events import (
+    Audited,
     ClaimsDecided,
     Ended,
     Event,
@@ -21,6 +22,7 @@ from ..events import (
     Replacing,
     Restored,
     Sealed,
+    Undoing,
     Version,
     Written,
 )
@@ -32,6 +34,7 @@ Record = dict[str, Any]
 RESERVED = ("begin", "seal", "replace", "receipt", "refusal", "restore", "void", "end")
 # Any other name is theirs to use, even one of vac's own. This key tells the two apart.
 BY_CALLER = "_note"
+VERSION_KEYS = "path", "bytes", "sha256", "mode"
 REMARKS = ("sent_back", "gave_up", "made_good", "left", "resumed", "command_failed")
 
 
@@ -41,8 +44,10 @@ def to_record(event: Event) -> Record:
         case Sealed():
             return {"event": "seal", **_seal(event)}
         case Replacing():
-            old = asdict(event.old) if event.old else {}
-            rest = _present(append=event.append, before=event.before)
+            old = version_record(event.old) if event.old else {}
+            rest = _present(
+                append=event.append, before=event.before, putting_back=event.putting_back
+            )
             return {"event": "replace", "path": event.path, **old, **rest}
         case Written():
             return {"event": "receipt", **_receipt(event)}
@@ -53,10 +58,17 @@ def to_record(event: Event) -> Record:
             about = _problem(event.problem) | _present(idle=event.idle)
             return {"event": "write_interrupted", "path": event.path, **about}
         case Restored():
-            return {"event": "restore", **asdict(event.version)}
+            return {"event": "restore", **version_record(event.version)}
+        case Audited():
+            passed = list(map(version_record, event.passed))
+            about = {"tree": event.tree, "passed": passed, "ruined": event.ruined}
+            return {"event": "audited", **about}
+        case Undoing():
+            return {"event": "undo", "task": event.task, "tree": event.tree}
         case Ended():
             files = {"missing": event.missing, "unverified": event.unverified}
-            rest = _present(failures=event.failures)
+            rest = _present(failures=event.failures, losses=event.losses)
+            rest |= _present(tree=event.tree, changed=event.changed)
             return {"event": "end", "complete": event.complete, **files, **rest}
         case ClaimsDecided():
             return {"event": "claims", "decided": event.decided}
@@ -88,19 +100,21 @@ def _task_event(record: Record) -> Event:
             return _read_seal(record)
         case "replace":
             before = Size(*record["before"]) if "before" in record else None
-            append = "append" in record
-            return Replacing(record["path"], _read_version(record), append, before, time=time)
+            old = read_version(record) if "sha256" in record else None
+            append, putting_back = "append" in record, record.get("putting_back", "")
+            return Replacing(record["path"], old, append, before, putting_back, time=time)
         case "receipt":
             return _read_receipt(record)
         case "refusal":
             sha256, problem = record.get("sha256"), _read_problem(record)
             return Refused(record["path"], record["reason"], sha256, problem, time=time)
-        case "restore" if version := _read_version(record):
-            return Restored(version, time=time)
+        case "restore":
+            return Restored(read_version(record), time=time)
         case "void":
             return ReceiptLost(record["name"], time=time)
     verdict = record["complete"], record["missing"], record["unverified"]
-    return Ended(*verdict, record.get("failures", ()), time=time)
+    rest = {key: record[key] for key in ("failures", "losses", "tree", "changed") if key in record}
+    return Ended(*verdict, **rest, time=time)
 
 
 def _other_event(record: Record) -> Event | None:
@@ -108,6 +122,15 @@ def _other_event(record: Record) -> Event | None:
     match record:
         case {"event": "write_interrupted", "path": str(path)} if problem := _read_problem(record):
             return Interrupted(path, problem, "idle" in record, time=record["time"])
+        case {
+            "event": "audited",
+            "tree": str(tree),
+            "passed": list(passed),
+            "ruined": dict(ruined),
+        }:
+            return Audited(tree, list(map(read_version, passed)), ruined, time=record["time"])
+        case {"event": "undo", "task": str(task), "tree": str(tree)}:
+            return Undoing(task, tree, time=record["time"])
         case {"event": "claims", "decided": [{"verdict": _, "detail": _, "files": _}, *_]}:
             return ClaimsDecided(record["decided"], time=record["time"])
         case {"event": kind} if kind in REMARKS:
@@ -125,7 +148,8 @@ def _seal(seal: Sealed) -> Record:
         "detached": seal.detached,
         "found": {key: _found(found) for key, found in seal.found.items()},
         "folders": seal.folders,
-        **_present(protected=seal.protected),
+        **_present(protected=seal.protected, tree=seal.tree, tree_files=seal.tree_files),
+        **_present(last_good=list(map(version_record, seal.last_good.values()))),
     }
 
 
@@ -139,30 +163,41 @@ def _read_seal(record: Record) -> Sealed:
         found={key: _read_found(found) for key, found in record["found"].items()},
         folders=record["folders"],
         protected=record.get("protected", {}),
+        last_good={each["path"]: read_version(each) for each in record.get("last_good", ())},
+        tree=record.get("tree", ""),
+        tree_files=record.get("tree_files", 0),
         time=record["time"],
     )
 
 
 def _found(found: Found) -> Record:
-    version = asdict(found.version) if found.version else {}
+    version = version_record(found.version) if found.version else {}
     return {"path": found.path, **version, **_present(extent=found.extent)}
 
 
 def _read_found(record: Record) -> Found:
     extent = Size(*record["extent"]) if "extent" in record else None
-    return Found(record["path"], _read_version(record), extent)
+    return Found(record["path"], read_version(record) if "sha256" in record else None, extent)
 
 
-def _read_version(record: Record) -> Version | None:
-    if "sha256" not in record:
-        return None
-    return Version(*(record[key.name] for key in fields(Version)))
+def version_record(version: Version) -> Record:
+    """Return `version` as JSON data."""
+    record = {key: getattr(version, key) for key in VERSION_KEYS}
+    return record | _present(sides=list(map(version_record, version.sides)))
+
+
+def read_version(record: Record) -> Version:
+    """Return the version that `version_record` wrote."""
+    sides = tuple(map(read_version, record.get("sides", ())))
+    return Version(**{key: record[key] for key in VERSION_KEYS}, sides=sides)
 
 
 def _receipt(receipt: Written) -> Record:
     record = {key: getattr(receipt, key) for key in ("how", "path", "bytes", "lines", "sha256")}
     record |= _present(name=receipt.name, idle=receipt.idle)
     record |= _present(format=receipt.format, condensed=receipt.condensed)
+    if receipt.kept:
+        record["kept"] = version_record(receipt.kept)
     if receipt.real != receipt.path:
         record["real"] = receipt.real
     if receipt.extent.bytes != receipt.bytes:
@@ -190,6 +225,7 @@ def _read_receipt(record: Record) -> Written:
         idle="idle" in record,
         format=record.get("format"),
         condensed="condensed" in record,
+        kept=read_version(record["kept"]) if "kept" in record else None,
         time=record["time"],
     )
 

@@ -1,0 +1,76 @@
+"""What a task lost, as a person reads it, and the one command that brings it back."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+
+from ..disk.tree import parents
+from ..errors import VacError, plural
+from ..state import Audit, Loss
+from ..workspace import Workspace
+from . import output
+
+MAX_ROWS = 20
+MAX_NAMED = 8  # Past this many paths, the command undoes the whole task.
+
+
+def show(audit: Audit) -> None:
+    """List the losses. If they are many, a folder that has gone takes one line."""
+    changes = {change.path: change for change in audit.changes}
+    groups = _by_folder(audit, audit.losses)
+    if len(audit.losses) <= MAX_ROWS:
+        groups = {path: [path] for path in audit.losses}
+    rows: list[list[output.Cell]] = []
+    for name, paths in groups.items():
+        known = [changes[path] for path in paths if path in changes]
+        files = [change.before for change in known if change.before and change.before.is_file]
+        was = output.size(sum(file.size for file in files)) if files else ""
+        loss = audit.losses[paths[0]]
+        if paths != [name]:
+            name, was = f"{name}/", f"{plural(len(paths), 'file')}, {was}"
+        elif loss is Loss.GUTTED and known[0].after:
+            was += f", now {output.size(known[0].after.size)}"
+        elif loss is Loss.CHANGED:
+            was = "it is protected"
+        rows.append(["", (loss.value, "red"), name, (was, "dim")])
+    output.say(("Lost:", "red"))
+    output.table(rows[:MAX_ROWS])
+    if len(rows) > MAX_ROWS:
+        output.say(f"  and {len(rows) - MAX_ROWS} more, which --json lists")
+    output.say()
+
+
+def way_back(ws: Workspace, audit: Audit, paths: list[str]) -> tuple[list[str] | None, list[str]]:
+    """Return the arguments of the `vac undo` that puts back `paths`, and those that it cannot.
+
+    The arguments are None if it would do nothing.
+    """
+    from ..store.history import NeedsForce
+
+    names, force, plan = list(_by_folder(audit, paths)), [], None
+    with suppress(VacError):
+        try:
+            plan = ws.undo(names, dry_run=True)
+        except NeedsForce as error:
+            plan, force = error.plan, ["--force"]
+    if plan is None:
+        return None, []
+    done = {*plan.restored, *plan.removed}
+    beyond_help = [path for path in paths if path in plan.failed or path in plan.left]
+    names = list(_by_folder(audit, [path for path in paths if path in done]))
+    if not names:
+        return None, beyond_help
+    if len(names) > MAX_NAMED:
+        return force, beyond_help
+    return [*force, *(f"./{name}" if name[0] == "-" else name for name in names)], beyond_help
+
+
+def _by_folder(audit: Audit, paths: Iterable[str]) -> dict[str, list[str]]:
+    """Group the paths under the topmost folder that went with them, or else each by itself."""
+    gone = {change.path for change in audit.changes if change.after is None} - {""}
+    groups = defaultdict(list)
+    for path in paths:
+        groups[[path, *(folder for folder in parents(path) if folder in gone)][-1]].append(path)
+    return groups

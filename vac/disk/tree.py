@@ -1,0 +1,295 @@
+"""Walking the tree under a root, and describing what stands at each path. No link is followed."""
+
+from __future__ import annotations
+
+import enum
+import os
+import stat
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import NamedTuple
+
+from .folder import close
+from .paths import OWN_NAMES, matches
+
+GIT, DEPENDENCIES, BYTECODE = ".git", "node_modules", "__pycache__"
+VIRTUAL_ENVIRONMENT, CACHE_TAG = "pyvenv.cfg", "CACHEDIR.TAG"
+SQLITE_LOGS = ("-wal", "-journal")
+SQLITE_SIDES = (*SQLITE_LOGS, "-shm")
+
+Stats = dict[str, os.stat_result]
+
+
+class Unkept(str, enum.Enum):
+    """Why a snapshot lacks a file's content, or what is inside a folder."""
+
+    LEFT_OUT = "left_out"
+    FILE_LIMIT = "file_limit"
+    TOTAL_LIMIT = "total_limit"
+    NO_TIME = "no_time"
+    UNREADABLE = "unreadable"
+    CHANGING = "changing"
+
+
+class Entry(NamedTuple):
+    """What stands at a path. It is a tuple because a large tree has many, and JSON stores them.
+
+    Attributes:
+        mode: The kind of file and its permissions, as in `st_mode`.
+        content: The SHA-256 of a file, or the target of a link. Empty if it was not read.
+        acl: A file's POSIX access control list, in hex.
+        unkept: The value of an `Unkept`, if one applies.
+        settled: Any change after the file was read is sure to show in its timestamps.
+    """
+
+    mode: int
+    uid: int
+    gid: int
+    size: int = 0
+    inode: int = 0
+    mtime: int = 0
+    ctime: int = 0
+    content: str = ""
+    acl: str = ""
+    unkept: str = ""
+    settled: bool = False
+
+    @classmethod
+    def of(cls, info: os.stat_result) -> Entry:
+        return cls(info.st_mode, info.st_uid, info.st_gid, *stamps(info))
+
+    @property
+    def is_file(self) -> bool:
+        return stat.S_ISREG(self.mode)
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.mode)
+
+    @property
+    def is_link(self) -> bool:
+        return stat.S_ISLNK(self.mode)
+
+    @property
+    def permissions(self) -> int:
+        return stat.S_IMODE(self.mode)
+
+    @property
+    def stamps(self) -> tuple[int, int, int, int]:
+        return self.size, self.inode, self.mtime, self.ctime
+
+    def is_same_file(self, other: Entry) -> bool:
+        """Whether both are one file that nobody wrote to, though it may have been renamed."""
+        return (self.size, self.inode, self.mtime) == (other.size, other.inode, other.mtime)
+
+
+def stamps(info: os.stat_result) -> tuple[int, int, int, int]:
+    """What changes when a file does. A program can set mtime back, but not ctime."""
+    return info.st_size, info.st_ino, info.st_mtime_ns, info.st_ctime_ns
+
+
+def same(one: Entry | None, other: Entry | None) -> bool:
+    """Whether two entries have the same kind, permissions and content."""
+    if one is None or other is None:
+        return one is other
+    if one.mode != other.mode:
+        return False
+    if one.content and other.content:
+        return one.content == other.content
+    if one.is_file:
+        return one.stamps == other.stamps
+    return True
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The paths that a walk takes in even from a folder that it leaves out.
+
+    Attributes:
+        paths: The required files.
+        globs: The protected paths, and the required patterns.
+    """
+
+    paths: tuple[str, ...] = ()
+    globs: tuple[str, ...] = ()
+
+    @cached_property
+    def required(self) -> frozenset[str]:
+        return frozenset(self.paths)
+
+    @cached_property
+    def _folders(self) -> frozenset[str]:
+        return frozenset(folder for path in self.paths for folder in parents(path))
+
+    def wants(self, path: str) -> bool:
+        return path in self.required or matches(path, self.globs)
+
+    def reaches(self, folder: str, *, by_name: bool) -> bool:
+        """Whether something wanted may be inside `folder`. With `by_name`, `**` is not enough."""
+        names = folder.split("/")
+        return folder in self._folders or any(_leads(g, names, by_name=by_name) for g in self.globs)
+
+
+def _leads(glob: str, names: list[str], *, by_name: bool) -> bool:
+    """A glob that matches at any depth, such as `*.lock`, leads into no folder in particular."""
+    glob = glob.replace("\\", "/")
+    if "/" not in glob or glob.startswith("**"):
+        return False
+    parts = [part for part in glob.split("/") if part not in ("", ".")]
+    if glob.endswith("/"):
+        parts.append("**")
+    for part, name in zip(parts, names, strict=False):
+        if part == "**":
+            return not by_name
+        if not fnmatchcase(name, part):
+            return False
+    return len(parts) > len(names)
+
+
+class Visit(NamedTuple):
+    """One folder of a walk. `files` has all that is directly in it, but for other folders."""
+
+    path: str
+    entry: Entry
+    files: Stats
+
+
+def walk(
+    root: str,
+    scope: Scope,
+    earlier: Callable[[str], Entry | None] = lambda path: None,
+    deadline: float = float("inf"),
+) -> Iterator[Visit]:
+    """Visit each folder, the shallow ones first. The root's path is the empty string.
+
+    A folder that `earlier` knows is entered or left out as it was then, so that two walks can be
+    compared. Once `time.monotonic()` has passed the `deadline`, no further folder is entered.
+    """
+    waiting: deque[tuple[str, bool]] = deque([("", False)])
+    while waiting:
+        path, in_left_out = waiting.popleft()
+        full = os.path.join(root, path) if path else root
+        known = earlier(path)
+        try:
+            info = os.lstat(full)
+            entry = Entry(info.st_mode, info.st_uid, info.st_gid)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        if not entry.is_folder:
+            continue
+        if sys.platform == "win32" and info.st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
+            yield Visit(path, entry._replace(unkept=Unkept.LEFT_OUT), {})  # a junction
+            continue
+        if known and known.unkept not in ("", Unkept.LEFT_OUT):
+            yield Visit(path, entry._replace(unkept=known.unkept), {})
+            continue
+        if path and time.monotonic() > deadline:
+            yield Visit(path, entry._replace(unkept=Unkept.NO_TIME), {})
+            continue
+        try:
+            files, folders = _list(full)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except PermissionError:
+            yield Visit(path, entry._replace(unkept=Unkept.UNREADABLE), {})
+            continue
+
+        prefix = f"{path}/" if path else ""
+        is_cache = CACHE_TAG in files or path.rpartition("/")[2] in (GIT, BYTECODE)
+        is_installed = VIRTUAL_ENVIRONMENT in files or path.rpartition("/")[2] == DEPENDENCIES
+        if known:
+            left_out = bool(known.unkept)
+        else:
+            left_out = in_left_out or bool(path and (is_cache or is_installed))
+        if not left_out:
+            waiting += [(prefix + name, False) for name in folders]
+            yield Visit(path, entry, files)
+            continue
+        if scope.reaches(path, by_name=is_cache and not in_left_out):
+            inner = [prefix + name for name in folders if name != BYTECODE]
+            waiting += [(below, True) for below in inner if scope.reaches(below, by_name=False)]
+            files = {name: info for name, info in files.items() if scope.wants(prefix + name)}
+        else:
+            files = {}
+        yield Visit(path, entry._replace(unkept=Unkept.LEFT_OUT), files)
+
+
+def _list(path: str) -> tuple[Stats, list[str]]:
+    if sys.platform == "win32":
+        return _entries(path)
+    # Given a descriptor, each stat has one name to look up and not a whole path.
+    fd = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        return _entries(fd)
+    finally:
+        close(fd)
+
+
+def _entries(folder: int | str) -> tuple[Stats, list[str]]:
+    files: Stats = {}
+    folders = []
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(entry.name)
+                continue
+            try:
+                files[entry.name] = entry.stat(follow_symlinks=False)
+            except FileNotFoundError:
+                continue
+    for name in OWN_NAMES:
+        files.pop(name, None)
+    return files, folders
+
+
+def parents(path: str) -> Iterator[str]:
+    """The folders that hold `path`, from the nearest to the root."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path
+
+
+def join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def database_of(path: str) -> str:
+    """The SQLite database that `path` would be a side file of, going by its name, or ""."""
+    return path.rpartition("-")[0] if path.endswith(SQLITE_SIDES) else ""
+
+
+def git_head(root: str) -> str:
+    """The branch and commit of the repository that holds `root`, or "" if there is none.
+
+    The files are read directly, since git may not be installed and takes longer to start.
+    """
+    while not os.path.exists(git := os.path.join(root, GIT)):
+        if root == (root := os.path.dirname(root)):
+            return ""
+    if os.path.isfile(git):  # A linked worktree, or a submodule.
+        git = os.path.join(root, _text(git).removeprefix("gitdir: "))
+    shared = os.path.join(git, _text(os.path.join(git, "commondir")))
+    head = _text(os.path.join(git, "HEAD"))
+    if not head.startswith("ref: "):
+        return head
+    branch = head.removeprefix("ref: ")
+    if commit := _text(os.path.join(shared, branch)):
+        return f"{commit} {branch}"
+    for line in _text(os.path.join(shared, "packed-refs")).splitlines():
+        if line.endswith(f" {branch}"):
+            return line
+    # No commit yet, or refs in the reftable format, whose list changes whenever one of them does.
+    return f"{_text(os.path.join(git, 'reftable', 'tables.list'))} {branch}"
+
+
+def _text(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.read().strip()
+    except (OSError, ValueError):
+        return ""
