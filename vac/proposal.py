@@ -163,7 +163,7 @@ class Proposal:
     @cached_property
     def flaw(self) -> formats.Flaw | None:
         """What the parser for the file's format finds, if the file has to be whole."""
-        path, required = self.slot.path, self.requirement is not None
+        path, required = self.slot.path, self.must_be_whole
         with self.new.open() as new, opened(self.baseline.whole) as before:
             return formats.judge(path, new, required=required, before=before, limits=self.limits)
 
