@@ -74,8 +74,9 @@ def test_a_part_that_was_cut_off_can_be_sent_again(tool, root):
 
 def test_parts_that_are_refused_as_a_whole_leave_nothing_to_append_to(tool, root):
     tool.call(part(0, content="One line.\n"))
-    for _ in range(2):
-        assert tool.call(part(2, content="And one more.\n")).is_error
+    assert "begin again" in tool.call(part(2, content="And one more.\n")).text
+    for again in "And one more.\n", "One line.\n":
+        assert tool.call(part(2, content=again)).is_error
     assert text(root) == OLD and tool.unfinished()
 
 
@@ -146,3 +147,71 @@ def test_lines_that_are_kept_or_were_only_removed_raise_no_objection(tool, root)
     assert not tool.call({"path": "a.txt", "content": rows(30, "new")}).is_error
     put(root / "a.txt", text(root) + "Another.\n")
     assert tool.workspace.write_and_verify("a.txt", rows(30)).verified, "a program is not asked"
+
+
+@pytest.mark.parametrize("meant", ["the last part", "the whole file"])
+def test_a_last_part_without_append_is_not_taken_for_the_file_unasked(root, meant):
+    tool = WriteTool(Workspace(root, ["a.txt"]))
+    tool.call(part(0))
+    assert "part 2" in tool.call(part(1)).text
+    assert "would drop" in tool.call(part(2, append=False)).text and listing(root) == {}
+    assert not tool.call(part(2, append=meant == "the last part")).is_error
+    assert text(root) == ("".join(PARTS) if meant == "the last part" else PARTS[2])
+
+
+def test_a_file_can_be_started_afresh_while_parts_are_held(root):
+    tool = WriteTool(Workspace(root, ["a.txt"]))
+    for whole in PARTS[0][:70], rows(40):
+        tool.call(part(0))
+        assert not tool.call({"path": "a.txt", "content": whole}).is_error and text(root) == whole
+
+
+@pytest.mark.parametrize("held", [False, True])
+def test_an_edit_elsewhere_does_not_make_good_a_part_that_was_cut_off(tool, root, held):
+    tool.call(part(0) if held else {"path": "a.txt", "content": OLD + "Mine.\n"})
+    tool.call(part(1, more=held), cut_off=True)
+    assert tool.call({"path": "a.txt", "replace": "old 0001", "content": "x"}).is_error
+    assert tool.call(part(2)).is_error and tool.unfinished()
+
+
+@pytest.mark.parametrize("append", [False, True])
+def test_an_edit_can_bring_what_was_cut_off(tool, append):
+    tool.call({"path": "a.txt", "append": append, "content": PARTS[0][:25]}, cut_off=True)
+    edit = {"path": "a.txt", "replace": "old 0029\n", "content": "old 0029\n" + PARTS[0]}
+    assert not tool.call(edit).is_error and tool.unfinished() is None
+
+
+UNREADABLE_PARTS = [
+    '{"path": "a.txt", "append": true, "content": "Match it with \\d, and say so."}',
+    '{"path": "a.txt", "append": true, "content": "Match it "with" \\\\d, and say so."}',
+    {"path": "a.txt", "append": True, "text": "Match it with \\d, and say so."},
+    {"path": "a.txt", "append": True, "more": 7, "content": "match it with \\d and say so"},
+]
+
+
+@pytest.mark.parametrize("held", [False, True])
+@pytest.mark.parametrize("second", UNREADABLE_PARTS, ids=range(4))
+def test_a_faulty_part_can_be_corrected_but_not_skipped(root, second, held):
+    tool = WriteTool(Workspace(root, ["a.txt"]))
+    tool.call(part(0, more=held))
+    assert tool.call(second).is_error
+    assert "gap" in tool.call(part(2)).text and tool.unfinished()
+    corrected = 'Match it "with" \\d, and say so.\n'
+    assert not tool.call(part(2, content=corrected)).is_error
+    assert text(root) == PARTS[0] + corrected and tool.unfinished() is None
+
+
+def test_an_append_in_parts_can_be_corrected(root):
+    put(root / "a.csv", "kind,n\nx,1\ny,2\n")
+    tool = WriteTool(Workspace(root, ["a.csv"]))
+    for first, fails in ("kind,n\nz,3\n", True), ("z,3\n", False):
+        assert not tool.call(part(1, path="a.csv", content=first)).is_error
+        assert tool.call(part(2, path="a.csv", content="w,4\n")).is_error is fails
+    assert listing(root)["a.csv"] == b"kind,n\nx,1\ny,2\nz,3\nw,4\n"
+
+
+def test_half_a_path_is_not_owed_as_a_file(root):
+    tool = WriteTool(Workspace(root, ["a.txt"], allow=["*"]))
+    assert tool.call('{"path": "a.t').is_error
+    tool.call({"path": "a.txt", "content": OLD, "replace": False})
+    assert tool.unfinished() is None

@@ -66,7 +66,7 @@ def read(arguments: object, *, cut_off: bool) -> Call:
     path, passage = arguments.get("path"), arguments.get("replace")
     if not isinstance(path, str):
         raise Mistake(f"'path' is {_kind(path)}. Send the file's name as a string.")
-    if not isinstance(passage, str | None):
+    if not isinstance(passage, str | None) and passage is not False:
         raise Mistake(f"'replace' is {_kind(passage)}. Send the passage as a string, or null.")
     content = _content(
         arguments.get("content"), as_json=path.lower().endswith(".json") and not passage
@@ -85,7 +85,9 @@ def salvage(arguments: object) -> Call:
         arguments = _start_of(arguments)
     if not isinstance(arguments, Mapping):
         return Call("", "")
-    path, content, passage = (arguments.get(key) for key in ("path", "content", "replace"))
+    path, passage = arguments.get("path"), arguments.get("replace")
+    misnamed = (value for key, value in arguments.items() if key not in ARGUMENTS)
+    content = arguments.get("content", next(misnamed, None))
     return Call(
         path if isinstance(path, str) else "",
         content if isinstance(content, str) else "",
@@ -96,10 +98,19 @@ def salvage(arguments: object) -> Call:
 
 
 def _start_of(text: str) -> object:
-    """Return the members of a JSON object that was cut off, the last of them as far as it goes."""
+    """Return the members of a JSON object as far as it can be read, the last of them in part."""
+    try:
+        return json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        text = text if error.msg.startswith("Unterminated") else text[: error.pos]
+    except (ValueError, RecursionError):
+        return None
     without_half_an_escape = re.sub(r"\\(u[0-9a-fA-F]{0,3})?\Z", "", text)
     without_last_member = text[: text.rfind(",")]
-    for attempt in text, text + "}", without_half_an_escape + '"}', without_last_member + "}":
+    attempts = [text, text + "}", without_half_an_escape + '"}', without_last_member + "}"]
+    if re.search(r'"path"\s*:\s*"[^"]*\Z', text):  # Half a path is the name of another file.
+        del attempts[2]
+    for attempt in attempts:
         with suppress(ValueError, RecursionError):
             return json.loads(attempt, strict=False)
     return None

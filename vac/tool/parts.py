@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 
 from ..errors import WriteRefused
@@ -9,9 +10,9 @@ from ..events import Interrupted
 from ..gates.content import too_large
 from ..problem import Problem
 from ..workspace import Workspace
-from .arguments import Call, Mistake
+from .arguments import Call, CutOff, Mistake
 
-ALIKE = 60  # Texts that start with this many of the same characters are the same part.
+ALIKE = 60  # Texts whose words start with this many of the same characters are the same part.
 UNKNOWN = ""  # The path of a call that was cut off before it gave one.
 
 HELD = Problem(
@@ -25,21 +26,61 @@ BROKEN_OFF = Problem(
     "Make it again. If it was a part, send the file from its start, with append set to false.",
 )
 GAP = (
-    "An earlier part of this file did not arrive, so this one would leave a gap. Send the file "
-    "again from its start, with append set to false. To add to a file as it stands, use replace."
+    "An earlier part of this file did not arrive, so this one would leave a gap. Send that part "
+    "again or add it with replace, or send the file from its start, with append set to false."
 )
-NOT_WHILE_HELD = "Parts of this file are waiting for the last one. Send that before any edit."
+NOT_WHILE_HELD = (
+    "Parts of this file are held, and are not on disk yet. Before any edit, send the rest, or "
+    "send the file from its start."
+)
+WOULD_DROP = (
+    "Parts of this file are held, and this call would drop them. If it is the last part, send it "
+    "with append set to true. If it really is the whole file, send the same again."
+)
+
+
+class WouldDrop(Mistake):
+    """A whole file came that looks like the last of the held parts. They stay as they are."""
+
+
+@dataclass(frozen=True)
+class _Gap:
+    """A call that did not land, on which no later part may build.
+
+    Attributes:
+        text: What is known of its content.
+        is_awaited: Whether it was an append that broke off, which no other edit makes good.
+        came_whole: Whether all of `text` arrived, so that a piece of it may be its correction.
+    """
+
+    text: str
+    is_awaited: bool = False
+    came_whole: bool = False
+
+    def is_filled_by(self, text: str) -> bool:
+        """Whether `text` is that call's content, sent again."""
+        missing, sent = _gist(self.text), _gist(text)
+        if not (missing and sent):
+            return False
+        # A model that is refused for replacing a file with one new row rightly appends that row.
+        if self.came_whole and sent in missing:
+            return True
+        return _start_alike(missing, sent)
+
+    def is_passed_over_by_edit(self, text: str) -> bool:
+        """Whether an edit with this new `text` would leave out what was to be appended."""
+        return self.is_awaited and _gist(self.text)[:ALIKE] not in _gist(text)
 
 
 @dataclass
 class _Draft:
-    """What has come of one file. `missing` is the text, or its start, of a part that has not."""
+    """What has come of one file."""
 
     append: bool = False
     texts: list[str] = field(default_factory=list)
     size: int = 0
-    missing: str | None = None
-    was_alone: bool = False  # The missing text was a whole call, with no parts before it.
+    gap: _Gap | None = None
+    warned: bool = False  # The model has been told that a whole file would drop `texts`.
 
 
 class Parts:
@@ -53,7 +94,7 @@ class Parts:
         """Take `call`. Return the write to make now, or None if the call is held for more.
 
         Raises:
-            Mistake: If it would continue a file from which a part is missing.
+            Mistake: If it would leave out a part that is held or missing.
             WriteRefused: If the name is refused, or the parts have grown too large.
         """
         if not (call.more or call.append or self._drafts):
@@ -61,16 +102,17 @@ class Parts:
         key = _key(ws, call.path)
         draft = self._drafts.get(key)
         if call.replace:
-            if draft and draft.texts and draft.missing is None:
-                raise Mistake(NOT_WHILE_HELD)
+            if draft:
+                _check_edit(draft, call)
             return call
-        if not call.append:
-            self._drafts.pop(key, None)
+        if call.append:
+            if _would_leave_a_gap(ws, key, draft, call):
+                ws.record(Interrupted(key, BROKEN_OFF))
+                raise Mistake(GAP)
+        elif draft:
+            _check_fresh_start(draft, call)
+            del self._drafts[key]
             draft = None
-        elif draft and not _fills_the_gap(draft, call.content):
-            raise Mistake(GAP)
-        elif not draft and {key, UNKNOWN} & ws.interrupted().keys():
-            raise Mistake(GAP)  # Parts were lost with their process, or in a call with no path.
 
         if draft is None or not draft.texts:
             if not call.more:
@@ -78,66 +120,94 @@ class Parts:
             ws.preview(call.path)
             ws.record(Interrupted(key, HELD))
             draft = self._drafts[key] = _Draft(call.append)
-        return self._hold(ws, draft, call)
+        return _hold(draft, call, ws.rules.max_bytes)
+
+    def count(self, ws: Workspace, call: Call) -> int:
+        """Return how many parts are held for the file of `call`, which has just been held."""
+        return len(self._drafts[_key(ws, call.path)].texts)
 
     def landed(self, ws: Workspace, call: Call) -> None:
         """Forget the parts of a file that has been written."""
         if self._drafts:
             self._drafts.pop(_key(ws, call.path), None)
 
-    def failed(self, ws: Workspace, call: Call, *, cut_off: bool) -> None:
+    def failed(self, ws: Workspace, call: Call, error: Exception) -> None:
         """Note that `call` did not land, so that what follows cannot be taken in its place."""
+        if isinstance(error, WouldDrop):
+            return
+        cut_off = isinstance(error, CutOff)
         if not ws.admits(call.path):
             self._failed_without_a_file(ws, call, cut_off=cut_off)
             return
         key = _key(ws, call.path)
-        draft = self._drafts.get(key)
-        has_parts_before = draft is not None and bool(draft.texts)
-        is_part = not call.replace and (call.more or has_parts_before)
+        draft = self._drafts.get(key, _Draft())
+        is_part = not call.replace and (call.more or bool(draft.texts))
         if cut_off or is_part:
             ws.record(Interrupted(key, BROKEN_OFF))
-        leaves_a_gap = cut_off or is_part or bool(call.content.strip())
-        if leaves_a_gap and not call.replace:
-            draft = self._drafts.setdefault(key, _Draft())
-            if draft.missing is None:
-                draft.missing, draft.was_alone = call.content, not (is_part or cut_off)
+        if call.replace or draft.gap:
+            return
+        if cut_off or is_part or call.content.strip():
+            is_lone = not (is_part or cut_off)
+            draft.gap = _Gap(call.content, call.append and not is_lone, came_whole=is_lone)
+            self._drafts[key] = draft
 
     def _failed_without_a_file(self, ws: Workspace, call: Call, *, cut_off: bool) -> None:
         if cut_off:
             ws.record(Interrupted(UNKNOWN, BROKEN_OFF))
         # It may have been a part of any of the files that are held, perhaps under a wrong name.
-        for draft in self._drafts.values():
-            if draft.missing is None and (call.append or not call.path):
-                draft.missing = call.content
-
-    def _hold(self, ws: Workspace, draft: _Draft, call: Call) -> Call | None:
-        draft.size += len(call.content.encode(errors="replace"))
-        if draft.size > ws.rules.max_bytes:
-            draft.texts.clear()
-            draft.missing = ""
-            raise WriteRefused.of(call.path, too_large(draft.size, ws.rules.max_bytes))
-        draft.texts.append(call.content)
-        draft.missing = None
-        if call.more:
-            return None
-        # An emoji may have been split between two parts, as two halves of a surrogate pair.
-        whole = "".join(draft.texts).encode("utf-16", "surrogatepass")
-        draft.texts.clear()
-        return replace(
-            call, content=whole.decode("utf-16", "surrogatepass"), append=draft.append, more=True
-        )
+        if call.append or not call.path:
+            for draft in self._drafts.values():
+                draft.gap = draft.gap or _Gap(call.content)
 
 
-def _fills_the_gap(draft: _Draft, text: str) -> bool:
-    """Whether an appended `text` can follow: nothing is missing, or it is that part sent again."""
-    if draft.missing is None:
-        return True
-    missing, text = draft.missing.strip(), text.strip()
-    if not (missing and text):
-        return False
-    # A model that is refused for replacing a file with one new row rightly appends that row.
-    is_a_piece = draft.was_alone and text in missing
-    return is_a_piece or text.startswith(missing[:ALIKE]) or missing.startswith(text[:ALIKE])
+def _would_leave_a_gap(ws: Workspace, key: str, draft: _Draft | None, call: Call) -> bool:
+    if draft is None:  # Parts may have been lost with their process, or in a call with no path.
+        return bool({key, UNKNOWN} & ws.interrupted().keys())
+    return draft.gap is not None and not draft.gap.is_filled_by(call.content)
+
+
+def _check_edit(draft: _Draft, call: Call) -> None:
+    if draft.texts:
+        raise Mistake(NOT_WHILE_HELD)
+    if draft.gap and draft.gap.is_passed_over_by_edit(call.content):
+        raise Mistake(GAP)
+
+
+def _check_fresh_start(draft: _Draft, call: Call) -> None:
+    """Models forget `append` on the last part, which would then be delivered as the whole file."""
+    if call.more or draft.gap or draft.warned:
+        return
+    is_shorter = len(call.content) < sum(map(len, draft.texts))
+    if is_shorter and not _start_alike(_gist(draft.texts[0]), _gist(call.content)):
+        draft.warned = True
+        raise WouldDrop(WOULD_DROP)
+
+
+def _hold(draft: _Draft, call: Call, max_bytes: int) -> Call | None:
+    """Add `call` to `draft`. If it is the last part, return all of them as one call."""
+    draft.size += len(call.content.encode(errors="replace"))
+    if draft.size > max_bytes:
+        draft.texts, draft.gap = [], _Gap("")
+        raise WriteRefused.of(call.path, too_large(draft.size, max_bytes))
+    draft.texts.append(call.content)
+    draft.gap = None
+    if call.more:
+        return None
+    # An emoji may have been split between two parts, as two halves of a surrogate pair.
+    whole = "".join(draft.texts).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+    # If the gates refuse the whole, it must begin anew. Only an append may do so with an append.
+    first = draft.texts[0] if draft.append else ""
+    draft.texts, draft.gap = [], _Gap(first, came_whole=True)
+    return replace(call, content=whole, append=draft.append, more=True)
+
+
+def _gist(text: str) -> str:
+    """Return the words of `text`. A model that sends it again may well change all the rest."""
+    return " ".join(re.findall(r"\w+", text.casefold())) or text.strip()
+
+
+def _start_alike(one: str, other: str) -> bool:
+    return one.startswith(other[:ALIKE]) or other.startswith(one[:ALIKE])
 
 
 def _key(ws: Workspace, path: str) -> str:

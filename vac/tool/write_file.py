@@ -16,7 +16,7 @@ from ..receipt import Receipt
 from ..workspace import Workspace
 from . import arguments as reader
 from . import wording
-from .arguments import Call, CutOff, Mistake
+from .arguments import Call, Mistake
 from .parts import Parts
 
 # How often an adapter sends a model back to work before it lets the run end, undelivered.
@@ -32,6 +32,7 @@ USAGE = (
     "Send a long file in parts: more=true on all but the last, append=true on all but the first."
 )
 FAILED = "Error: nothing was delivered."
+DROPPED = "No part is held any longer, so begin again with the first."
 REPEAT = "This is a repeat of a call that was refused before, so change it as described."
 
 # By workspace, since a framework may make a new tool for each turn.
@@ -103,19 +104,20 @@ class WriteTool:
             ContractViolation: If the contract was tampered with, or the task was ended elsewhere.
         """
         with self._one_at_a_time:
-            call = None
+            call = write = None
             try:
                 call = reader.read(arguments, cut_off=cut_off)
                 write = self._parts().add(self.workspace, call)
                 if write is None:
-                    return Reply(_held(call), is_error=False)
+                    return Reply(self._held(call), is_error=False)
                 call = write
                 return Reply(self._success(self._write(call)), is_error=False)
             except (Mistake, WriteRefused, WriteNotVerified) as error:
                 with suppress(WriteNotVerified):
                     failed = call or reader.salvage(arguments)
-                    self._parts().failed(self.workspace, failed, cut_off=isinstance(error, CutOff))
-                return Reply(f"{FAILED} {self._explain(error, call or arguments)}", is_error=True)
+                    self._parts().failed(self.workspace, failed, error)
+                text = f"{FAILED} {self._explain(error, call or arguments)}"
+                return Reply(f"{text} {DROPPED}" if write and write.more else text, is_error=True)
 
     def unfinished(self) -> str | None:
         """Audit the disk, and return what to tell a model that says it is done too early.
@@ -156,6 +158,14 @@ class WriteTool:
         receipt = self.workspace.submit(request)
         self._parts().landed(self.workspace, call)
         return receipt
+
+    def _held(self, call: Call) -> str:
+        number = self._parts().count(self.workspace, call)
+        place = f"part {number}" if number > 1 else "its first part, in place of any earlier ones"
+        return (
+            f"This text for {shown(call.path, MAX_NAME)} is held as {place}. Nothing is written "
+            "yet. Send the next with append set to true, and the last with more set to false."
+        )
 
     def _success(self, receipt: Receipt) -> str:
         ws = self.workspace
@@ -198,13 +208,6 @@ class WriteTool:
             self._refused.clear()
         self._refused.add(key)
         return False
-
-
-def _held(call: Call) -> str:
-    return (
-        f"This part of {shown(call.path, MAX_NAME)} is held, and nothing is written yet. Send the "
-        "next with append set to true, and the last with more set to false."
-    )
 
 
 def _is_binary(name: str) -> bool:
