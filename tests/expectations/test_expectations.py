@@ -17,6 +17,9 @@ MET = [
     ("a.md", Expect(contains=["café"]), "Un cafe\u0301.\n".encode("utf-16")),
     ("a.md", SECTIONS, "# SUMMARY\nGood.\n## 2. **Risks:** ##\n### Late\nTwo jobs.\n"),
     ("a.md", SECTIONS, "Summary\n=======\nGood.\n\nRisks\n-----\n```\n# none\n```\n"),
+    ("a.md", SECTIONS, "## 📊 Summary {#top}\nGood.\n## ⚠️ II. Risks\nTwo jobs.\n"),
+    ("a.md", SECTIONS, "## 一、Summary\n- Good.\n---\n## 2.Risks\n1. Two jobs.\n---\n"),
+    ("a.md", SECTIONS, "---\n## Summary\n```x``` is good.\n## Risks\nFew.\n\n---\nBye.\n"),
     ("a.csv", TABLE, "studio,works\nNorth,11\nSouth,14\n"),
     ("a.csv", TABLE, "\ufeffWeekly works\n\nWorks;Extra;Studio\n1,5;a;North\n\n2;b;South\n"),
     ("a.csv", TABLE, "studio\tworks\r\nGenève\t1\r\nSud\t2\r\n".encode("cp1252")),
@@ -31,6 +34,10 @@ UNMET = [
     ("a.md", SECTIONS, "# Summary\nGood.\n```\n# Risks\nNone.\n```\n", "lacks the heading 'Risks'"),
     ("a.md", SECTIONS, "# Summary\nGood.\n## Risks\n<!-- x -->\n## End\nBye.\n", "nothing under"),
     ("a.md", SECTIONS, "# Summary\nGood.\n# Risks\nTODO\n", "nothing under"),
+    ("a.md", SECTIONS, "---\na: b\n# Risks\nc: d\n---\n# Summary\nGood.\n", "lacks the heading"),
+    ("a.md", Expect(headings=["2026 results"]), "# 2025 results\nGood.\n", "lacks the heading"),
+    ("a.md", Expect(headings=["C#"]), "# C\nGood.\n", "lacks the heading"),
+    ("a.csv", TABLE, "studio,works\nNorth,11\nTODO,TODO\n...,...\nstudio,works\n", "1 row"),
     ("a.csv", TABLE, "studio,count\nNorth,11\nSouth,14\n", "'works'"),
     ("a.csv", TABLE, "Title\n\nstudio,works\nNorth,11\n,\n\n", "1 row"),
     ("a.json", TABLE, '[{"studio": "N", "works": 1}, {"studio": "S"}]', "Record 2"),
@@ -71,6 +78,7 @@ def test_a_file_has_its_own_least_sizes_beside_the_contracts(root):
     [
         ("a.csv", "n\n1\n1\n2\n", "n\n1\n2\n3\n", "n\r\n3\r\n2\r\n1\r\n1\r\n"),
         ("a.json", '[{"a": 1, "b": 2}]', '[{"a": 1, "b": 3}]', '[{"c": 0}, {"b": 2, "a": 1}]'),
+        ("a.json", "[1, 2.5]", "[1.5, 2.5]", "[1.0, 2.50, 3]"),
         ("a.json", '{"rows": [1, true]}', '{"rows": [1, 1]}', '{"rows": [1, true, 2], "n": 3}'),
     ],
 )
@@ -160,3 +168,28 @@ def test_the_model_is_told_what_is_expected(root):
     )
     many = {f"part-{number}.md": SECTIONS for number in range(99)}
     assert len(WriteTool(Workspace(root, many, allow=["notes/**"] * 99)).description) <= 1024
+
+
+def test_a_blank_file_has_nothing_to_keep(root):
+    put(root / "a.json", "\n")
+    ws = Workspace(root, {"a.json": Expect(keeps=True)})
+    assert ws.write_and_verify("a.json", "[1]").delivery_complete
+
+
+def test_a_workbook_is_a_table(root):
+    book = pytest.importorskip("openpyxl").Workbook()
+    ws = Workspace(root, {"a.xlsx": TABLE}, adopt=True)
+    for row, complete in (["Studio", "Works"], False), (["N", 1], False), (["S", 2], True):
+        book.active.append(row)
+        book.save(root / "a.xlsx")
+        assert ws.verify_all_delivered() is complete
+
+
+def test_a_schema_neither_crashes_nor_tells_the_files_keys(root):
+    pytest.importorskip("jsonschema")
+    schema = {"additionalProperties": {"type": "number", "multipleOf": 0.1}}
+    ws = Workspace(root, {"a.json": Expect(schema=schema)})
+    for content in '{"hunter2": "x"}', '{"hunter2": 1e999}':
+        with refused("check", root) as caught:
+            ws.write_and_verify("a.json", content)
+        assert "hunter2" not in caught.value.problem.cause

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from ..content import Content
 from ..damage.fillers import is_filler, is_instruction
+from ..damage.markdown import fenced_blocks
 from ..errors import listing, shown
 from ..expect import Expect
 from ..problem import Problem
@@ -15,10 +16,15 @@ from .reading import CannotTell, plain, text_of
 
 HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?")
 UNDERLINE = re.compile(r" {0,3}(=+|-+)[ \t]*")
-FENCE = re.compile(r"[ \t]*(```+|~~~+)")
+NOT_A_PARAGRAPH = re.compile(r"\s*(?:[-*+] |\d+[.)] |[>|]|\Z)")  # A rule under it is no underline.
 COMMENT = re.compile(r"(?ms)^ {0,3}<!--.*?(?:-->|\Z)")
-FRONT_MATTER = re.compile(r"(?s)\A---\n.*?\n---\n")
-NUMBERING = re.compile(r"\A\d+(?:\.\d+)*[.)、]?\s+")
+FRONT_MATTER = re.compile(r"(?s)\A---\n(?=(?:#[^\n]*\n)*[\w-]+:).*?\n---\n")
+# What may stand before a title: marks and emoji, and a number such as 2, 2.1, IV. or 二、.
+LEAD = re.compile(
+    r"\A[\W_]*(?:(?:\d{1,2}(?:\.\d+)*(?:[.)、](?!\d)|\s)|(?:[IVX]+|[一二三四五六七八九十]+)[.)、])[\W_]*)?"
+)
+TRAIL = re.compile(r"\s#+\s*\Z|\{#[\w-]+\}")  # closing marks, and an anchor
+MAX_TITLE = 1000
 BODY = 0  # The level of a line that is not a heading.
 
 
@@ -78,19 +84,22 @@ def _sections(text: str) -> dict[str, bool]:
 
 def _outline(text: str) -> Iterator[tuple[int, str]]:
     """Yield each line with its level as a heading. Comments are dropped, and code is never one."""
-    lines = COMMENT.sub("", FRONT_MATTER.sub("", text)).split("\n")
-    fence = ""
-    for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        marker = FENCE.match(line)
-        if fence:
-            closes = marker and marker[1].startswith(fence) and not line[marker.end() :].strip()
-            fence = "" if closes else fence
+    data, start = FRONT_MATTER.sub("", text).encode(errors="replace"), 0
+    for block in fenced_blocks(data):
+        yield from _prose(data[start : block.start].decode())
+        for line in data[block.start : block.end].decode().split("\n")[1:]:
             yield BODY, line
-        elif marker:
-            fence = marker[1]
-        elif heading := HEADING.fullmatch(line):
+        start = block.end
+    yield from _prose(data[start:].decode())
+
+
+def _prose(text: str) -> Iterator[tuple[int, str]]:
+    lines = COMMENT.sub("", text).split("\n")
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        underline = UNDERLINE.fullmatch(following)
+        if heading := HEADING.fullmatch(line):
             yield len(heading[1]), heading[2] or ""
-        elif line.strip() and (underline := UNDERLINE.fullmatch(following)):
+        elif underline and not NOT_A_PARAGRAPH.match(line):
             yield (1 if "=" in underline[1] else 2), line
         else:
             yield BODY, line
@@ -98,5 +107,6 @@ def _outline(text: str) -> Iterator[tuple[int, str]]:
 
 def _title(heading: str) -> str:
     """Return a heading without what people vary: its marks, its number, and its letter case."""
-    bare = NUMBERING.sub("", plain(heading).strip(" \t#*_`:："))
-    return " ".join(bare.strip("*_`").split()).casefold()
+    heading = TRAIL.sub("", plain(heading)[:MAX_TITLE])
+    bare = LEAD.sub("", heading).rstrip(" \t*_`:：") or heading
+    return " ".join(bare.split()).casefold()

@@ -9,6 +9,7 @@ from ..content import Content
 from ..text import to_utf8
 
 MAX_BYTES = 256 * 2**20
+WORKBOOKS = (".xlsx", ".xlsm")
 JSON_LINES = (".jsonl", ".ndjson")
 JSON = (".json", ".geojson", ".ipynb", *JSON_LINES)
 
@@ -42,7 +43,27 @@ def json_of(content: Content, path: str) -> object:
     text = text_of(content)
     try:
         if path.lower().endswith(JSON_LINES):
-            return [json.loads(line) for line in text.split("\n") if line.strip()]
-        return json.loads(text)
+            return [_parse(line) for line in text.split("\n") if line.strip()]
+        return _parse(text)
     except (ValueError, RecursionError) as error:
         raise CannotTell("the file is not plain JSON") from error
+
+
+def _parse(text: str) -> object:
+    def number(digits: str) -> float:
+        value = float(digits)
+        return int(value) if value.is_integer() else value  # JSON has one kind of number.
+
+    return json.loads(text, parse_float=number)
+
+
+def sheet_of(content: Content) -> bytes:
+    """Return the one sheet of a workbook that is not empty, as CSV."""
+    from ..claims.finding import Undecided
+    from ..claims.table import workbook
+
+    try:
+        return workbook.read(content.open, "the workbook", None).csv
+    except Undecided as error:
+        several = "the workbook must have exactly one sheet that is not empty"
+        raise CannotTell(several if "sheets" in error.evidence else str(error)) from error

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 
+from ..damage.fillers import is_filler
 from ..errors import listing, plural, shown
 from ..expect import Expect
 from ..formats.table_layout import Row, Table, TableError
 from ..problem import Problem
 from ..proposal import Proposal
-from .reading import CannotTell, is_json, json_of, text_of
+from .reading import WORKBOOKS, CannotTell, is_json, json_of, sheet_of, text_of
 
 NOT_A_LIST = Problem("check", "The file must be a JSON list of objects.", "Send it as one.")
 KEEP = "Keep all that was there, unchanged, and only add to it."
@@ -53,12 +54,12 @@ def min_rows(expect: Expect, proposal: Proposal) -> Problem | None:
 def keeps(expect: Expect, proposal: Proposal) -> Problem | None:
     """The file still has every line, or every JSON record, that sealing found in it."""
     original, path = proposal.baseline.last_good or proposal.baseline.original, proposal.slot.path
-    if original is None:
+    if original is None or not (was := text_of(original)).strip():
         return None
     if is_json(path):
         unit, lost = "record", _lost(json_of(original, path), json_of(proposal.new, path))
     else:
-        gone = _lines(text_of(original)) - _lines(text_of(proposal.new))
+        gone = _lines(was) - _lines(text_of(proposal.new))
         unit, lost = "line", list(gone.elements())
     if not lost:
         return None
@@ -69,7 +70,12 @@ def keeps(expect: Expect, proposal: Proposal) -> Problem | None:
 @contextmanager
 def _table(proposal: Proposal) -> Iterator[Table]:
     try:
-        yield Table(proposal.new.open)
+        is_workbook = proposal.slot.path.lower().endswith(WORKBOOKS)
+        yield (
+            Table(sheet_of(proposal.new), separator=",")
+            if is_workbook
+            else Table(proposal.new.open)
+        )
     except TableError as error:
         raise CannotTell(str(error)) from error
 
@@ -82,12 +88,18 @@ def _count_rows(table: Table, expect: Expect, needed: int) -> int:
     """Count up to `needed`. A doubt about which row is the header matters only if it decides."""
 
     def under(header: Row) -> int:
-        return sum(1 for _ in islice(table.rows(header), needed))
+        rows = (row for row in table.rows(header) if _holds_data(row, header))
+        return sum(1 for _ in islice(rows, needed))
 
     counts = {under(header) for header in table.headers.rows}
     if min(counts) >= needed or max(counts) < needed:
         return max(counts)
     return under(table.header(expect.columns))
+
+
+def _holds_data(row: Row, header: Row) -> bool:
+    """Neither the header a second time nor a row of "TODO" makes up the number."""
+    return row.cells != header.cells and not all(is_filler(cell) for cell in row.cells if cell)
 
 
 def _keys(expect: Expect, value: object) -> Problem | None:
@@ -109,8 +121,11 @@ def _lost(old: object, new: object) -> list[str]:
     if isinstance(old, list) and isinstance(new, list):
         return list((Counter(map(_spelt, old)) - Counter(map(_spelt, new))).elements())
     if isinstance(old, dict) and isinstance(new, dict):
-        gone = [_spelt({key: old[key]}) for key in old if key not in new]
-        return gone + [lost for key in old if key in new for lost in _lost(old[key], new[key])]
+        lost = []
+        for key, value in old.items():
+            records = _lost(value, new[key]) if key in new else [_spelt(value)]
+            lost += [f"{_spelt(key)}: {record}" for record in records]
+        return lost
     return [] if _spelt(old) == _spelt(new) else [_spelt(old)]
 
 

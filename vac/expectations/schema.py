@@ -61,11 +61,25 @@ def meets(expect: Expect, proposal: Proposal) -> Problem | None:
         ) from None
     except RecursionError:
         raise CannotTell("the file or the schema is nested too deeply") from None
+    except ArithmeticError:
+        raise CannotTell("a number is too large to compare") from None
     if error is None:
         return None
     rule = shown(f"{error.validator}: {json.dumps(error.validator_value, ensure_ascii=False)}", 120)
-    cause = f"The file does not meet its schema at {shown(error.json_path)}, by the rule {rule}."
-    return Problem("check", cause, "Correct that value.", shown(error.message, 200))
+    cause = f"The file does not meet its schema at {shown(_place(error))}, by the rule {rule}."
+    quote = shown(f"{error.json_path}: {error.message}", 200)
+    return Problem("check", cause, "Correct that value.", quote)
+
+
+def _place(error: Any) -> str:
+    """Say where `error` is. A key that the schema does not name is the file's text, and is `*`."""
+    place = "$"
+    for step in error.absolute_path:
+        if isinstance(step, int):
+            place += f"[{step}]"
+        else:
+            place += f".{step}" if step in error.absolute_schema_path else ".*"
+    return place
 
 
 def _read(path: str) -> Any:

@@ -46,7 +46,7 @@ class Sheet:
         self._lines: dict[tuple[int, int, str], int] = {}
         with self._explained():
             if file.name.lower().endswith(workbook.SUFFIXES):
-                saved = workbook.read(file, name)
+                saved = workbook.read(file.open, file.label, name)
                 self.label, self._uncomputed = saved.label, saved.uncomputed
                 self._table = Table(saved.csv, separator=",")
             elif name is not None:

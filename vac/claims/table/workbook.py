@@ -6,15 +6,15 @@ import csv
 import io
 import warnings
 import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, time
 from importlib import import_module
-from typing import Any
+from typing import Any, BinaryIO
 
 from ...errors import shown
 from ..claim import quoted
 from ..finding import Undecided
-from ..target import File
 
 SUFFIXES = (".xlsx", ".xlsm")
 MAX_UNPACKED = 2**28
@@ -32,38 +32,38 @@ class Saved:
     uncomputed: dict[int, str]
 
 
-def read(file: File, name: str | None) -> Saved:
+def read(open_file: Callable[[], BinaryIO], label: str, name: str | None) -> Saved:
     """The sheet of that name, or else the only one that is not empty."""
     try:
         openpyxl = import_module("openpyxl")
     except ImportError:
         raise Undecided(f"reading a workbook needs openpyxl: {INSTALL}") from None
     try:
-        with file.open() as stream, warnings.catch_warnings():
+        with open_file() as stream, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # They are about styles and extensions.
             if sum(each.file_size for each in zipfile.ZipFile(stream).infolist()) > MAX_UNPACKED:
-                raise Undecided(f"{file.label} unpacks to more than {MAX_UNPACKED} bytes")
+                raise Undecided(f"{label} unpacks to more than {MAX_UNPACKED} bytes")
             # openpyxl gives either a formula or its value, so each takes a reader.
             values = openpyxl.load_workbook(stream, read_only=True, data_only=True)
             formulas = openpyxl.load_workbook(stream, read_only=True)
             for sheet in (*values.worksheets, *formulas.worksheets):
                 sheet.reset_dimensions()  # Some programs state them wrongly.
-            title = _title(file, values.worksheets, name)
-            return _saved(f"{file.label} (sheet {quoted(title)})", values[title], formulas[title])
+            title = _title(label, values.worksheets, name)
+            return _saved(f"{label} (sheet {quoted(title)})", values[title], formulas[title])
     except Undecided:
         raise
     except Exception as error:  # openpyxl passes on whatever zip, XML or a bad value raises.
-        raise Undecided(f"{file.label} is not a readable workbook: {shown(str(error))}") from None
+        raise Undecided(f"{label} is not a readable workbook: {shown(str(error))}") from None
 
 
-def _title(file: File, sheets: list[Any], name: str | None) -> str:
+def _title(label: str, sheets: list[Any], name: str | None) -> str:
     titles: list[str] = [sheet.title for sheet in sheets]
     if name is None:
         fitting = [sheet.title for sheet in sheets if any(map(_is_filled, sheet.values))]
     else:
         fitting = [title for title in titles if title.strip().casefold() == name.strip().casefold()]
     if len(fitting) != 1:
-        cause = f'{file.label} has the sheets {quoted(titles, 360)}; name one as "sheet"'
+        cause = f'{label} has the sheets {quoted(titles, 360)}; name one as "sheet"'
         raise Undecided(cause, sheets=titles)
     return str(fitting[0])
 
