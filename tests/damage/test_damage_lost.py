@@ -446,6 +446,9 @@ def test_the_old_content_a_second_time():
     parts += [LIST.replace("- oil", "- sweep\n- oil"), "# Jobs\n\n- pick figs\n"]
     assert [part for part in parts if found("a.md", LIST, part, append=True) != "doubled"] == []
     assert found("a.md", LIST.strip(), LIST, append=True) == "doubled"
+    body = "".join(f"  a{n}: {n},\n" for n in range(9))
+    old = f"let a = {{\n{body}}};"
+    assert found("a.js", old, old.replace("a1", "b1"), append=True) == "doubled"
     assert found("a.csv", TABLE, TABLE[13:] + "lime,3\n", append=True) == "doubled"
     assert found("a.txt", "Ada\nBo\n", "Ada\nBo\nCy\n", append=True) == "doubled"
     assert found("a.py", OLD, steps(8, 9), append=True) == "doubled"

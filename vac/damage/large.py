@@ -40,10 +40,10 @@ def _findings(path: str, stream: BinaryIO, size: int) -> Iterator[Finding]:
 
 def _pieces(path: str, stream: BinaryIO, size: int) -> Iterator[Change]:
     """The text in pieces that end where lines do. A table's open quote is carried over."""
-    text = as_text(stream)
     line, in_quotes = 1, False
-    while data := (text.read(size) + text.readline(size)).encode(errors="surrogateescape"):
-        piece = Change(path, None, b'"' * in_quotes + data, text=False, first_line=line).plain()
-        yield piece
-        line += data.count(b"\n")
-        in_quotes = piece.kind in kinds.TABLE and piece.new.count(b'"') % 2 == 1
+    with as_text(stream) as text:
+        while data := (text.read(size) + text.readline(size)).encode(errors="surrogateescape"):
+            piece = Change(path, None, b'"' * in_quotes + data, text=False, first_line=line).plain()
+            yield piece
+            line += data.count(b"\n")
+            in_quotes = piece.kind in kinds.TABLE and piece.new.count(b'"') % 2 == 1

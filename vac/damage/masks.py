@@ -66,7 +66,9 @@ def _hides_a_value(change: Change, mask: re.Match[bytes]) -> bool:
     start, end = line_around(change.new, mask.start())
     if change.kind in kinds.PROSE and regex(EMPHASIS).search(change.new, start, end):
         return False
-    if change.kind in kinds.MARKDOWN and not mask.lastgroup:  # A manual shortens its sample keys.
+    if (
+        change.kind in kinds.PROSE - {"txt"} and not mask.lastgroup
+    ):  # A manual shortens its samples.
         return False
     before = _matched(NAME_AND_HEAD, change.new[max(start, mask.start() - CONTEXT) : mask.start()])
     after = _matched(rb"\A[\w-]*\W?", change.new[mask.end() : end])

@@ -25,7 +25,7 @@ PASSAGE_LINES = 4
 MIN_PART_LINES = 3
 LONG_LINE = 15
 # Lines that honest files repeat: headings, comments such as a licence, and the borders of tables.
-COMMONPLACE = rb"#|//|/?\*[* ]|[^\w\x80-\xff]*$|[^(]{1,30}:$"
+COMMONPLACE = rb"#(?![a-z])|//|/?\*[* ]|[^\w\x80-\xff]*$|[^(]{1,30}:$"
 
 
 def doubled(change: Change) -> Problem | None:
@@ -93,7 +93,8 @@ def _edited_copy(change: Change) -> bytes | None:
     twice = [line for line in once if after[line] > 1]
     if len(twice) < MIN_LINES or len(twice) < MOST * len(once):
         return None
-    if twice[0] == once[0]:
+    # Without a final newline, the copy's first line runs on from the old last one.
+    if twice[0] == once[0] or change.new.startswith(once[0], len(old)):
         return twice[0]
     # The first line is the name of a function or the date of an entry, whose sibling may follow.
     enough = MIN_LINES + 1 if kind in kinds.TABLE else MIN_LINES_WITHOUT_THE_FIRST
