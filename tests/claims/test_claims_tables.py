@@ -372,3 +372,28 @@ def test_workbooks(tmp_path):
 def test_a_workbook_without_openpyxl(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "openpyxl", None)
     expect(saved(tmp_path, "", "a.xlsx"), "csv_stat", [(stat("count", None, 2), U, "pip install")])
+
+
+def test_a_condition_that_is_not_written_like_its_column_is_not_taken_to_choose_no_row(tmp_path):
+    path = saved(
+        tmp_path,
+        "city;day;at;age;share;ok;price;cost\n"
+        "São Paulo;2026-01-05;2026-01-05 10:00:00;12;0.12;TRUE;$12;1.500\n"
+        "Boston;2026-02-01;2026-02-01 09:30:00;40;0.5;FALSE;€8;2,5\n",
+    )
+    unclear = {
+        "city": ["Sao Paulo", "Bos*", "Boston|Paris", "Boston or Paris", "Boston && age=40"],
+        "day": ["2026-01", "2026", "January"],
+        "at": ["2026-01-05T10:00:00", "2026-01-05 10:00"],
+        "age": ["10-50", "10+", "between 10 and 50"],
+        "share": [">10%", "12%"],
+        "ok": [1, "yes"],
+        "price": [">$10"],
+        "cost": [">1.000"],
+    }
+    absent = {"city": ["Paris"], "day": ["2026-03-01"], "at": ["2026-03-01 10:00:00"]}
+    absent |= {"age": ["13", 13, ">$50"], "cost": [">1500.5"]}
+    for values, verdict in ((unclear, U), (absent, V)):
+        cases = [({"where": {name: each}}, verdict) for name in values for each in values[name]]
+        expect(path, "csv_stat", cases, stat="count", expected=0)
+    expect(path, "csv_stat", [(stat("max", "share", "50%"), U), (stat("max", "share", "60%"), R)])

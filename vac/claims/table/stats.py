@@ -203,6 +203,8 @@ def _loosened(claim: Claim, stated: Stated, stat: str, figure: Figure, detail: s
         return Stated(expected, 2 * abs(expected - _decimal(figure.value)))
     if figure.unit == "%" and "%" not in str(given) and stated.admits(figure.value / 100):
         raise Undecided(f"{detail}: state it in per cent", actual=_plain(figure.value), unit="%")
+    if not figure.unit and "%" in str(given) and stated.admits(figure.value * 100):
+        raise Undecided(f"{detail}: state it as the cells do", actual=_plain(figure.value))
     return stated
 
 

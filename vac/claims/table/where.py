@@ -18,7 +18,7 @@ from .. import undecoded
 from ..claim import quoted
 from ..finding import Undecided
 from .sheet import Sheet
-from .tally import BLANK, NO_VALUE, Column
+from .tally import BLANK, COMMA, NO_VALUE, Column
 
 MANY, MAX_REMEMBERED = 2**10, 2**17
 OPERATORS: dict[str, Callable[[Decimal, Decimal], bool]] = {
@@ -30,6 +30,8 @@ OPERATORS: dict[str, Callable[[Decimal, Decimal], bool]] = {
 }
 COMPARISON = re.compile(rf"({'|'.join(OPERATORS)})\s*([^,]+)")
 LIKE_A_COMPARISON = re.compile("[<>=≤≥≠]|!=")
+LIKE_A_PATTERN = re.compile(r"[*|=]|&&| or ", re.IGNORECASE)
+DAY_AND_TIME = re.compile(r"\d[\d\s:./+TZ-]*(?:[AP]M|UTC)?", re.IGNORECASE)
 USAGE = 'where must map columns to single values, as {"region": "north", "size": ">2"}'
 TRUTHS = ("true", "false")
 
@@ -43,11 +45,30 @@ class Cell:
     def __init__(self, raw: str) -> None:
         self.raw = raw.strip()
         self.text = unicodedata.normalize("NFC", self.raw)
-        self.folded = folded(self.text)
+        self.folded = _loosely(self.text)
         self.number: Number | None = number(self.text)
         self.numbers = set() if self.number is None else self.number.values
         self.days = set() if self.number else dates(self.text)
         self.digits = [int(digits[:20]) for digits in re.findall(r"\d+", self.text)]
+
+    @property
+    def form(self) -> str:
+        """The same for two cells that could be values of one column."""
+        if self.number:
+            return "percentage" if self.number.unit == "%" else "number"
+        if self.days:
+            return "day"
+        if self.folded in TRUTHS:
+            return "truth"
+        return re.sub(r"\d+", "0", self.text) if DAY_AND_TIME.fullmatch(self.text) else "words"
+
+
+def _loosely(text: str) -> str:
+    """The same for spellings that differ in accents or quotation marks too."""
+    text = folded(text).strip("'\"")
+    if text.isascii():
+        return text
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
 
 
 @dataclass(frozen=True)
@@ -58,12 +79,14 @@ class Condition:
         text: The value, as the claim spells it.
         limit: The number that the cell must equal, or that `operator` compares it with.
         is_truth: The claim gave true or false, and not a string.
+        spelt: The number after `operator`, with its unit and its other reading.
     """
 
     text: str
     limit: Decimal | None = None
     operator: str = ""
     is_truth: bool = False
+    spelt: Number | None = None
 
     @classmethod
     def of(cls, wanted: object) -> Condition:
@@ -78,7 +101,7 @@ class Condition:
         comparison = COMPARISON.fullmatch(wanted.strip())
         limit = number(comparison[2]) if comparison else None
         if comparison and limit:
-            return cls(wanted.strip(), limit.point, comparison[1])
+            return cls(wanted.strip(), limit.point, comparison[1], spelt=limit)
         return cls(wanted.strip())
 
     @cached_property
@@ -151,7 +174,7 @@ class Sorter(dict[str, str]):
 
     def _key(self, raw: str) -> Hashable:
         """Equal for two cells only if no condition can tell them apart."""
-        if folded(raw) in self._named:
+        if _loosely(raw) in self._named:
             return raw
         if not raw.isascii() and self._sheet.has_unknown_bytes:
             outlines = {outline.lower() for outline in undecoded.outlines(raw)}
@@ -161,7 +184,7 @@ class Sorter(dict[str, str]):
             return None
         if parsed := number(raw.strip()):
             ranks = self._rank(parsed.point), self._rank(parsed.comma)
-            return "number", ranks, "," in raw
+            return "number", ranks, "," in raw, parsed.unit
         cell = Cell(raw)
         return raw if cell.days & self._days else ("words", bool(cell.days), bool(cell.digits))
 
@@ -199,11 +222,39 @@ class Sorter(dict[str, str]):
             operators = ", ".join(OPERATORS)
             raise Undecided(f"where takes {operators} before a number, not {quoted(wanted)}")
         answers = {raw: self._is_text(condition, cell) for raw, cell in self.cells.items()}
-        return {raw: answer for raw, answer in answers.items() if answer is not False}
+        answers = {raw: answer for raw, answer in answers.items() if answer is not False}
+        if wanted and not answers:
+            self._doubt_absence(condition.cell)
+        return answers
+
+    def _doubt_absence(self, wanted: Cell) -> None:
+        """A range, a month or a pattern equals no cell, but was not meant to choose no row."""
+        filled = [cell for cell in self.cells.values() if cell.text not in BLANK]
+        forms = {cell.form for cell in filled}
+        if LIKE_A_PATTERN.search(wanted.text):
+            cause = "where takes one whole value, and no pattern or list"
+        elif forms and forms.isdisjoint(["words", wanted.form]):
+            cause = f"where takes one whole value, and the cells are like {quoted(filled[0].raw)}"
+        else:
+            return
+        raise Undecided(f"no cell is {quoted(wanted.text)}; {cause}")
+
+    def _doubt_limit(self, condition: Condition) -> None:
+        """The limit must be written as the column is: ">10%" says nothing sure of 0.12."""
+        limit, said = condition.spelt, quoted(condition.text)
+        if limit is None:
+            return
+        if self._column.marks == [COMMA] and limit.comma not in (None, limit.point):
+            raise Undecided(f"the column has decimal commas, so {said} can be read in two ways")
+        fitting = ["%"] if limit.unit == "%" else ["", limit.unit]
+        for cell in self.cells.values() if limit.unit else ():
+            if cell.number and any(cell.number.values) and cell.number.unit not in fitting:
+                raise Undecided(f"{said} has another unit than the cell {quoted(cell.raw)}")
 
     def _by_number(self, condition: Condition, limit: Decimal) -> Answers:
         # If a cell is spelt like the condition, as an age band ">60" is, 70 is in doubt.
         is_band = bool(condition.operator) and condition.cell.text in self._texts
+        self._doubt_limit(condition)
         compare = OPERATORS.get(condition.operator, operator.eq)
         meeting = compress(self._values, map(compare, self._values.values(), repeat(limit)))
         answers: Answers = dict.fromkeys(meeting, None if is_band else True)
@@ -246,7 +297,7 @@ def _no_number(condition: Condition, cell: Cell) -> bool | None:
     if cell.text in BLANK:
         # SQL leaves such a row out of "not 3", and pandas counts it.
         return None if condition.operator == "!=" else False
-    return None if condition.operator or cell.digits else False
+    return None if condition.operator or cell.digits or cell.folded in TRUTHS else False
 
 
 def _same_day(wanted: Cell, cell: Cell, *, literal: bool) -> bool | None:
