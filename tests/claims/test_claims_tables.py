@@ -397,3 +397,18 @@ def test_a_condition_that_is_not_written_like_its_column_is_not_taken_to_choose_
         cases = [({"where": {name: each}}, verdict) for name in values for each in values[name]]
         expect(path, "csv_stat", cases, stat="count", expected=0)
     expect(path, "csv_stat", [(stat("max", "share", "50%"), U), (stat("max", "share", "60%"), R)])
+
+
+def test_totals_and_footnotes_as_people_write_them_are_not_data(tmp_path):
+    for rows in (
+        "N,a,10\nN Total,,10\nS,a,6\n",
+        "1,N,10\n2,S,6\n3,Total,16\n",
+        "N,a,10.4\nS,a,6.4\nTotal EU,,16.9\n",
+        "N,a,10\nS,a,6\nMean,,8\n",
+    ):
+        path = saved(tmp_path, f"k,item,n\n{rows}")
+        expect(path, "csv_stat", [(stat("sum", "n", 16), U, "a total")])
+    for notes in ("Source: ONS,\n", "\nSource: ONS\nNote: rounded\n"):
+        path = saved(tmp_path, f"k,n\nN,10\nS,6\n{notes}")
+        cases = [(stat("sum", "n", 16), V), (stat("count", None, 2), U, "a footnote")]
+        expect(path, "csv_stat", cases)

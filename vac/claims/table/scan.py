@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import product
 from typing import TypeVar
 
@@ -15,7 +16,7 @@ from ...formats.table_layout import Row
 from .. import undecoded
 from ..claim import quoted
 from ..finding import Undecided
-from .sheet import Part, Sheet, label
+from .sheet import TOTAL_LABEL, Part, Sheet, is_note, label
 from .tally import Column, Tally
 from .where import Answers, Condition, Sorter
 
@@ -23,6 +24,7 @@ from .where import Answers, Condition, Sorter
 PER_GROUP = 2**8
 MIN_WAITING, MAX_WAITING = 2**12, 2**18
 MIN_UNLABELLED = 4  # In fewer rows, the last one is often a sum by chance.
+ROUNDING = Decimal("0.01")  # How far a total may be from the sum of its rounded parts.
 SUMMING = re.compile(r"\b(tota+l|(ins)?gesamt|sum|somme|all\b|overall)|итого|[计計]", re.IGNORECASE)
 
 # A group of rows, by the samples of its cells in the columns that the conditions are about.
@@ -53,6 +55,7 @@ class Grouping:
         self.rows: Counter[Key] = Counter()
         self.tallies: dict[tuple[Key, int], Tally] = {}
         self.totals: defaultdict[Key, dict[int, Row]] = defaultdict(dict)
+        self.notes: dict[Key, Row] = {}
         self.last_key: Key = ()
         self._cells: defaultdict[int, Waiting[str]] = defaultdict(lambda: defaultdict(list))
         self._numbers: defaultdict[int, Waiting[float]] = defaultdict(lambda: defaultdict(list))
@@ -62,8 +65,12 @@ class Grouping:
         """`numbers` has the columns that are asked about as floats, where that loses nothing."""
         samples = [sorter.sort(part.column(at)) for at, sorter in self.sorters.items()]
         self.last_key = tuple(each[-1] for each in samples)
-        for at, row in part.totals.items():
-            self.totals[tuple(each[at] for each in samples)].setdefault(label(row), row)
+        for at, row in part.labelled.items():
+            key = tuple(each[at] for each in samples)
+            if is_note(row):
+                self.notes.setdefault(key, row)
+            else:
+                self.totals[key].setdefault(label(row), row)
         if not self.stats:
             self.rows.update(zip(*samples, strict=True) if samples else [()] * len(part.rows))
             return
@@ -149,6 +156,9 @@ class Scan:
             for at, row in grouping.totals[key].items():
                 if at not in question.sorted_by:  # Otherwise the claim asks for the total.
                     raise _not_data(row, "a total")
+        for key in filter(grouping.notes.__contains__, keys):
+            if question.column in (None, 0):  # It has nothing in any other column.
+                raise _not_data(grouping.notes[key], "a footnote")
         if self._last and grouping.last_key in keys:
             self._doubt_last(self._last, question, rows)
         if question.column is None:
@@ -182,14 +192,11 @@ class Scan:
         alone_after_gap = last.after_gap and last.extent == 1 < self.header.extent
         if alone_after_gap and question.column in (None, 0):
             raise _not_data(last, "a footnote")
-        name = last.cells[0]
-        if name and 0 in question.sorted_by:
+        if not _may_be_sum(last, question, rows):
             return
-        is_unreadable = undecoded.within(name) and "" in undecoded.outlines(name)
-        may_be_sum = (is_unreadable or SUMMING.search(name)) if name else rows >= MIN_UNLABELLED
-        if may_be_sum and self._last_is_sum is None:
+        if self._last_is_sum is None:
             self._last_is_sum = self._adds_up(last)
-        if may_be_sum and self._last_is_sum:
+        if self._last_is_sum:
             raise _not_data(last, "a total")
 
     def _adds_up(self, last: Row) -> bool:
@@ -200,10 +207,23 @@ class Scan:
             for at, tally in tallies.items():
                 tally.add(part.column(at))
         return any(
-            reading.total and reading.total / 2 in numbers[at].values
+            abs(reading.total - 2 * value) < abs(value) * ROUNDING
             for at, tally in tallies.items()
             for reading in tally.readings
+            for value in numbers[at].values
         )
+
+
+def _may_be_sum(last: Row, question: Question, rows: int) -> bool:
+    """Whether the last row reads like a total, unless the claim chooses rows by its label."""
+    labels = {at for at, cell in enumerate(last.cells) if TOTAL_LABEL.fullmatch(cell)}
+    name = last.cells[0]
+    is_unreadable = undecoded.within(name) and "" in undecoded.outlines(name)
+    if is_unreadable or SUMMING.search(name):
+        labels.add(0)
+    if labels:
+        return labels.isdisjoint(question.sorted_by)
+    return not name and rows >= MIN_UNLABELLED
 
 
 def _all_of(sorter: Sorter, conditions: list[Condition]) -> Answers:

@@ -16,21 +16,24 @@ from ..target import CHUNK, File
 from . import workbook
 
 TABLE_SUFFIXES = (".csv", ".tsv", *workbook.SUFFIXES)
-TOTAL = "(?:grand |sub-?)?totals?|sum|summe|gesamt|average|合计|总计|小计|合計|總計"
-INITIALS = "-=:+`GgSsTtAa合总小總"
-TOTAL_LABEL = re.compile(rf"(?:{TOTAL})\s?([:：(].*)?", re.IGNORECASE)
+TOTAL = "(?:grand |sub-?)?totals?|sum|summe|gesamt|average|mean|合计|总计|小计|合計|總計"
+INITIALS = "-=:+`GgSsTtAaMmNn合总小總"
+# A spreadsheet labels its subtotals as in "North Total".
+TOTAL_LABEL = re.compile(rf"(?:{TOTAL})\s?([:：(].*)?|.+ total", re.IGNORECASE)
+NOTE = "(?:sources?|notes?):"
+NOTE_LABEL = re.compile(NOTE, re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Part:
     """Some rows of data, whose cells may still have blanks around them.
 
-    `totals` has those that are labelled as a total, by their place in `rows`.
+    `labelled` has those that call themselves a total or a footnote, by their place in `rows`.
     """
 
     rows: list[list[str]]
     last: Row
-    totals: dict[int, Row]
+    labelled: dict[int, Row]
 
     def column(self, at: int) -> list[str]:
         return [row[at] for row in self.rows]
@@ -87,14 +90,15 @@ class Sheet:
         width, heading = len(header.cells), re.escape(header.cells[0])
         initials = re.escape(INITIALS + header.cells[0][:1])  # They spare most rows the rest.
         special = re.compile(
-            rf"\n(?=[\s{initials}])[^\S\n]*(?:[-=:+ ]*\s*\n|```|{heading}\s*\n|(?i:{TOTAL}))"
+            rf"\n(?=[\s{initials}])[^\S\n]*"
+            rf"(?:[-=:+ ]*\s*\n|```|{heading}\s*\n|(?i:{TOTAL}|{NOTE}))"
         )
         after_gap = False
         with self._explained():
             for block in self._table.blocks(header):
                 if len(block.rows) > 1 and set(map(len, block.rows)) == {width}:
                     firsts = "\n".join([row[0] for row in block.rows])
-                    if not special.search(f"\n{firsts}\n"):
+                    if " total" not in firsts.lower() and not special.search(f"\n{firsts}\n"):
                         last = Row(block.last_line, list(map(str.strip, block.rows[-1])))
                         yield Part(block.rows, last, {})
                         after_gap = False
@@ -102,8 +106,10 @@ class Sheet:
                 rows = list(self._rows(block, header, after_gap=after_gap))
                 after_gap = not rows or rows[-1].line != block.last_line
                 if rows:
-                    totals = {at: row for at, row in enumerate(rows) if _is_total(row)}
-                    yield Part([row.cells for row in rows], rows[-1], totals)
+                    labelled = {
+                        at: row for at, row in enumerate(rows) if _is_total(row) or is_note(row)
+                    }
+                    yield Part([row.cells for row in rows], rows[-1], labelled)
 
     def _rows(self, block: Block, header: Row, *, after_gap: bool) -> Iterator[Row]:
         width = len(header.cells)
@@ -111,7 +117,8 @@ class Sheet:
             row = Row(line, list(map(str.strip, raw)), after_gap)
             if after_gap := is_gap(row.cells, self.separator):
                 continue
-            if len(raw) != width and (row.extent > width or len(raw) < header.extent):
+            is_short = len(raw) < header.extent and not is_note(row)
+            if is_short or (len(raw) > width and row.extent > width):
                 raise Undecided(
                     f"line {line} of {self.label} has {len(raw)} cells, but the header on line "
                     f"{header.line} has {width}: {quoted(row.cells)}"
@@ -141,6 +148,10 @@ class Sheet:
 
 def _is_total(row: Row) -> bool:
     return bool(TOTAL_LABEL.fullmatch(row.cells[label(row)]))
+
+
+def is_note(row: Row) -> bool:
+    return bool(NOTE_LABEL.match(row.cells[0])) and row.extent == 1
 
 
 def label(row: Row) -> int:
