@@ -412,3 +412,10 @@ def test_totals_and_footnotes_as_people_write_them_are_not_data(tmp_path):
         path = saved(tmp_path, f"k,n\nN,10\nS,6\n{notes}")
         cases = [(stat("sum", "n", 16), V), (stat("count", None, 2), U, "a footnote")]
         expect(path, "csv_stat", cases)
+
+
+def test_a_dash_among_numbers_may_or_may_not_count(tmp_path):
+    path = saved(tmp_path, "k,n,sign\na,1,+\nb,-,-\nc,3,+\nd,?,-\n")
+    counts = [(stat("count", "n", n), verdict) for n, verdict in ((1, R), (2, U), (4, U), (5, R))]
+    others = [(stat("distinct", "n", 4), U), (stat("sum", "n", 4), U)]
+    expect(path, "csv_stat", [*counts, *others, (stat("count", "sign", 4), V)])

@@ -125,6 +125,9 @@ def _figure(scan: Scan, stat: str, column: int, tally: Tally) -> Figure:
     if tally.no_value and not tally.column.is_numeric:
         most += tally.no_value.total() if stat == "count" else len(tally.no_value)
         doubt = f"{cell(next(iter(tally.no_value)))} may be a word, or may stand for no value"
+    if tally.fillers and tally.column.is_numeric:
+        least = max(0, least - (tally.fillers.total() if stat == "count" else len(tally.fillers)))
+        doubt = f"{cell(next(iter(tally.fillers)))} may stand for no value"
     return Figure(Fraction(least), most, doubt)
 
 

@@ -23,6 +23,10 @@ NO_VALUE = frozenset(
     ["NA", "N/A", "NULL", "NaN", "na", "n/a", "null", "nan", "Null", "NAN", "#N/A", "<NA>", "None"]
 )
 BLANK = NO_VALUE | {""}
+# How people write it. These may also mean zero or "withheld", so they are never just skipped.
+FILLERS = frozenset(
+    ["-", "--", "–", "—", "?", ".", "..", "...", "\\N", "N.A.", "n.a.", "missing", "#DIV/0!"]
+)
 AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 COUNTS = {"count", "distinct"}
 TOO_LONG = b"0" * (sys.float_info.dig + 1)
@@ -129,6 +133,7 @@ class Tally:
     Attributes:
         filled: The number of cells that are neither empty nor in `NO_VALUE`.
         no_value: The cells that are in `NO_VALUE`.
+        fillers: The cells that are in `FILLERS`, as long as the column has no words.
         spellings: The different cells, if `distinct` is asked for.
         units: For each currency sign, "%" or "", a cell that has it, if known.
         word: A cell that is not a number.
@@ -139,6 +144,7 @@ class Tally:
         self.column, self._stats = column, stats
         self.filled = 0
         self.no_value: Counter[str] = Counter()
+        self.fillers: Counter[str] = Counter()
         self.spellings: set[str] = set()
         self.readings = Reading(), Reading()
         self.units: dict[str, str] = {}
@@ -181,6 +187,7 @@ class Tally:
             union.filled += tally.filled
             if stat in COUNTS:
                 union.no_value.update(tally.no_value)
+                union.fillers.update(tally.fillers)
                 union.spellings.update(tally.spellings if stat == "distinct" else ())
                 continue
             for mark in marks:
@@ -195,7 +202,9 @@ class Tally:
         for cell, times in Counter(cells).items():
             if only_counting and self.column.has_words:
                 return
-            parsed = self.column.read(cell)
+            if cell in FILLERS:
+                self.fillers[cell] += times
+            parsed = None if cell in FILLERS else self.column.read(cell)
             if parsed is None:
                 self.word = self.word or cell
                 continue
