@@ -15,7 +15,7 @@ def check(path, /, kind, **fields):
     return verify({"kind": kind, **fields}, path).results[0]
 
 
-def expect(path, kind, cases, **common):
+def expect(path, /, kind, cases, **common):
     """Each case is a claim's fields, its verdict, and perhaps some words of its detail."""
     for fields, verdict, *words in cases:
         result = check(path, kind, **common, **fields)

@@ -212,3 +212,16 @@ def test_existence(tmp_path):
         ({"path": "../gone.txt", "expected": False}, U, "outside"),
     ]
     expect(tmp_path, "file_exists", cases)
+
+
+def test_absence_is_not_verified_of_a_place_that_was_not_meant(tmp_path):
+    saved(tmp_path, "import pdb\n", "app.py")
+    (tmp_path / "build").mkdir()
+    cases = [({"path": "*.py"}, U), ({"path": "~/app.py"}, U), ({"path": "build"}, R, "folder")]
+    expect(tmp_path, "file_exists", cases, expected=False)
+    expect(tmp_path, "text_absent", [({"lines": "40-50"}, U, "1 line")], path="app.py", value="pdb")
+
+
+def test_a_link_that_leads_nowhere_was_not_removed(tmp_path, symlinks):
+    (tmp_path / "latest").symlink_to("gone")
+    expect(tmp_path, "file_exists", [({"expected": False}, U), ({}, R)], path="latest")

@@ -74,7 +74,9 @@ def text_present(claim: Claim) -> Finding:
 
 def text_absent(claim: Claim) -> Finding:
     """It weighs nothing, since almost any text is absent from any file."""
-    quotation, _, source = _read(claim)
+    quotation, whole, source = _read(claim)
+    if source is not whole and not source.raw:
+        raise Undecided(f"{source.label} has no such lines, so the claim says nothing")
     if finding := _found(source, quotation, [quotation]):
         return replace(finding, holds=False)
     parts = _parts(quotation)
