@@ -419,3 +419,10 @@ def test_a_dash_among_numbers_may_or_may_not_count(tmp_path):
     counts = [(stat("count", "n", n), verdict) for n, verdict in ((1, R), (2, U), (4, U), (5, R))]
     others = [(stat("distinct", "n", 4), U), (stat("sum", "n", 4), U)]
     expect(path, "csv_stat", [*counts, *others, (stat("count", "sign", 4), V)])
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_blanks_after_a_value_do_not_make_another_but_refute_nobody(tmp_path, gap):
+    path = saved(tmp_path, f"city,n\nOslo,1\n{gap}Oslo ,2\nRome,3\n")
+    cases = [(stat("distinct", "city", n), verdict) for n, verdict in ((2, V), (3, U), (4, R))]
+    expect(path, "csv_stat", cases)

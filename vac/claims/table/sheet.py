@@ -109,7 +109,9 @@ class Sheet:
                     labelled = {
                         at: row for at, row in enumerate(rows) if _is_total(row) or is_note(row)
                     }
-                    yield Part([row.cells for row in rows], rows[-1], labelled)
+                    raw = dict(zip(block.lines(), block.rows, strict=True))
+                    cells = [raw[row.line] + row.cells[len(raw[row.line]) :] for row in rows]
+                    yield Part(cells, rows[-1], labelled)
 
     def _rows(self, block: Block, header: Row, *, after_gap: bool) -> Iterator[Row]:
         width = len(header.cells)

@@ -58,6 +58,8 @@ def csv_stat(claim: Claim) -> Finding:
     if question.where:
         subject += f" where {quoted(dict(claim.fields['where']))}"
     evidence: dict[str, object] = {"rows": rows, "header_line": header.line}
+    if stated and tally and question.stat == "distinct":
+        _doubt_blanks(stated, figure, tally, subject)
     if figure.doubt:
         return _within_range(figure, stated, subject, evidence)
     actual = _plain(figure.value)
@@ -133,7 +135,8 @@ def _figure(scan: Scan, stat: str, column: int, tally: Tally) -> Figure:
 
 def _distinct(tally: Tally, cell: Callable[[str], str]) -> tuple[int, int, str]:
     """Cells that differ only in spelling may be one value or two, so that range is left open."""
-    spellings = {unicodedata.normalize("NFC", each): each for each in sorted(tally.spellings)}
+    stripped = sorted(map(str.strip, tally.spellings))
+    spellings = {unicodedata.normalize("NFC", each): each for each in stripped}
     readings = {spelling: _readings(spelling, tally.column) for spelling in spellings.values()}
     certain = {value for values in readings.values() if len(values) == 1 for value in values}
     meanings: dict[object, str] = {}
@@ -146,6 +149,14 @@ def _distinct(tally: Tally, cell: Callable[[str], str]) -> tuple[int, int, str]:
         if twin != spelling and not doubt:
             doubt = f"{cell(twin)} may or may not be the same as {quoted(spelling)}"
     return len(meanings), len(spellings), doubt
+
+
+def _doubt_blanks(stated: Stated, figure: Figure, tally: Tally, subject: str) -> None:
+    """To a reader, "Oslo " is "Oslo". pandas and SQL count both, and are not refuted for it."""
+    padded = len(tally.spellings) - len(set(map(str.strip, tally.spellings)))
+    if figure.most < stated.expected <= figure.most + padded and not stated.admits(figure.value):
+        cause = "unless cells that differ only in the blanks around them count twice"
+        raise Undecided(f"{subject} is at most {figure.most}, {cause}")
 
 
 def _readings(cell: str, column: Column) -> set[object]:

@@ -134,7 +134,7 @@ class Tally:
         filled: The number of cells that are neither empty nor in `NO_VALUE`.
         no_value: The cells that are in `NO_VALUE`.
         fillers: The cells that are in `FILLERS`, as long as the column has no words.
-        spellings: The different cells, if `distinct` is asked for.
+        spellings: The different cells with any blanks around them, if `distinct` is asked for.
         units: For each currency sign, "%" or "", a cell that has it, if known.
         word: A cell that is not a number.
         two_ways: A cell whose value depends on the decimal mark.
@@ -151,11 +151,11 @@ class Tally:
         self.word = self.two_ways = ""
 
     def add(self, cells: list[str]) -> None:
+        if "distinct" in self._stats:
+            self.spellings.update(cell for cell in set(cells) if cell.strip() not in BLANK)
         cells = list(map(str.strip, cells))
         self.no_value.update(filter(NO_VALUE.__contains__, cells))
         cells = list(filterfalse(BLANK.__contains__, cells))
-        if "distinct" in self._stats:
-            self.spellings.update(cells)
         if numbers := self.column.floats(cells):
             self.add_floats(numbers)
         else:
