@@ -165,3 +165,21 @@ def test_the_command(root, capsys):
     assert run('[25](../works.csv "sum(works)")', "src/report.md") == 0
     assert [run("[a](gone.md)"), run("[31](works.csv)"), run("No links.")] == [2, 3, 3]
     assert run("a,b\n", "table.csv") == 1
+
+
+def test_a_figure_is_checked_as_a_reader_takes_it(root):
+    total, most, least = (
+        f'(works.csv "{q}")' for q in ("sum(works)", "max(cost (eur))", "min(cost (eur))")
+    )
+    wrong = ["25 Million", "$25m", "$25 MM", "25 Mio.", "25 hundred", "25百万", "**25** million"]
+    wrong += ["–25", "minus 25", "-€ 25", "-USD 25", "$-25", "-**25**"]
+    forms = [f"[{text}]{{}}" for text in wrong]
+    for form in [*forms, "[25]{} million", "-[25]{}", "1[25]{}", "[25]{},000", "**[25]{}**k"]:
+        assert "gives 25" in check(root, f"We had {form.format(total)}.").cause, form
+    for text in [
+        f"[25m]{total}, [25 t]{total}, [25千克]{total}, [25]{total} mugs, [25]{total}-[25]{total}",
+        f"- [25]{total}\n-\n[25]{total}\n\n1. [25]{total}.\n2. [25]{total}, 3",
+        f"[€1.2m]{most}, [1.2 Million]{most}, $[1.2]{most} million, [–20]{least}, -[$20]{least}",
+        '[85](data.json "/totals/share")%',
+    ]:
+        assert check(root, text) is None, text

@@ -6,16 +6,24 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from ...formats.table_cells import number
+from ...formats.table_cells import CURRENCY, number
 
-SCALES = {
-    **dict.fromkeys(["k", "K", "thousand"], 3),
-    **dict.fromkeys(["M", "mn", "million"], 6),
-    **dict.fromkeys(["B", "bn", "billion"], 9),
-    "trillion": 12,
-    "万": 4,
-    "亿": 8,
+# Powers of ten. The words may have any letter case.
+SCALE_WORDS = {
+    **dict.fromkeys(["hundred"], 2),
+    **dict.fromkeys(["thousand", "thousands", "tsd", "千"], 3),
+    **dict.fromkeys(["万", "萬"], 4),
+    **dict.fromkeys(["lakh", "lakhs"], 5),
+    **dict.fromkeys(["million", "millions", "millionen", "mn", "mln", "mio", "百万"], 6),
+    **dict.fromkeys(["crore", "crores", "千万"], 7),
+    **dict.fromkeys(["亿", "億"], 8),
+    **dict.fromkeys(["billion", "billions", "milliarden", "bn", "bln", "mrd"], 9),
+    **dict.fromkeys(["trillion", "trillions", "tn", "万亿"], 12),
 }
+SCALE_LETTERS = {"k": 3, "m": 6, "mm": 6, "b": 9, "t": 12}
+# Except after a currency sign, the others are units, as in 25m, 25 K and 25 B.
+SURE_LETTERS = ("k", "K", "M", "B", " k", " M")
+SCALE = "|".join(sorted([*SCALE_WORDS, *SCALE_LETTERS], key=len, reverse=True))
 LETTER = "[A-Za-z_]"
 MONTH = (
     r"\b(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
@@ -52,16 +60,23 @@ NAMES = [
     rf"(?<!{LETTER})(?!(?:USD|EUR|GBP|CHF|JPY|CNY)\d)[A-Za-z]+[-_]?\d[A-Za-z0-9_]*(?:[-.]\d+)*",
     r"[23]D\b",
 ]
+SUFFIX = (
+    r"(?P<percent>\s?(?:[%％]|(?i:per ?cent)\b))"
+    rf"|(?P<scale>\s?(?i:{SCALE}))(?!{LETTER}|[克米瓦])"
+)
 FIGURE = (
-    r"(?P<sign>(?<![A-Za-z\d%)-])[-−][$€£¥]?)?"
+    r"(?P<sign>(?<![A-Za-z\d%)-])(?:[-−–]|(?i:minus) ))?"
+    rf"(?:(?P<currency>{CURRENCY})\s?(?P<inner>[-−])?)?"
     r"(?P<digits>\d{1,3}(?:[ \xa0\u202f\u2009'’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*"
     r"|(?<![\w.])\.\d+)(?P<exponent>[eE][-+]?\d{1,3}\b)?"
-    r"(?:(?P<percent>\s?(?:[%％]|per ?cent\b))"
-    rf"|(?:\s(?=[a-z]{{2}}|[万亿]))?(?P<scale>{'|'.join(SCALES)})(?!{LETTER}))?"
+    rf"(?:{SUFFIX})?"
 )
 # Whatever is no figure is matched first, and so passed over.
 NUMERAL = re.compile("|".join([*DATES, *TIMES, *VERSIONS, *ORDINALS, *NAMES, FIGURE]), re.MULTILINE)
 ONLY_FIGURES = re.compile(FIGURE)
+# What a reader takes as part of a figure, even if it stands outside the link.
+LEAD = re.compile(r"(?<![^\s(|*])[-−]?[$€£¥]?(?:\d[\d.,]*)?\Z")
+TAIL = re.compile(rf"(?:[.,]?\d)*(?:{SUFFIX})?")
 
 
 @dataclass(frozen=True)
@@ -83,6 +98,14 @@ def cited_figures(text: str) -> list[Figure]:
     return figures(text) or list(map(_figure, ONLY_FIGURES.finditer(text)))
 
 
+def as_read(before: str, text: str, after: str) -> str:
+    """A link's text with what continues its figure outside it, as in $[1.2](a.csv) million."""
+    text = text.replace("*", "").strip("_")
+    lead = LEAD.search(before.rstrip("*")) if re.match(r"[\d$€£¥]", text) else None
+    tail = TAIL.match(after.lstrip("*")) if text[-1:].isdigit() else None
+    return (lead[0] if lead else "") + text + (tail[0] if tail else "")
+
+
 def _figure(match: re.Match[str]) -> Figure:
     """A point is a decimal mark, and a comma is one only where it cannot separate thousands."""
     parsed, value = number(match["digits"] + (match["exponent"] or "")), None
@@ -90,7 +113,13 @@ def _figure(match: re.Match[str]) -> Figure:
         value = parsed.comma if parsed.point is None else parsed.point
     if value is not None:
         _, digits, exponent = value.as_tuple()
-        value = Decimal(
-            (bool(match["sign"]), digits, int(exponent) + SCALES.get(match["scale"], 0))
-        )
+        is_negative = bool(match["sign"] or match["inner"])
+        value = Decimal((is_negative, digits, int(exponent) + _scale(match)))
     return Figure(match.start(), match[0], value, bool(match["percent"]))
+
+
+def _scale(match: re.Match[str]) -> int:
+    scale = (match["scale"] or "").strip().lower()
+    if scale in SCALE_LETTERS and (match["currency"] or match["scale"] in SURE_LETTERS):
+        return SCALE_LETTERS[scale]
+    return SCALE_WORDS.get(scale, 0)

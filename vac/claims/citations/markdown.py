@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 # Hidden text is overwritten with these, so that every position stays what it was.
 BLANK, FILLER = " ", "\x01"
+NEAR = 20
 
 LIST_MARK = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"
 CONTAINERS = re.compile(rf"(?:[ \t]*(?:>|{LIST_MARK}))*[ \t]*")
@@ -46,7 +47,10 @@ NEXT_LINE = re.compile(r"[ \t]*\n[ \t>]*")
 
 @dataclass(frozen=True)
 class Link:
-    """`text` is as it was written. `target` and `title` have their escapes resolved."""
+    """`text` is as it was written. `target` and `title` have their escapes resolved.
+
+    `before` and `after` are the few characters on either side of the link.
+    """
 
     start: int
     end: int
@@ -54,6 +58,8 @@ class Link:
     target: str
     title: str
     is_image: bool
+    before: str
+    after: str
 
 
 class Document:
@@ -101,7 +107,11 @@ class Document:
             target = unescaped(self._part(where, "target").removeprefix("<").removesuffix(">"))
             title = unescaped(self._part(where, "title")[1:-1])
             text, title = NEXT_LINE.sub(" ", text), NEXT_LINE.sub(" ", title)
-            yield Link(*match.span(), text.strip(), target, title.strip(), bool(match["image"]))
+            first, last = match.span()
+            around = self.text[max(0, first - NEAR) : first], self.text[last : last + NEAR]
+            yield Link(
+                first, last, text.strip(), target, title.strip(), bool(match["image"]), *around
+            )
             yield from self._links(*match.span("text"))
             start = match.end()
 

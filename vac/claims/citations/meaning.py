@@ -13,7 +13,7 @@ from ..claim import quoted
 from ..finding import Undecided
 from ..stated import Stated, places
 from ..table.stats import STATS
-from .figures import Figure, cited_figures
+from .figures import Figure, as_read, cited_figures
 from .markdown import Link, unescaped
 
 Fields = dict[str, Any]
@@ -47,9 +47,9 @@ def assertions(link: Link, name: str) -> list[Fields]:
     code, words = _without(CODE_SPAN, text).strip(), unescaped(text)
     shown = code if code != text else _without(QUOTATION, words)
     if link.title.startswith("/"):
-        return _json_values(shown, link.title)
+        return _json_values(link, shown)
     if (query := _query(link.title, shown)) is not None:
-        return [query | number for number in _numbers(_the_figure(shown, link.title), query)]
+        return [query | number for number in _numbers(_the_figure(link, shown), query)]
     if shown == words or _names(shown, name):
         return []
     return [{"kind": "text_present", "value": shown}]
@@ -118,11 +118,11 @@ def _unquoted(text: str) -> str:
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"`" else text
 
 
-def _the_figure(shown: str, title: str) -> Figure:
+def _the_figure(link: Link, shown: str) -> Figure:
     """The one figure of the link's text. Beside it may stand those that the title has too."""
-    found = cited_figures(shown)
+    found = cited_figures(as_read(link.before, shown, link.after))
     if len(found) > 1:
-        of_title = {figure.value for figure in cited_figures(title)}
+        of_title = {figure.value for figure in cited_figures(link.title)}
         found = [figure for figure in found if figure.value not in of_title] or found
     if len(found) != 1 or found[0].value is None:
         raise Undecided("the text of the link must have exactly one figure, written in digits")
@@ -146,12 +146,12 @@ def _numbers(figure: Figure, query: Fields) -> list[Fields]:
     ]
 
 
-def _json_values(shown: str, pointer: str) -> list[Fields]:
+def _json_values(link: Link, shown: str) -> list[Fields]:
     """The link's figure if the value is a number, and otherwise its whole text."""
-    claim: Fields = {"kind": "json_value", "pointer": pointer}
+    claim: Fields = {"kind": "json_value", "pointer": link.title}
     values: list[Fields] = []
     with suppress(Undecided):
-        values += _numbers(_the_figure(shown, pointer), claim)
+        values += _numbers(_the_figure(link, shown), claim)
     if shown in ("true", "false", "null"):
         values.append({"expected": json.loads(shown)})
     return [claim | value for value in [*values, {"expected": shown}]]
