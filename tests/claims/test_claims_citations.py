@@ -183,3 +183,29 @@ def test_a_figure_is_checked_as_a_reader_takes_it(root):
         '[85](data.json "/totals/share")%',
     ]:
         assert check(root, text) is None, text
+
+
+def test_evidence_is_checked_however_a_model_wraps_it(root):
+    for link in [
+        '["Ship it on Friday."](mail.txt)',
+        '"[ship it on Friday](mail.txt)," they said',
+        '[they said "ship it on Friday"](mail.txt)',
+        "[the `parse_args()` function in `app.py`](src/app.py#L3C1-L3C9)",
+        '[3](works.csv "count(DISTINCT studio)")',
+    ]:
+        assert check(root, link) is None, link
+    assert check(root, f'{TRUE} [the "best" `notes`](notes.txt) [top 10](works.csv)') is None
+    for link, cause in [
+        ('["Ship it on Friday?"](mail.txt)', "does not say"),
+        ('"[ship it on Sunday](mail.txt)"', "does not say"),
+        ('[they said "ship it on Sunday"](mail.txt)', "does not say"),
+        ("[`parse_args` and `main`](src/app.py)", 'does not say "main"'),
+        ("[`parse_args`](src/app.py#L1C1-L1C9)", "starts on line 3"),
+        ("[`parse_args`](src/app.py#l1)", "starts on line 3"),
+        ("[`made_up`](mail.txt:2)", "not one of the sources"),
+        ("[about 31 works](works.csv)", "its title must"),
+        ("[Revenue: $9,999](works.csv)", "its title must"),
+        ("[31](works.csv sum(works))", "no viewer"),
+    ]:
+        problem = check(root, f"{TRUE}\n\n{link}\n")
+        assert problem and cause in problem.detail, (link, problem)

@@ -36,10 +36,10 @@ DEFINITION = re.compile(
     rf"(?:\s{{1,80}}(?P<title>{TITLE}))?[ \t]*$",
     re.MULTILINE,
 )
-# Meant as a link with a title, but a space in the name or a wrong quotation mark spoils it.
+# Meant as a link with a title, but a space in the name or its quotation marks spoil it.
 SPOILT = re.compile(
     r"\[[^\[\]]*\] ?\("
-    r"""[^()\n"]{1,200}\.\w{1,9}(?:[?#]\S{0,200})?\s{1,9}["'“‘„][^\n]{0,80}"""
+    r"""[^()\n"]{1,200}\.\w{1,9}(?:[?#]\S{0,200})?\s{1,9}(?:["'“‘„/]|\w+\(|count\b)[^\n]{0,80}"""
 )
 ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w{1,32};")
 NEXT_LINE = re.compile(r"[ \t]*\n[ \t>]*")

@@ -26,9 +26,11 @@ CONDITION = re.compile(r"(?P<column>.+?)(?P<operator>[<>!=]=|[<>=])(?P<value>.*)
 # A value may have these in it, so they part two conditions only before another comparison.
 JOINER = re.compile(r"( and |, )", re.IGNORECASE)
 NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{1,15})?")
-CODE_SPAN = re.compile(r"(`+)(?!`)(.+)(?<!`)\1")
+CODE_SPAN = re.compile(r"(`+)(?!`)((?:(?!\1).)+)\1")
 EMPHASIS = re.compile(r"(\*{1,3}|_{1,3})(.+)\1")
 QUOTATION = re.compile(r"""["“„«「『‘'](.+)["”“»」』’'][.,;:!?]?""")
+MENTION = re.compile(r'`[^`]+`|"[^"]+"|“[^”]+”')
+CLOSING_MARK = re.compile('[.,]?["”]')
 PLACE_IN_FILE = re.compile(r"(:|#L)\d+(-L?\d+)?$")
 MAX_TITLE = 2000
 
@@ -52,7 +54,25 @@ def assertions(link: Link, name: str) -> list[Fields]:
         return [query | number for number in _numbers(_the_figure(link, shown), query)]
     if shown == words or _names(shown, name):
         return []
-    return [{"kind": "text_present", "value": shown}]
+    spellings = _calls(shown) if code != text else _in_a_sentence(shown)
+    return [{"kind": "text_present", "value": each} for each in dict.fromkeys(spellings)]
+
+
+def mentions(link: Link) -> list[str]:
+    """The quotations and code spans that are only a part of the link, as in [the `run` method]."""
+    is_quoted = link.before.endswith(('"', "“")) and CLOSING_MARK.match(link.after)
+    return MENTION.findall(link.text) or ([f'"{link.text}"'] if is_quoted else [])
+
+
+def _calls(code: str) -> list[str]:
+    """People write `run()` for a function, whatever its parameters."""
+    return [code, code.removesuffix(")")] if code.endswith("()") else [code]
+
+
+def _in_a_sentence(quotation: str) -> list[str]:
+    """A writer fits a quotation's first letter and its last mark to the sentence around it."""
+    endings = [quotation, re.sub(r"(?<=\w)[.,]$", "", quotation)]
+    return [*endings, *(each[0].swapcase() + each[1:] for each in endings)]
 
 
 def _names(shown: str, name: str) -> bool:
@@ -76,9 +96,12 @@ def _query(title: str, shown: str) -> Fields | None:
         if cited_figures(shown) and re.match(r"\w+\(", title):
             raise Undecided(f"{quoted(stat)} is not one of {', '.join(STATS)}")
         return None
+    column = (match["column"] or "").strip()
+    if stat == "count" and (as_in_sql := re.match(r"(?i)distinct\s(.+)", column)):
+        stat, column = "distinct", as_in_sql[1]
     fields: Fields = {"kind": "csv_stat", "stat": stat}
-    if (match["column"] or "").strip() not in ("", "*"):
-        fields["column"] = _unquoted(match["column"])
+    if column not in ("", "*"):
+        fields["column"] = _unquoted(column)
     if match["where"]:
         fields["where"] = _where(match["where"])
     return fields

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import parse_qsl, unquote
 
 from ...disk.paths import matches
@@ -15,9 +15,14 @@ from ..target import Target
 from ..text import LINES, line_range, read_source
 from .figures import figures
 from .markdown import Document, Link, unescaped
-from .meaning import Fields, assertions
+from .meaning import Fields, assertions, mentions
 
-EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+-]*:|//")  # app.py:12 has no scheme.
+COLUMNS = re.compile(r"(?<=\d)C\d+")  # GitHub's links have them, as in #L12C5-L20C9.
+HEDGE = re.compile(
+    r"^(?:(?:about|around|roughly|approximately|nearly|over|under|only|(?:a )?total of)\s|.+:\s)",
+    re.IGNORECASE,
+)
 OPTIONS = ("sheet", "encoding")
 DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".json")
 TITLES = '"count", "sum(works)", "mean(works) where studio=North and year>2020" or "/totals/score"'
@@ -48,16 +53,23 @@ def references(
     """In order, the links of the report at `report` that have something to check."""
     found = [Reference(*match.span(), fault=SPOILT) for match in document.spoilt_links()]
     for link in document.links:
-        try:
-            name, claims = _claims(link, report, target, sources)
-        except Undecided as error:
-            found.append(Reference(link.start, link.end, fault=str(error)))
-        except OSError as error:
-            fault = f"the file cannot be read: {error.strerror}"
-            found.append(Reference(link.start, link.end, fault=fault))
-        else:
-            found += [Reference(link.start, link.end, name, tuple(claims))] if claims else []
-    return sorted(found, key=lambda reference: reference.start)
+        whole = _reference(link, report, target, sources)
+        parts = []
+        if whole.claims and not whole.is_citation and matches(whole.name, sources):
+            parts = [replace(link, text=text) for text in mentions(link)]
+        found += [_reference(part, report, target, sources) for part in parts] or [whole]
+    checked = [reference for reference in found if reference.claims or reference.fault]
+    return sorted(checked, key=lambda reference: reference.start)
+
+
+def _reference(link: Link, report: str, target: Target, sources: tuple[str, ...]) -> Reference:
+    try:
+        name, claims = _claims(link, report, target, sources)
+    except Undecided as error:
+        return Reference(link.start, link.end, fault=str(error))
+    except OSError as error:
+        return Reference(link.start, link.end, fault=f"the file cannot be read: {error.strerror}")
+    return Reference(link.start, link.end, name, tuple(claims))
 
 
 def _claims(
@@ -75,7 +87,8 @@ def _claims(
     name = posixpath.normpath(joined.lstrip("/") or ".")
     real, _ = target.locate(name)
     is_report, is_source = real == target.locate(report)[0], matches(name, sources)
-    lines = fragment if fragment.startswith("L") and LINES.fullmatch(fragment) else None
+    anchor = COLUMNS.sub("", fragment.upper())
+    lines = anchor if anchor.startswith("L") and LINES.fullmatch(anchor) else None
     claims = assertions(link, name)
     if not claims:
         if is_source and _looks_cited(link, name):
@@ -105,7 +118,7 @@ def listed(sources: tuple[str, ...]) -> str:
 
 def _looks_cited(link: Link, name: str) -> bool:
     """Whether a reader would take the link for evidence of a figure, as in [31 works](a.csv)."""
-    text = unescaped(link.text).lstrip("*_~≈$€£¥ ")
+    text = HEDGE.sub("", unescaped(link.text)).lstrip("*_~≈$€£¥ ")
     if not name.lower().endswith(DATA_SUFFIXES) or text.lower().endswith(DATA_SUFFIXES):
         return False
     return any(figure.start == 0 or link.title for figure in figures(text))
