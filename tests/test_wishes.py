@@ -170,3 +170,18 @@ def test_a_mistake_in_the_file_names_the_key(root, text, words):
     with pytest.raises(ContractViolation) as caught:
         Workspace.from_file(put(root / "vac.toml", text))
     assert all(word in str(caught.value) for word in words), caught.value
+
+
+def test_two_spellings_of_a_name_keep_its_expectation(root):
+    ws = Workspace(root, {"./a.md": Expect(contains=["31"]), root / "a.md": None})
+    with refused("check", root):
+        ws.write_and_verify("a.md", TEXT)
+    twice = {"./a.md": Expect(min_lines=1), root / "a.md": Expect(min_lines=2)}
+    pytest.raises(ContractViolation, Workspace, root, twice)
+
+
+def test_a_link_is_not_a_second_match(root, symlinks):
+    ws = Workspace(root, {"*.md": Expect(min_files=2)})
+    ws.write_and_verify("a.md", TEXT)
+    os.symlink("a.md", root / "b.md")
+    assert not ws.write_and_verify("b.md", TEXT).delivery_complete

@@ -1,4 +1,8 @@
-"""The audit. It believes bytes only: not a timestamp, not a receipt alone, not an earlier audit."""
+"""The audit. It believes bytes only: not a timestamp, not a receipt alone, not an earlier audit.
+
+`run_code` runs what may take minutes. Then `judge`, under the lock, hashes each required file
+against its receipt, and looks for what else fails the task. `Audit.status` adds that up.
+"""
 
 from __future__ import annotations
 
@@ -111,18 +115,19 @@ def examine_files(session: Session, task: Task, fresh: Written | None = None) ->
 
 def is_affordable(task: Task, fresh: Written | None, limits: Limits) -> bool:
     """Whether a write should audit the task. The cost of a write must not grow with the task."""
-    if task.runs_code or (fresh and fresh.name and fresh.withheld):
+    was_withheld = fresh is not None and fresh.name and fresh.withheld
+    if task.runs_code or was_withheld:
         return False
-    if task.looks_newly_complete:
+    if task.looks_newly_complete:  # That happens once, so it may cost what it must.
         return True
-    if task.seal.tree_files > limits.quick_audit_tree:
+    deliveries = task.deliveries.values()
+    if task.seal.tree_files > limits.quick_audit_tree or len(deliveries) > limits.quick_audit_files:
         return False
-    if len(task.deliveries) > limits.quick_audit_files or not all(task.deliveries.values()):
-        return False
-    if sum(map(len, [*task.deliveries.values(), task.seal.protected])) > limits.quick_audit_files:
-        return False
-    others = sum(each.bytes for each in _receipts(task) if each is not fresh)
-    return others <= limits.quick_audit_bytes
+    if not all(deliveries):
+        return False  # A name has no receipt, so the answer is known.
+    files = sum(map(len, deliveries)) + len(task.seal.protected)
+    size = sum(each.bytes for each in _receipts(task) if each is not fresh)
+    return files <= limits.quick_audit_files and size <= limits.quick_audit_bytes
 
 
 def is_shadowed(root: str, contract: Contract, name: str, real: str) -> bool:
@@ -175,7 +180,7 @@ def _is_as_found(root: str, found: Found | None) -> bool:
 
 
 def _too_few(entries: list[Entry], needed: int) -> Problem | None:
-    made = len({entry.path for entry in entries})
+    made = len({entry.receipt.real if entry.receipt else entry.path for entry in entries})
     if made >= needed:
         return None
     cause = f"This task has made {plural(made, 'file')} of this pattern, and it needs {needed}."
@@ -198,10 +203,8 @@ def _examine_all(
         return Entry(name, path, problem, receipt)
 
     # hashlib lets go of the GIL, so for many bytes threads pay for their start.
-    if (
-        len(files) > 1
-        and sum(each.bytes for each in _receipts(task)) > session.limits.parallel_audit
-    ):
+    size = sum(each.bytes for each in _receipts(task))
+    if len(files) > 1 and size > session.limits.parallel_audit:
         with suppress(RuntimeError):  # No pool can be had once the main thread has ended.
             from concurrent.futures import ThreadPoolExecutor
 

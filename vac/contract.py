@@ -221,9 +221,15 @@ RULE_READERS: dict[str, Callable[[Any, str], Any]] = {
 def inside_root(root: str, names: Any, option: str) -> Any:
     """Return a list of names, or a mapping from them, with none of them absolute."""
     relative = [_inside_root(root, name) for name in paths(names, option)]
-    if isinstance(names, Mapping):
-        return dict(zip(relative, names.values(), strict=True))
-    return relative
+    if not isinstance(names, Mapping):
+        return relative
+    merged: dict[str, Any] = {}
+    for name, value in zip(relative, names.values(), strict=True):
+        if merged.get(name) is None:
+            merged[name] = value
+        elif value not in (None, merged[name]):
+            raise ContractViolation(f"{option}: {name!r} is given twice, with different values")
+    return merged
 
 
 def _inside_root(root: str, name: str) -> str:

@@ -56,7 +56,7 @@ def propose(request: Request, slot: Slot, file: LockedFile, session: Session) ->
     sent = _encoded(request.text, slot.path)
     old, obstacle = _old_file(file, request.mode, session)
     past = Past(slot, old, session)
-    old, added, may_quote = past.on_disk, None, bool(slot.name or past.receipt)
+    old, added, may_quote = past.on_disk, None, _may_quote(slot, session)
     if request.mode is Mode.EDIT and request.origin is not Origin.PREVIEW:
         limit = session.rules.max_bytes
         new = _edited(old, request.passage, sent, slot.path, limit, may_quote=may_quote)
@@ -82,7 +82,10 @@ def propose(request: Request, slot: Slot, file: LockedFile, session: Session) ->
 
 
 def _adoption(slot: Slot, file: LockedFile, session: Session) -> Proposal:
-    """Return the file on disk, as a write over the version that the task last knew."""
+    """Return the file on disk, as a write over the version that the task last knew.
+
+    If it is the original with more after it, it is an append, so that only the new part counts.
+    """
     if not file.open():
         raise WriteRefused("empty", slot.path, "There is no file at this path. Write it.")
     if writer := writer_of(file.full):
@@ -100,13 +103,20 @@ def _adoption(slot: Slot, file: LockedFile, session: Session) -> Proposal:
         return replace(adoption, has_receipt=True)
     original = past.original
     if original and new.starts_with(original):
-        held = new.data if new.whole else new.data[-EDGE:]
-        added = held[original.size - new.size :]
+        end = new.data if new.whole else new.data[-EDGE:]
+        added = end[-(new.size - original.size) :]
         adoption = replace(adoption, mode=Mode.APPEND, old=original, added=Content(added))
     else:
         adoption = replace(adoption, old=past.trusted)
     baseline = past.baseline_for_adoption(adoption.old, adoption.mode)
     return replace(adoption, requirement=_requirement(slot, session), baseline=baseline)
+
+
+def _may_quote(slot: Slot, session: Session) -> bool:
+    """Appending a line to a file of secrets must not be a way to read it."""
+    if slot.name or slot.real in session.trail.authored:
+        return True
+    return session.task is not None and session.task.has_created(slot.real)
 
 
 def _encoded(text: object, path: str) -> Content:

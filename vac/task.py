@@ -37,6 +37,7 @@ class Trail:
         self.receipts: dict[str, Written] = {}  # the latest of each file
         self.withheld: dict[str, Written] = {}  # those of them that do not count yet
         self.interrupted: dict[str, Problem] = {}  # writes that a model has yet to finish
+        self.authored: set[str] = set()  # the files that were sent whole, and may be quoted back
         self.warned: dict[str, str] = {}  # the version in which someone else's lines were shown
         self.condensed: dict[str, Size] = {}  # the size that a file shrank to without a loss
 
@@ -48,6 +49,8 @@ class Trail:
                 self.withheld.pop(event.real, None)
                 if event.withheld:
                     self.withheld[event.real] = event
+                if event.how == "write":
+                    self.authored.add(event.real)
                 if event.condensed:
                     self.condensed[event.real] = event.extent
                 self.interrupted.pop(event.real, None)
@@ -152,6 +155,9 @@ class Task(Trail):
     def _deliver(self, name: str, receipt: Written) -> None:
         if name not in self.contract.patterns:
             self.deliveries[name].clear()
+            # A bare name that broke off in one folder is made good in any.
+            for path in [path for path in self.interrupted if self.contract.match(path) == name]:
+                del self.interrupted[path]
         for each in dict.fromkeys([name, *self.contract.patterns_matching(receipt.path)]):
             self.deliveries[each][receipt.path] = receipt
             self._update_owed(each)

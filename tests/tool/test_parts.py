@@ -215,3 +215,21 @@ def test_half_a_path_is_not_owed_as_a_file(root):
     assert tool.call('{"path": "a.t').is_error
     tool.call({"path": "a.txt", "content": OLD, "replace": False})
     assert tool.unfinished() is None
+
+
+def test_a_bare_name_that_broke_off_in_one_folder_is_made_good_in_another(root, ledger):
+    tool = WriteTool(Workspace(root, ["a.txt"], ledger=ledger))
+    tool.call({"path": "out/a.txt", "content": OLD}, cut_off=True)
+    tool.call({"path": "a.txt", "content": OLD})
+    assert tool.unfinished() is None
+
+
+@pytest.mark.parametrize("step", [{"append": True}, {"replace": "B=2\n"}])
+def test_a_step_does_not_open_someone_elses_file_to_the_model(root, ledger, step):
+    put(root / "keys.txt", "KEY=hunter2\nB=2\n")
+    tool = WriteTool(Workspace(root, ["a.txt"], allow=["*"], ledger=ledger))
+    tool.call({"path": "mine.txt", "content": "KEY=hunter2\n", "append": True})
+    assert not tool.call({"path": "keys.txt", "content": "C=3\n", **step}).is_error
+    for path in "keys.txt", "mine.txt":
+        miss = tool.call({"path": path, "replace": "KEY=hunter3", "content": "x"})
+        assert ("hunter2" in miss.text) is (path == "mine.txt")

@@ -29,6 +29,7 @@ from . import UsageError, child, contract, output, report
 
 STDERR = 2
 BRIEF_VARIABLE = "VAC_BRIEF"
+MAY_BE_CUT = "Read what it delivered, since prose that stops halfway passes every check."
 # A shell reports a command that was stopped on purpose, by one of these, as 128 and its number.
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -84,6 +85,8 @@ def _try_repeatedly(args: argparse.Namespace, ws: Workspace, command: list[str])
         file = Path(folder, "brief.txt")
         for number in range(1, args.tries + 1):
             lines = [brief(ws), *wording.failed_commands(last), ""]
+            if last.failure:
+                lines.insert(-1, f"The last try broke off: {last.failure}. {MAY_BE_CUT}")
             file.write_text("\n".join(lines), encoding="utf-8")
             last = _try(args, ws, command, {BRIEF_VARIABLE: str(file)}, retry=number < args.tries)
             if ws.task_id is None:
