@@ -136,3 +136,14 @@ def test_the_summary_for_github_keeps_names_as_text(vac, tmp_path, monkeypatch):
     summary = (tmp_path / "summary").read_text(encoding="utf-8")
     assert summary.startswith("earlier\n### vac: Failed") and "| b.csv | missing |" in summary
     assert r"| \[x\](y).md | delivered |" in summary
+
+
+def test_the_next_try_is_told_that_the_last_broke_off(vac, root):
+    work = f"""import os, shutil
+shutil.copy(os.environ['VAC_BRIEF'], '../brief')
+if not os.path.exists('a.md'):
+    {writes("a.md")}
+    raise SystemExit(7)
+"""
+    assert vac("run --tries 2 --require a.md", "--", sys.executable, "-c", work)[0] == 0
+    assert "broke off: the command exited with code 7" in root.with_name("brief").read_text()
