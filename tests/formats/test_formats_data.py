@@ -159,6 +159,15 @@ def test_the_separator_is_the_one_that_fits():
     assert verdict("a.tsv", "a\tb\nx, y, z\t1\nx, y, z\t2\nz\t3") == "whole"
 
 
+@pytest.mark.parametrize("row", ["1,a,b\n", '1,"a, b",c\n', '1,"a\nb",""\n'])
+def test_a_long_table_is_judged_as_a_short_one(row):
+    assert verdict("a.csv", "id,x,y\n" + row * 500) == "whole"
+    assert verdict("a.csv", "id,x,y\n" + row * 500 + "2,a") == "cut"
+    assert "line 502" in flaw("a.csv", "id,x,y\n" + "1,a,b\n" * 500 + "2,a").cause
+    # The rows behind an open quotation look whole, but lie inside its field.
+    assert verdict("a.csv", "id,x,y\n" + row + '2,"open\n' + "1,a,b\n" * 500 + "3") == "cut"
+
+
 def test_a_table_in_another_encoding_or_with_a_long_field():
     text, usual = "名,数\n梨,1\n桃,2\n", csv.field_size_limit()
     for encoding in "utf-16", "gbk", "utf-8-sig":

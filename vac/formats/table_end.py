@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import csv
+import io
+import json
 import re
 import threading
+from codecs import BOM_UTF8
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -54,12 +57,13 @@ def table(source: Source) -> None:
             raise Fault(Kind.INVALID, f"it is {name}", advice=AS_A_TABLE)
     # Finding the separator takes longer than reading a small table, and a guess mostly does.
     guess = max(SEPARATORS, key=sample.count)
-    rows, in_quotes, line = _last_rows(source, guess)
+    end = _last_lines(source, guess)
+    rows, in_quotes, line = _last_rows(end, guess)
     widths = set(map(len, rows))
     if not in_quotes and len(widths) == 1 and widths != {1}:
         return
     separator = find_separator(sample.splitlines(keepends=True))
-    if separator != guess:
+    if separator != guess or end is not source:
         rows, in_quotes, line = _last_rows(source, separator)
     if in_quotes:
         if not _knows_no_quoting(rows, separator):
@@ -67,6 +71,27 @@ def table(source: Source) -> None:
     elif width := _width_missed(rows):
         what = f"its last row has {len(rows[-1])} of {width} fields"
         raise Fault(Kind.CUT, what, line, advice=FILL_THE_ROW)
+
+
+def _last_lines(source: Source, separator: str) -> Source:
+    """The end of a long table, if it surely starts with a row. Otherwise the whole table."""
+    limits = source.limits
+    if source.size > min(limits.file_in_memory, limits.line_characters):
+        return source
+    data = source.head(source.size)
+    start = len(data)
+    for _ in range(LAST_ROWS + 1):
+        start = data.rfind(b"\n", 0, start)
+        if start < 0:
+            return source
+    # A quotation mark behind an ordinary character may close a field, but never opens one.
+    quote = data.rfind(b'"', 0, start)
+    may_be_open = quote >= 0 and (
+        quote <= len(BOM_UTF8) or chr(data[quote - 1]) in f'{separator}" \r\n'
+    )
+    if may_be_open or not json.detect_encoding(data).startswith("utf-8"):
+        return source
+    return Source(source.path, io.BytesIO(data[start + 1 :]), limits=limits)
 
 
 def _last_rows(source: Source, separator: str) -> tuple[list[list[str]], bool, int]:
