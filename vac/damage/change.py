@@ -72,15 +72,21 @@ class Change:
         """The new lines of the span."""
         return self.new[self.span.start : self.span.new_end]
 
+    @cached_property
+    def _converted(self) -> Change | None:
+        old, new = self.old and _plain(self.old), _plain(self.new)
+        return None if old is self.old and new is self.new else replace(self, old=old, new=new)
+
     def plain(self) -> Change:
         """The same change with no UTF-16, no BOM, and LF for each line end."""
-        old, new = self.old and _plain(self.old), _plain(self.new)
-        return self if old is self.old and new is self.new else replace(self, old=old, new=new)
+        return self._converted or self
 
 
 def _agreeing(most: int, same: Callable[[int, int], bool]) -> int:
     """For how many bytes, up to `most`, two texts agree. `same` compares a range of them."""
     low, high = 0, most
+    if same(low, high):
+        return most
     while low < high:
         middle = (low + high + 1) // 2
         if same(low, middle):

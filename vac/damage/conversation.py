@@ -38,6 +38,7 @@ _BLOCK = (
 )
 OPENING_BLOCK = rf"(?i)\s*(<{_BLOCK}>|\[THINK\]|◁think▷)(?! tag| block)".encode()
 TAG_CUES = (b"<", b"[/THINK]", "◁/".encode())
+TAG_NAMES = (b"think", b"thought", b"reasoning", b"_call")
 _REASONING = rf"(?:{_THINK}|THINK(?:ING)?|thoughts?|reasoning)"
 REASONING_TAG = (
     rf"(?m)^[ \t]*<(?:{_REASONING}|tool_call|function_calls)>(?! [a-z])|</(?P<closed>{_REASONING})>"
@@ -145,7 +146,7 @@ def _opening_block(change: Change) -> int | None:
 def _reasoning_tag(change: Change) -> re.Match[bytes] | None:
     if change.kind in kinds.XML or not has_any(change.added, TAG_CUES):
         return None
-    tag = next(unquoted(change, in_new_lines(change, REASONING_TAG)), None)
+    tag = next(unquoted(change, in_new_lines(change, REASONING_TAG, TAG_NAMES)), None)
     if tag is None or regex(ANNOUNCES_A_SAMPLE).search(_before(tag)):
         return None
     if not tag["closed"]:

@@ -53,7 +53,8 @@ INSTRUCTION = rf"{_MARK}\W+{_WRITE}(?: \S+){{0,8}}"
 FIELD = rf"[\[<(] *(?:{_WRITE}|enter|your|pending)\b[^\])>]*[\])>]|\{{\{{ *[\w.]+ *\}}\}}"
 # One of these may be an answer. Beside a filler, or under one heading after another, it is none.
 NON_ANSWER = r"n/?a|pending|unknown|暂无|待处理|pendiente|pendente|ausstehend|en attente"
-DRESSING = r"^[\W_]+|[\W_]+$"
+ONE_FILLER = f"{ENGLISH}|{OTHER_LANGUAGES}"
+FIRST_WORD_TO_LAST = r"(?s)[^\W_](?:.*[^\W_])?"
 REMARK_BEHIND_A_MARK = rf"^(\W*{_MARK}) \([^\d)]*\)"
 
 
@@ -82,9 +83,9 @@ def is_non_answer(text: str) -> bool:
 
 
 def _undressed(text: str) -> str:
-    words: str = regex(DRESSING).sub("", text)
-    return words
+    words = regex(FIRST_WORD_TO_LAST).search(text)
+    return words[0] if words else ""
 
 
 def _is_one_filler(words: str) -> bool:
-    return bool(regex(f"{ENGLISH}|{OTHER_LANGUAGES}").fullmatch(words))
+    return bool(regex(ONE_FILLER).fullmatch(words))

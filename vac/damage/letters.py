@@ -106,11 +106,15 @@ def _is_mostly_legacy(data: bytes) -> bool:
 def _originals(run: bytes) -> Iterator[bytes]:
     """What `run` may have been before it was misread. A misreading loses a byte here and there."""
     text = run[:96].decode(errors="ignore").replace("\ufffd", "\n")
+    # Windows reads a byte that its code page lacks as a control character.
+    has_controls = regex(r"[\x80-\x9f]").search(text)
     for encoding in MISREADINGS.split():
         raw = text.encode(encoding, "replace")
-        if b"?" in raw:  # Windows reads a byte that its code page lacks as a control character.
+        if has_controls and b"?" in raw:
             with suppress(UnicodeEncodeError):
                 raw = text.translate(CONTROLS_AS_BYTES).encode(encoding, "surrogateescape")
+        if raw.isascii():
+            continue
         decoded = raw.decode(errors="replace")
         original = max(regex(r"[^\0-\x7f\ufffd]*").findall(decoded), key=len).encode()
         is_exact = "?" not in decoded and "\ufffd" not in decoded

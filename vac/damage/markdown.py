@@ -17,6 +17,7 @@ FENCE = (
 )
 # Markdown is not read inside these.
 RAW_HTML = rb"^[^\n`<]*<!--(?s:.*?)(?:-->|\Z)|^ {0,3}<pre\b(?s:.*?)(?:</pre>|\Z)"
+OPENER_CUE = rb"```|~~~|<!--|<pre"  # It is found several times as fast as the start of a line.
 LIST_ITEM = rb" *(?:[-*+]|\d{1,9}[.)]) +"
 
 
@@ -32,9 +33,11 @@ def fenced_blocks(data: bytes) -> Iterator[Block]:
     """The blocks in order. Only the last can be left open."""
     openers = regex(FENCE + b"|" + RAW_HTML)
     position = 0
-    while found := openers.search(data, position):
-        position = found.end()
-        if found["mark"] and _opens(data, found):
+    while cue := regex(OPENER_CUE).search(data, position):
+        line = data.rfind(b"\n", position, cue.start()) + 1 or position
+        found = openers.match(data, line)
+        position = found.end() if found else data.find(b"\n", cue.end()) + 1 or len(data)
+        if found and found["mark"] and _opens(data, found):
             block = _block(data, found)
             yield block
             position = block.end

@@ -9,7 +9,7 @@ from vac.damage import kinds
 from vac.damage.change import Change
 from vac.damage.meant import Meant
 from vac.damage.quoting import in_new_lines
-from vac.damage.scan import has_any_lowered, line_around, regex
+from vac.damage.scan import has_any, line_around, regex
 from vac.damage.wording import problem_at
 from vac.problem import Problem
 
@@ -18,7 +18,9 @@ CONTEXT = 48
 
 _SAYS_SO = "redact|masked|censored|scrubbed|truncated|已脱敏|已屏蔽"
 _HINTS = "hidden|filtered|sensitive|secret|removed|email|phone|已隐藏"
-CUES = tuple(f"***|•|●|█|...|…|xxxx|{_SAYS_SO}|{_HINTS}".encode().split(b"|"))
+BARE_CUES = tuple("***|•|●|█|...|…|xxxx|redact|masked".encode().split(b"|"))
+CUES = tuple({*BARE_CUES, *f"{_SAYS_SO}|{_HINTS}".encode().split(b"|")})
+BRACKETS = tuple("[ < « ‹ 【".encode().split())
 
 
 def _in_brackets(words: str) -> str:
@@ -45,10 +47,11 @@ SETTINGS = frozenset({"bash", "cfg", "conf", "env", "ini", "properties", "sh", "
 
 def masked(change: Change) -> Problem | None:
     """A new mask stands between the same characters as a value that is now gone."""
-    if not change.removed or not has_any_lowered(change.added, CUES):
+    if not change.removed:
         return None
+    cues = CUES if has_any(change.added, BRACKETS) else BARE_CUES
     surest_first = sorted(
-        in_new_lines(change, MASK), key=lambda m: (not m["sure"], not m["likely"])
+        in_new_lines(change, MASK, cues), key=lambda m: (not m["sure"], not m["likely"])
     )
     masks = surest_first[:MAX_PROBES]
     mask = next((mask for mask in masks if _hides_a_value(change, mask)), None)

@@ -8,7 +8,7 @@ from itertools import chain
 from vac.damage import kinds
 from vac.damage.change import Change
 from vac.damage.quoting import in_new_lines, unquoted
-from vac.damage.scan import end_of, has_any, has_any_lowered, last_line, line_around, regex
+from vac.damage.scan import end_of, has_any, has_any_lowered, last_line, line_around, regex, windows
 from vac.damage.wording import problem_at
 from vac.problem import Problem
 
@@ -24,6 +24,9 @@ _CUES = (
 )
 CUES = tuple(_CUES.encode().split(b"|"))
 SETTING_OFF = tuple("[ ( < ... … --- === （ 【".encode().split())
+CUED_LINE = rb"(?mi)^(?=[^\n]{0,200}?(?:%b))[^\n]{1,300}$" % b"|".join(map(re.escape, CUES))
+# A line that may start with such a mark, perhaps behind a wide space. Few lines do.
+MARKED_LINE = rb"\n[-#/*<! \t\r]{0,300}(?:[\[(.=\xc2\xe2\xe3\xef]|(?<=<)|(?<=---))[^\n]*"
 
 # Taken whole: in a repeat, a number that may be split has exponentially many readings.
 _COUNT = r"[+~]?\d[\d,.]*(?![\d,.])k? ?"
@@ -91,6 +94,8 @@ INLINE = (
     rf"|(?<=\w )\[truncated\]$|{_DOTS} ?[\[(]{_COUNT}more {_UNITS}[\])]"
     rf"|{_DOTS}{{1,2}} ?(?:\[|\(|（|【)(?:内容|输出)?(?:过长(?:，)?)?已(?:被)?截断"
 ).encode()
+INLINE_MARKS = tuple("[ < ... …".encode().split())
+INLINE_CUES = tuple("... … truncated omitted elided".encode().split())
 # Words that introduce a notice which is only mentioned.
 MENTION = (
     rb"(?i)(?:\b(?:with|by|as|like|marker|marked|notice|suffix|says?|shows?|prints?|see|adds?"
@@ -117,15 +122,16 @@ def anywhere(change: Change) -> Problem | None:
     """A line that the old file did not have holds a notice. A log is where notices belong."""
     if change.kind == "log" or not has_any(change.added, SETTING_OFF):
         return None
-    if not has_any_lowered(change.added, CUES):
-        return None
     found = _on_a_line_of_its_own(change) or _inside_a_line(change)
     return problem_at("malformed", change, found.start(), WHAT, ADVICE) if found else None
 
 
 def _on_a_line_of_its_own(change: Change) -> re.Match[bytes] | None:
-    cued = rb"(?mi)^(?=[^\n]{0,200}?(?:%b))[^\n]{1,300}$" % b"|".join(map(re.escape, CUES))
-    lines = (line for line in in_new_lines(change, cued) if _is_set_off_notice(line, change.kind))
+    marked = (regex(MARKED_LINE).findall(b"\n" + window) for _, window in windows(change.added))
+    if not any(has_any_lowered(b"".join(lines), CUES) for lines in marked):
+        return None
+    cued = in_new_lines(change, CUED_LINE, CUES)
+    lines = (line for line in cued if _is_set_off_notice(line, change.kind))
     return next(unquoted(change, lines), None)
 
 
@@ -142,7 +148,9 @@ def _is_set_off_notice(found: re.Match[bytes], kind: str) -> bool:
 
 
 def _inside_a_line(change: Change) -> re.Match[bytes] | None:
-    found = [match for match in in_new_lines(change, INLINE) if not _is_mentioned(match)]
+    if not has_any(change.added, INLINE_MARKS):
+        return None
+    found = [each for each in in_new_lines(change, INLINE, INLINE_CUES) if not _is_mentioned(each)]
     if change.kind in DATA:  # All its text is in quotes. A notice counts if it ends a word.
         return next((match for match in found if _before(match).rstrip()[-1:].isalnum()), None)
     # A comment may speak of a notice, but not in the middle of a word.

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import heapq
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from vac.damage import kinds
 from vac.damage.change import Change
 from vac.damage.markdown import fenced_blocks
-from vac.damage.scan import regex
+from vac.damage.scan import lines_with, regex
 
 MAX_CANDIDATES = 10_000
 
@@ -68,13 +68,22 @@ def unquoted(
             yield match
 
 
-def in_new_lines(change: Change, pattern: bytes) -> Iterator[re.Match[bytes]]:
-    """The matches among the changed lines, but for those in a line that the old file had too."""
-    start, _, end = change.span
+def in_new_lines(
+    change: Change, pattern: bytes, cues: Sequence[bytes] = ()
+) -> Iterator[re.Match[bytes]]:
+    """The matches among the changed lines, but for those in a line that the old file had too.
+
+    If each match lies in one line and has one of `cues`, in lower case, no other line is searched.
+    """
+
+    def matches(data: bytes, offset: int, lines: bytes) -> Iterator[re.Match[bytes]]:
+        for start, end in lines_with(lines, cues) if cues else [(0, len(lines))]:
+            yield from regex(pattern).finditer(data, offset + start, offset + end)
+
     old_lines: set[bytes] | None = None
-    for match in islice(regex(pattern).finditer(change.new, start, end), MAX_CANDIDATES):
+    for match in islice(matches(change.new, change.span.start, change.added), MAX_CANDIDATES):
         if old_lines is None:
-            old_lines = {_passage(old) for old in regex(pattern).finditer(change.removed)}
+            old_lines = set(map(_passage, matches(change.removed, 0, change.removed)))
         if _passage(match) not in old_lines:
             yield match
 

@@ -12,7 +12,7 @@ from itertools import islice
 from vac.damage import kinds
 from vac.damage.change import Change
 from vac.damage.quoting import unquoted
-from vac.damage.scan import WINDOW, lines_of, regex
+from vac.damage.scan import EDGE, WINDOW, lines_of, regex
 from vac.damage.wording import problem_at
 from vac.problem import Problem
 
@@ -72,9 +72,10 @@ def _exact_copy(change: Change) -> bytes | None:
     if len(change.added) < len(change.old or b"") // 2:
         return None
     old = (change.old or b"").strip()
+    if len(change.new) < 2 * len(old) or change.new.count(old) < 2:
+        return None
     telling = _telling(old, change.kind)
-    is_substantial = len(telling) >= MIN_LINES or sum(map(len, telling)) >= LONG_LINE
-    return old if is_substantial and change.new.count(old) > 1 else None
+    return old if len(telling) >= MIN_LINES or sum(map(len, telling)) >= LONG_LINE else None
 
 
 def _edited_copy(change: Change) -> bytes | None:
@@ -131,6 +132,9 @@ def _counts(lines: list[bytes], data: bytes) -> Counter[bytes]:
 def _start_again(change: Change) -> bytes | None:
     """The file's first lines come again, word for word."""
     old = change.old or b""
+    first_line = old[:EDGE].lstrip().partition(b"\n")[0].rstrip()
+    if first_line not in change.added:
+        return None
     start = _first_lines(old, change.kind)
     if not start or change.added.count(start) <= change.removed.count(start):
         return None

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 WINDOW = 2**16
 EDGE = 512  # The bytes at either end of a file that hold its first or last line.
+STRETCH = 32  # Cues that are closer than this are found together.
 
 # Patterns are compiled on first use. One that repeats a group bounds the repeat, because `re`
 # keeps a record of every round.
@@ -62,9 +63,27 @@ def windows(data: bytes) -> Iterator[tuple[int, bytes]]:
 
 def has_any(data: bytes, cues: Iterable[bytes]) -> bool:
     """Whether one of `cues` is in the text. That is many times as fast as a search by pattern."""
-    return any(cue[0] in data and cue in data for cue in cues)
+    return any(cue[0] in data and cue[-1] in data and cue in data for cue in cues)
 
 
 def has_any_lowered(data: bytes, cues: Iterable[bytes]) -> bool:
     """The same in any letter case, for cues in lower case."""
     return any(has_any(window.lower(), cues) for _, window in windows(data))
+
+
+def lines_with(data: bytes, cues: Sequence[bytes]) -> Iterator[tuple[int, int]]:
+    """The starts and ends of runs of lines, in order, that hold each cue in any letter case."""
+    for offset, window in windows(data):
+        text, done = window.lower(), 0
+        for start, end in sorted(run for cue in cues for run in _runs_with(text, cue)):
+            if end > done:
+                yield offset + max(start, done), offset + end
+                done = end
+
+
+def _runs_with(text: bytes, cue: bytes) -> Iterator[tuple[int, int]]:
+    position = text.find(cue) if cue[0] in text else -1
+    while position >= 0:
+        end = text.find(b"\n", position + STRETCH) + 1 or len(text)
+        yield text.rfind(b"\n", 0, position) + 1, end
+        position = text.find(cue, end)

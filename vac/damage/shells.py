@@ -16,7 +16,7 @@ from vac.damage.fillers import is_filler, is_instruction, is_non_answer
 from vac.damage.findings import Shell
 from vac.damage.meant import Meant
 from vac.damage.rows import names_columns
-from vac.damage.scan import EDGE, WINDOW, lines_of, regex
+from vac.damage.scan import EDGE, WINDOW, has_any, lines_of, regex
 from vac.formats.table_layout import Table, TableError
 from vac.problem import Problem
 
@@ -37,7 +37,8 @@ UNDERLINE = r"([=~^-])\1{2,}"
 BLANK_LINE = r"[-=*_+|: ]+|\d+[.)]|[-*] \[ ?\]|(?:```|~~~)\w*"
 TABLE_BORDER = r"[|: ]*-[-: ]*\|[-|: ]*"
 # Front matter above a body, and a rule, which could be taken for an underline.
-FRAME = rb"\A---\n(?:.+\n){1,20}?---\n(?=\s*\S)|(?<=\n\n)-{3,}\n"
+FRONT_MATTER = rb"---\n(?:.+\n){1,20}?---\n(?=\s*\S)"
+RULE = rb"---(?<=\n\n---)-*\n"
 HIDDEN_COMMENT = rb"(?s)<!--.*?(?:-->|\Z)"
 COMMENT = r"#|//|/\*|\*|--|;|<!--|\"\"\"|'''"
 EMPTY_JSON = rb"\s*(?:(?P<list>\[\s*\])|\{\s*\}|null|\"\s*\"|---)\s*\Z"
@@ -127,11 +128,7 @@ def _graded(text: str) -> Line:
 
 
 def _prose_lines(data: bytes) -> Iterator[Line]:
-    # Only a short file can be a shell with comments in it, and this spares copying a long one.
-    shown = data
-    if len(data) < WINDOW:
-        shown = regex(HIDDEN_COMMENT).sub(b"...", regex(FRAME).sub(b"", data))
-    for number, (text, below) in enumerate(pairwise(chain(_texts(shown), [""]))):
+    for number, (text, below) in enumerate(pairwise(chain(_texts(_shown(data)), [""]))):
         if regex(BLANK_LINE).fullmatch(text):
             is_an_answer = not number and not below and len(text) < len("---")  # Such as "+".
             if is_an_answer:
@@ -144,6 +141,17 @@ def _prose_lines(data: bytes) -> Iterator[Line]:
             yield Line.LABEL
         else:
             yield Line.CONTENT
+
+
+def _shown(data: bytes) -> bytes:
+    """The text without its front matter and rules, and with an ellipsis for each comment."""
+    if len(data) >= WINDOW:  # Only a short file can be a shell with these in it.
+        return data
+    if front_matter := regex(FRONT_MATTER).match(data):
+        data = data[front_matter.end() :]
+    if b"---\n" in data:
+        data = regex(RULE).sub(b"", data)
+    return regex(HIDDEN_COMMENT).sub(b"...", data) if has_any(data, [b"<!--"]) else data
 
 
 def _holds_a_place(text: str) -> bool:

@@ -22,6 +22,7 @@ COMMENT = (
     r"(?://(?![/!])|#(?![#!\[])|--|\{?/\*(?!\*)|<!--)"
     rf"(?=[^\n]{{0,160}}?{_CUE})(?P<words>[^\n]{{1,160}})$"
 ).encode()
+COMMENT_MARKS = (b"//", b"#", b"--", b"/*")
 ASIDE = (
     rf"(?m)^(?P<indent>[*_]?)(?P<code>)(?=\[[^\n]{{0,160}}?{_CUE})(?P<words>\[[^\]\n]+\])[*_]?$"
 ).encode()
@@ -67,10 +68,10 @@ COUNTED_TODO = r"^todo (?=.*\d)"
 
 def comment(change: Change) -> Problem | None:
     """Where old lines vanished too, the rule on placeholders says more, and this one is silent."""
-    pattern = ASIDE if change.kind in kinds.PROSE else COMMENT
-    if pattern is ASIDE and not has_any(change.added, [b"["]):
+    pattern, cues = (ASIDE, (b"[",)) if change.kind in kinds.PROSE else (COMMENT, COMMENT_MARKS)
+    if not has_any(change.added, cues):
         return None
-    gaps = (found for found in in_new_lines(change, pattern) if _is_a_gap(change, found))
+    gaps = (found for found in in_new_lines(change, pattern, cues) if _is_a_gap(change, found))
     gap = next(unquoted(change, gaps), None)
     if not gap or Meant.GAPS.at(change.path) or placeholder.in_place_of_lines(change):
         return None
