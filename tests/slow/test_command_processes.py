@@ -34,6 +34,13 @@ def run(tmp_path):
         ("echo 25 passed", {"contains": "5 passed"}, R, "does not print"),
         ("echo ran 12", {"contains": "ran 1"}, R, "does not print"),
         (r"printf '\033[32m5\033[0m passed\377'", {"contains": "5 passed"}, V, "prints"),
+        ("echo 1.5 passed", {"contains": "5 passed"}, R, "does not print"),
+        ("false 2>&1 | tail -3", {}, U, "exit code of tail"),
+        ("false || true", {}, U, "exit code of true"),
+        ("echo 1 passed | tail -3", {"contains": "1 passed"}, V, "prints"),
+        ("echo a | grep -q a", {}, V, "exits with 0"),
+        ("kill -TERM $$", {}, U, "was stopped"),
+        (("true",), {}, V, "exits with 0"),
         ("cat", {}, V, "exits with 0"),
         ("no-such-program", {}, U, "did not start"),
         (["no-such-program"], {}, U, "could not be started"),
@@ -70,12 +77,16 @@ def test_output_stays_short_text(run):
 def test_secrets_are_not_passed_on(run, monkeypatch):
     monkeypatch.setenv("VAC_TEST_TOKEN", "set")
     assert run('test -z "$VAC_TEST_TOKEN"')
+    assert run("""python -c 'import os; os.environ["VAC_TEST_TOKEN"]'""").verdict == U
+    assert run("""python -c 'import os; os.environ["VAC_NEVER_SET"]'""").verdict == R
 
 
 @pytest.mark.skipif(not sandbox.available(), reason="needs Landlock")
 @pytest.mark.parametrize("exit_code", [0, 1])
 def test_a_write_outside_is_stopped_and_decides_nothing(run, tmp_path, exit_code):
     assert run("touch ../outside", exit_code=exit_code).verdict == U
+    database = """python -c 'import sqlite3; sqlite3.connect("../outside")'"""
+    assert run(database, exit_code=exit_code).verdict == U
     assert not (tmp_path / "outside").exists()
 
 
