@@ -38,6 +38,13 @@ CASES = {
     "same": (program("a + b"), program("(a ^ b) + 2 * (a & b)"), {}, V, "agree"),
     "differs": (program("a + b"), program("a | b"), {}, R, "the reference prints"),
     "one constant": (program("a >= 4999"), program("a > 4999"), ONE, R, "4999"),
+    "a computed constant": (program("a == 60 * 60 * 24 ? 0 : a"), program("a"), ONE, R, "86400"),
+    "a letter": (program("a"), program("a == 'z' ? 0 : a"), ONE, R, "122"),
+    "64 bits": (program("atoll(argv[1]) > 0"), program("a > 0"), ONE, R, ""),
+    "the argument is printed first": (
+        program("a * 2", 'printf("f(%d) = ", a);'), program("a * 3", 'printf("f(%d) = ", a);'),
+        ONE, U, "only the first",
+    ),
     "overflow": (program("(int)(((long long)a + b) / 2)"), program("(a + b) / 2"), {}, R, ""),
     "given": (
         program("a"), program("a + (a * 7919 == 61760281)"), {"inputs": [["0x1f"], 7799]}, R, "7799"

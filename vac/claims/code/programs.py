@@ -16,12 +16,13 @@ from .draw import Drawer
 
 ROLES = ("reference", "candidate")
 # Signed overflow wraps, so that no verdict rests on what the optimiser makes of it.
-FLAGS = ("-O0", "-w", "-fwrapv")
+FLAGS = ("-O0", "-w", "-fwrapv", "-save-temps")
 COMPILE_SECONDS, RUN_SECONDS, COSTLY_SECONDS = 25, 3, 0.05
 DRAWS, MAX_CONSTANTS, MIN_INPUTS, REPEATS, MAX_STOPPED = 300, 50, 20, 10, 3
-INT_RANGE = range(-(2**31), 2**31)
+READS_64_BITS = re.compile(rb"\b(?:atoll?|strtou?ll?)\b")
 WEIGHT = 0.8
 INTEGER = re.compile(r"(?<![\w.])-?(?:(0[xX][0-9a-fA-F]{1,40})|[0-9]{1,40})(?!\w|\.\d)")
+INSTRUCTION = re.compile(rb"^\s+[a-z].*", re.MULTILINE)
 LITERAL = re.compile(rb"(?<![\w.])(?:0[xX][0-9a-fA-F]{1,16}|[1-9][0-9]{0,18})")
 
 
@@ -33,6 +34,10 @@ class Run(NamedTuple):
     output: str = ""
     failed: bool = False  # its exit code is not 0
     stopped: bool = False
+
+    @property
+    def numbers(self) -> list[str]:
+        return re.findall(r"-?\d+", self.output)
 
     def __str__(self) -> str:
         return self.fault or f"prints {'no integer' if self.number is None else self.number}"
@@ -60,6 +65,8 @@ def answer(files: list[list[str]], cc: str, nargs: int, inputs: list[list[int]])
             return Finding(False, told, {"functions": ["main"], "witness": witness})
         elif old.failed != new.failed or (old.number is None and old.output != new.output):
             doubts.append(f"on {call} they differ in their exit code or their other output")
+        elif old.numbers != new.numbers:
+            doubts.append(f"on {call} only the first integer that they print is the same")
         elif old.number is not None:
             printed.append(old.number)
             if old.output != new.output:
@@ -95,18 +102,26 @@ def _build(cc: str, role: str, path: str, source: bytes) -> str:
     return os.path.abspath(role)
 
 
+def _constants(role: str, source: bytes) -> list[int]:
+    """The numbers in the source, and in its assembly, which has macros and 60 * 60 worked out."""
+    assembly = b"".join(path.read_bytes() for path in Path().glob(f"{role}*.s"))
+    text = b"\n".join([source, *INSTRUCTION.findall(assembly)])
+    return [int(literal, 0) for literal in LITERAL.findall(text)]
+
+
 def _draw(sources: list[bytes], nargs: int) -> list[tuple[int, ...]]:
     """Random inputs, and each constant and its neighbours in each place. The smallest is first."""
-    found = (int(text, 0) for source in sources for text in LITERAL.findall(source))
-    constants = list(dict.fromkeys(found))
+    old, new = map(_constants, ROLES, sources)
+    constants, shared = list(dict.fromkeys(old + new)), set(old) & set(new)
+    limit = 2**63 if READS_64_BITS.search(sources[0]) else 2**31
     drawer, shape = Drawer(constants), shapes.Shape("all", (shapes.Shape("int"),) * nargs)
-    drawn = [shapes.atoms(drawer.draw(shape, INT_RANGE[-1])) for _ in range(DRAWS)]
-    changed_first = sorted(constants, key=lambda n: all(b"%d" % n in each for each in sources))
-    for constant in (0, INT_RANGE[-1], *changed_first[:MAX_CONSTANTS]):
+    drawn = [shapes.atoms(drawer.draw(shape, limit - 1)) for _ in range(DRAWS)]
+    changed_first = sorted(constants, key=shared.__contains__)
+    for constant in (0, 2**31 - 1, limit - 1, *changed_first[:MAX_CONSTANTS]):
         near = (constant - 1, constant, constant + 1, -constant)
         for at, number in ((at, number) for at in range(nargs) for number in near):
             drawn.append([number if i == at else drawer.rng.randint(1, 9) for i in range(nargs)])
-    fitted = {tuple(INT_RANGE[(n - INT_RANGE[0]) % 2**32] for n in args) for args in drawn}
+    fitted = {tuple((n + limit) % (2 * limit) - limit for n in args) for args in drawn}
     return sorted(fitted, key=lambda args: (max(map(abs, args), default=0), args))
 
 
