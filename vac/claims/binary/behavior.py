@@ -24,6 +24,7 @@ from .registers import WINDOWS_ARGUMENTS
 
 MAX_INPUTS, RANDOM_INPUTS, MAX_FAULTS = 2**12, 32, 24
 MAX_ARGUMENTS, MAX_SHIFT = 8, 2**12
+UNSET = 0x5A3C_96E1  # Any value that code is unlikely to work out.
 NUMBER = re.compile(r"\b(?:0x[0-9a-f]+|[1-9][0-9]*)\b")
 
 Arguments = tuple[int, ...]
@@ -68,6 +69,9 @@ def behavior_equiv(claim: Claim) -> Finding:
             f"{code.label} differs from {candidate.name}: for ({', '.join(witness['input'])}) "
             f"it gives {witness['original']}, not {witness['candidate']}"
         )
+        low_bits = {int(witness[side], 16) % 2**32 for side in ("original", "candidate")}
+        if len(low_bits) == 1 and not claim.has("bits"):
+            detail += '; if it works on int, give "bits": 32'
         return Finding(False, detail, {"counterexample": witness}, strength="tested")
     tested = comparison.tested
     scope = plural(tested, "given input" if claim.has("inputs") else "input")
@@ -135,10 +139,17 @@ def _function(claim: Claim, emulator: Emulator, registers: list[str], bits: int)
     result = claim.text("ret_reg", emulator.convention.result)
     max_steps = claim.bounded("max_steps", 5000, MAX_STEPS // 10)
 
+    def run(arguments: Arguments, preset: dict[int, int]) -> int:
+        given = dict(zip(numbers, arguments, strict=False))
+        emulator.run(max_steps, preset | given, () if numbers else arguments)
+        return emulator.read(result)
+
     def call(arguments: Arguments) -> int:
-        stacked = () if numbers else arguments
-        emulator.run(max_steps, dict(zip(numbers, arguments, strict=False)), stacked)
-        return emulator.read(result) % (1 << bits)
+        value = run(arguments, {})
+        # Registers start at 0, so a function that returns a float or nothing seems to return 0.
+        if value == 0 and run(arguments, {emulator.register(result): UNSET}) == UNSET:
+            raise Fault(f"{emulator.code.label} returns no integer in {result}")
+        return value % (1 << bits)
 
     return call
 
