@@ -222,3 +222,16 @@ def test_agreement_with_objdump(folder):
     tally = callgraph.compare(small[:20])
     assert tally["wrong"] == 0
     assert min(tally["calls, true: verified"], tally["calls, false: refuted"]) > 200
+
+
+def test_a_call_that_the_headers_rename_is_not_refuted(tmp_path):
+    source = """#include <stdio.h>
+    int main(int n, char **v) { char b[9]; sprintf(b, "%d", n); return sscanf(b, "%d", &n); }"""
+    path = built(tmp_path, ["gcc", "-O2", "-D_FORTIFY_SOURCE=2"], source)
+    cases = pairs(("main", "sprintf", U, "_chk"), ("main", "sscanf", U), ("main", "printf", R))
+    expect(path, "calls", cases)
+
+
+def test_main_is_reached_in_a_static_program(tmp_path):
+    path = built(tmp_path, ["gcc", "-O1", "-static"])
+    expect(path, "reachable_from_entry", names(("main", V), ("leaf", V)))

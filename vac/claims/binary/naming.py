@@ -69,9 +69,13 @@ def named_by(flow: Flow, name: str) -> set[Callee]:
 
 
 def variants(flow: Flow, name: str, among: Iterable[Callee]) -> set[Callee]:
-    """Return those whose name a compiler may have made of this: parse.constprop.0, _Z5parsev."""
+    """Return those whose name may have been made of this by a compiler or by libc's headers.
+
+    Examples are parse.constprop.0, _Z5parsev, __sprintf_chk, __isoc99_sscanf and fopen64.
+    """
     plain = re.escape(name)
-    made = re.compile(rf"[_?]?{plain}([.@].*)?|_+Z.*{len(name)}{plain}.*")
+    by_compiler = rf"[_?]?{plain}([.@].*)?|_+Z.*{len(name)}{plain}.*"
+    made = re.compile(rf"{by_compiler}|_*(isoc\d\d_)?{plain}(64)?(_chk|_2)?")
     return {each for each in among if made.fullmatch(name_of(flow, each))}
 
 

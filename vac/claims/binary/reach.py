@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterable
 
 from ..target import File
 from .flow import Flow
-from .naming import Callee
+from .naming import Callee, named_by
 
 
 def called_from_entry(file: File) -> dict[Callee, int | None]:
     flow = file.view(Flow)
+    starter = named_by(flow, "__libc_start_main")
 
     def onward(start: int) -> Iterable[Callee]:
         body = flow.with_parts(start)[0]
-        if "__libc_start_main" in body.callees:  # It is handed the address of main, and calls it.
+        if not starter.isdisjoint(body.callees):  # It is handed the address of main, and calls it.
             return [*body.callees, *filter(flow.program.is_code, body.references)]
         return [*body.callees, *filter(lambda to: flow.program.owner(to) is None, body.jumps)]
 
