@@ -228,3 +228,10 @@ def test_no_engine_is_loaded_before_a_claim_needs_it():
     program = "import sys, vac.claims.binary.graph, vac.claims.binary.behavior; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], encoding="utf-8").split()
     assert not {"capstone", "unicorn", "lief", "z3"} & set(loaded)
+
+
+def test_a_protobuf_value_may_be_spelt_as_tools_print_it(path):
+    spellings = [({"value": each}, V) for each in ("abcd", "AB CD", "0xabcd")]
+    expect(path, "protobuf_field", [*spellings, ({"value": "abce"}, R)], data="0a02abcd", field=1)
+    names = [({"value": each}, U, "schema") for each in ("true", "STATUS_OK")]
+    expect(path, "protobuf_field", names, data="0801", field=1)

@@ -13,7 +13,7 @@ from ..claim import DECIMAL, INTEGER, Claim, quoted
 from ..finding import Finding, Undecided
 from ..weight import variety
 from .formats import pointed_at
-from .raw import hex_field
+from .raw import HEX_NOISE, hex_field
 
 MAX_MESSAGE = 2**22
 MAX_FIELD = 2**29 - 1
@@ -134,11 +134,13 @@ def _has_value(field: Field, value: int | float | str | None) -> bool | None:
         return True
     if isinstance(field.value, bytes):
         if isinstance(value, str):
-            return value in (field.value.decode(errors="surrogateescape"), field.value.hex())
+            is_its_hex = HEX_NOISE.sub("", value).lower() == field.value.hex() != ""
+            return is_its_hex or value == field.value.decode(errors="surrogateescape")
         return str(value) == field.shown() or (False if _is_text(field.value) else None)
     if isinstance(value, str):
         if not INTEGER.fullmatch(value):
-            return None if DECIMAL.fullmatch(value) else False
+            may_be_enum = field.type == "varint" and (value.isupper() or value in ("true", "false"))
+            return None if may_be_enum or DECIMAL.fullmatch(value) else False
         value = int(value, 0)
     bits = 32 if field.type == "fixed32" else 64
     if value == field.value or (value < 0 and value + 2**bits == field.value):
