@@ -1,4 +1,4 @@
-"""The same six scenarios against every adapter, in every mode."""
+"""The same nine scenarios against every adapter, in every mode."""
 
 import itertools
 import re
@@ -6,7 +6,7 @@ import time
 
 import pytest
 from drivers import DRIVERS, PROMPT
-from scripted_model import Call, cut, raw, strings, write
+from scripted_model import Call, cut, edit, parts, raw, strings, write
 
 from vac import Workspace, WriteTool
 from vac.tool import SEND_BACKS
@@ -160,3 +160,53 @@ def test_6_no_other_name_writes(name, run, ws):
     else:
         assert not run(other)
     assert disk(ws) == {}
+
+
+def chapter(number, word):
+    return f"## Chapter {number}\n\n" + "".join(f"Line {n} is {word}.\n" for n in range(8)) + "\n"
+
+
+def begin_with(ws, text):
+    """Seal the task again, now over an existing report."""
+    ws.end_task()
+    (ws.root / "report.md").write_bytes(text.encode())
+    ws.init_task(["report.md"])
+
+
+def test_7_an_edit_changes_one_passage(run, ws, model):
+    old = "".join(chapter(number, "old") for number in range(12)).replace("\n", "\r\n")
+    begin_with(ws, old)
+    assert run(
+        edit("report.md", "Line 3 is old.", "Line 3 is new."),
+        edit("report.md", "## Chapter 7\n\nLine 0 is older.", "## Seven\n"),
+        edit("report.md", "## Chapter 7\n\nLine 0 is old.\n", "## Seven\n"),
+        edit("report.md", " 11", ""),
+    )
+    assert "12" in model.heard(1) and "Wrote" not in model.heard(1)
+    assert "Line 0 is old." in model.heard(2) and "Wrote" not in model.heard(2)
+    new = old.replace("## Chapter 7\r\n\r\nLine 0 is old.", "## Seven").replace(" 11", "")
+    assert disk(ws) == {"report.md": new}
+
+
+def test_8_a_long_file_is_replaced_in_twelve_parts(run, ws):
+    old = "".join(chapter(number, "last night's") for number in range(12))
+    begin_with(ws, old)
+    chapters = [chapter(number, "this morning's") for number in range(12)]
+    *first, last = parts("report.md", *chapters)
+    meanwhile = []
+    assert run(*first, lambda: meanwhile.append(disk(ws)) or "Done.", last)
+    assert meanwhile == [{"report.md": old}]
+    assert disk(ws) == {"report.md": "".join(chapters)}
+
+
+def test_9_another_writer_s_lines_are_not_dropped_unseen(run, ws, model):
+    note = "The auditor visits on Friday.\n"
+    revised = REPORT.replace("fell", "fell sharply")
+
+    def a_person_adds_a_note():
+        (ws.root / "report.md").write_bytes((REPORT + note).encode())
+        return write("report.md", revised)
+
+    assert run(GOOD, a_person_adds_a_note, write("report.md", revised + note))
+    assert "[overwrite]" in model.heard(2) and note.strip() in model.heard(2)
+    assert disk(ws) == {"report.md": revised + note}

@@ -11,6 +11,7 @@ from scripted_model import cut, write
 PROJECT = Path(__file__).parents[2]
 PAGE = (PROJECT / "docs" / "frameworks.md").read_text(encoding="utf-8")
 SNIPPETS = re.findall(r"<!-- needs: (\S+) -->\n```python\n(.*?)```", PAGE, re.DOTALL)
+ADAPTED = [snippet for snippet in SNIPPETS if snippet[0] != "deepagents"]  # See test_own_tools.py.
 ADAPTERS = [*PROJECT.glob("adapters/*.py"), *PROJECT.glob("contrib/*_tool.py")]
 REPORT = "# Report\n\nAll is well.\n"
 
@@ -20,7 +21,7 @@ def test_every_adapter_has_a_snippet():
     assert [path.name for path in ADAPTERS if f"from {path.stem} import" not in PAGE] == []
 
 
-@pytest.mark.parametrize(("extra", "code"), SNIPPETS, ids=[extra for extra, _ in SNIPPETS])
+@pytest.mark.parametrize(("extra", "code"), ADAPTED, ids=[extra for extra, _ in ADAPTED])
 def test_a_snippet_delivers(extra, code, model, tmp_path, monkeypatch):
     (adapter,) = (path for path in ADAPTERS if f"from {path.stem} import" in code)
     shutil.copy(adapter, tmp_path)
