@@ -79,6 +79,12 @@ REFUTED = {
     "one-shot iterator": (
         shown("f([1])", "xs") + "ys = list(xs)\n return len(«ys¦list(xs)»)", "iter("
     ),
+    "a collection that cannot be reversed": (
+        shown("f([1])", "xs")
+        + "can = «getattr(xs, '__reversed__', None)¦hasattr(xs, '__reversed__')»"
+        "\n return list(reversed(xs)) if can else list(xs)[::-1]",
+        "UserDict",
+    ),
     "unhashable items": (
         shown("f([1, 1])", "xs: list") + "return «[x for i, x in enumerate(xs) if x not in xs[:i]]"
         "¦list(dict.fromkeys(xs))»",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import base64
+import math
 import time
 from collections.abc import Iterator
 
@@ -167,7 +168,7 @@ def _remarks(search: Search) -> Iterator[str]:
     for what, call in search.remarks.items():
         yield f"not counted: a difference in {what}, as in {call}"
     for keys, ceiling in search.ceilings.items():
-        if len(keys) == 1:
+        if len(keys) == 1 and ceiling < math.inf:
             ((name, negative),) = keys
             limit = -ceiling if negative else ceiling
             yield f"{search.pair.name} was too slow to try {name} beyond {limit:.0f}"

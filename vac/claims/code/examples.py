@@ -19,7 +19,14 @@ from .shapes import Shape, Value, constant, spell
 
 MAX_DOCTESTS = 50
 MAX_VARIED = 5  # examples that are also tried with each of these
-AWKWARD = ("[]", "[1, 1.0, True, 2]", "[1, True, 'a']", "['b', None, 0, 'b']", "[[1], [0], [1]]")
+AWKWARD = (
+    "[]",
+    "[1, 1.0, True, 2]",
+    "[1, True, 'a']",
+    "['b', None, 0, 'b']",
+    "[[1], [0], [1]]",
+    "collections.UserDict({0: 0})",  # It has a length, but refuses to be reversed.
+)
 ATOMS = {int: hints.INT, float: hints.FLOAT, str: hints.STR, bytes: hints.BYTES}
 FORMS = {ast.List: "[%s]", ast.Tuple: "(%s)", ast.Set: "{%s}"}
 
