@@ -196,6 +196,7 @@ def test_evidence_is_checked_however_a_model_wraps_it(root):
         assert check(root, link) is None, link
     assert check(root, f'{TRUE} [the "best" `notes`](notes.txt) [top 10](works.csv)') is None
     for link, cause in [
+        ('["ship it on **Friday**"](mail.txt)', "only if markup"),
         ('["Ship it on Friday?"](mail.txt)', "does not say"),
         ('"[ship it on Sunday](mail.txt)"', "does not say"),
         ('[they said "ship it on Sunday"](mail.txt)', "does not say"),

@@ -93,7 +93,9 @@ def _results(document: Document, links: list[Reference], root: str) -> list[Resu
 
 
 def _best(readings: list[Result]) -> Result:
-    """The reading that holds, or else one that was refuted, or else the first."""
+    """The reading that holds. Or else a quotation as it was written, or a refuted figure."""
+    if readings[0].kind == "text_present":
+        return next(filter(None, readings), readings[0])
     return min(readings, key=lambda result: (not result, result.verdict != REFUTED))
 
 
