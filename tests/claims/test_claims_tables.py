@@ -405,6 +405,7 @@ def test_totals_and_footnotes_as_people_write_them_are_not_data(tmp_path):
         "1,N,10\n2,S,6\n3,Total,16\n",
         "N,a,10.4\nS,a,6.4\nTotal EU,,16.9\n",
         "N,a,10\nS,a,6\nMean,,8\n",
+        "All regions,,16\nN,a,10\nS,a,6\n",
     ):
         path = saved(tmp_path, f"k,item,n\n{rows}")
         expect(path, "csv_stat", [(stat("sum", "n", 16), U, "a total")])

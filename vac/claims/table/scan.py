@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache, partial
 from itertools import product
 from typing import TypeVar
 
@@ -116,17 +117,18 @@ class Scan:
         self.sheet, self.header = sheet, header
         self._columns = {at: Column(sheet.separator) for at in range(len(header.cells))}
         self._grouping_of = self._plan(questions)
+        self._first: list[str] = []
         self._last: Row | None = None
         groupings = set(self._grouping_of.values())
         measured = {at for grouping in groupings for at in grouping.stats}
         for part in sheet.parts(header):
-            self._last = part.last
+            self._first, self._last = self._first or part.rows[0], part.last
             numbers = {at: self._columns[at].floats(part.column(at)) for at in measured}
             for grouping in groupings:
                 grouping.add(part, numbers)
         for grouping in groupings:
             grouping.flush()
-        self._last_is_sum: bool | None = None
+        self._adds_up = cache(partial(_adds_up, sheet, header))
 
     def _plan(self, questions: Collection[Question]) -> dict[Question, Grouping]:
         """Groups by few columns are unions of groups by more, so they need no work of their own."""
@@ -152,13 +154,8 @@ class Scan:
         grouping = self._grouping_of[question]
         keys = self._chosen(question, grouping)
         rows = sum(map(grouping.rows.__getitem__, keys))
-        for key in filter(grouping.totals.__contains__, keys):
-            for at, row in grouping.totals[key].items():
-                if at not in question.sorted_by:  # Otherwise the claim asks for the total.
-                    raise _not_data(row, "a total")
-        for key in filter(grouping.notes.__contains__, keys):
-            if question.column in (None, 0):  # It has nothing in any other column.
-                raise _not_data(grouping.notes[key], "a footnote")
+        _doubt_labelled(grouping, keys, question)
+        self._doubt_first(question)
         if self._last and grouping.last_key in keys:
             self._doubt_last(self._last, question, rows)
         if question.column is None:
@@ -188,30 +185,44 @@ class Scan:
                 raise Undecided(cause)
         return chosen
 
+    def _doubt_first(self, question: Question) -> None:
+        """Statistical offices put "All regions" above the regions."""
+        first = tuple(map(str.strip, self._first))
+        is_summing = first and SUMMING.search(first[0]) and 0 not in question.sorted_by
+        if is_summing and self._adds_up(first):
+            raise Undecided(f"the first row may be a total, not data: {quoted(first)}")
+
     def _doubt_last(self, last: Row, question: Question, rows: int) -> None:
         alone_after_gap = last.after_gap and last.extent == 1 < self.header.extent
         if alone_after_gap and question.column in (None, 0):
             raise _not_data(last, "a footnote")
-        if not _may_be_sum(last, question, rows):
-            return
-        if self._last_is_sum is None:
-            self._last_is_sum = self._adds_up(last)
-        if self._last_is_sum:
+        if _may_be_sum(last, question, rows) and self._adds_up(tuple(last.cells)):
             raise _not_data(last, "a total")
 
-    def _adds_up(self, last: Row) -> bool:
-        """Whether a number in the last row is the sum of those above it."""
-        numbers = {at: parsed for at, cell in enumerate(last.cells) if (parsed := number(cell))}
-        tallies = {at: Tally(Column(self.sheet.separator), ["sum"]) for at in numbers}
-        for part in self.sheet.parts(self.header) if numbers else ():
-            for at, tally in tallies.items():
-                tally.add(part.column(at))
-        return any(
-            abs(reading.total - 2 * value) < abs(value) * ROUNDING
-            for at, tally in tallies.items()
-            for reading in tally.readings
-            for value in numbers[at].values
-        )
+
+def _doubt_labelled(grouping: Grouping, keys: list[Key], question: Question) -> None:
+    for key in filter(grouping.totals.__contains__, keys):
+        for at, row in grouping.totals[key].items():
+            if at not in question.sorted_by:  # Otherwise the claim asks for the total.
+                raise _not_data(row, "a total")
+    if question.column in (None, 0):  # A footnote has nothing in any other column.
+        for key in filter(grouping.notes.__contains__, keys):
+            raise _not_data(grouping.notes[key], "a footnote")
+
+
+def _adds_up(sheet: Sheet, header: Row, cells: tuple[str, ...]) -> bool:
+    """Whether a number in this row is the sum of the others in its column."""
+    numbers = {at: parsed for at, cell in enumerate(cells) if (parsed := number(cell))}
+    tallies = {at: Tally(Column(sheet.separator), ["sum"]) for at in numbers}
+    for part in sheet.parts(header) if numbers else ():
+        for at, tally in tallies.items():
+            tally.add(part.column(at))
+    return any(
+        abs(reading.total - 2 * value) < abs(value) * ROUNDING
+        for at, tally in tallies.items()
+        for reading in tally.readings
+        for value in numbers[at].values
+    )
 
 
 def _may_be_sum(last: Row, question: Question, rows: int) -> bool:
