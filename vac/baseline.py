@@ -184,7 +184,7 @@ class Past:
         if task.rules.watch:
             from .losses.watch import older_twin
 
-            if twin := older_twin(self._session, task, self.on_disk):
+            if twin := older_twin(self._session, task, slot.path, self.on_disk):
                 cause = f"The file is the same as {shown(twin)}, which is older than this task."
                 return Problem("stale", cause, ANEW)
         elif self._is_a_new_link() and not self._is_known_to_be_new(task):

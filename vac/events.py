@@ -249,6 +249,26 @@ class Ended(Event):
 
 
 @dataclass(frozen=True)
+class Paused(Ended):
+    """A coding agent stopped with this audit. Its task stays open, in case it goes on.
+
+    Attributes:
+        others: The paths that only another conversation changed in the meantime.
+        shared: The paths that both changed.
+    """
+
+    others: Sequence[str] = ()
+    shared: Sequence[str] = ()
+
+
+def end_of(events: Sequence[Event]) -> Ended | None:
+    """Return where a task's own work ended. What follows its last pause is somebody else's."""
+    ends = [event for event in events if isinstance(event, Ended)]
+    pauses = [event for event in ends if isinstance(event, Paused)]
+    return (pauses or ends)[-1] if ends else None
+
+
+@dataclass(frozen=True)
 class ClaimsDecided(Event):
     """Claims were verified or refuted, each against the hashes of its files."""
 

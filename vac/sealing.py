@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
 
@@ -20,9 +20,12 @@ from .events import Found, Sealed, Version
 from .store import Store
 from .task import Task
 
+# For required files that an earlier task delivered and that still count: what that task found.
+Carried = Mapping[str, Found | None]
+
 
 def take_stock(
-    root: Folder, store: Store, contract: Contract, rules: Rules, *, detach: bool
+    root: Folder, store: Store, contract: Contract, rules: Rules, carried: Carried, *, detach: bool
 ) -> Sealed:
     """Return the event that opens a task, having given `store` the files to compare with.
 
@@ -40,6 +43,10 @@ def take_stock(
     task_id = store.new_task()
     found, hashes = {}, {}
     for key, name, path in _required_paths(root.path, contract):
+        if path in carried:
+            if earlier := carried[path]:
+                found[key] = earlier
+            continue
         # `keeps` compares every line, so the whole original is needed, whatever its size.
         keeps = any(each.keeps for each in contract.expectations(name, path))
         room = sys.maxsize if keeps else store.room_for_original()

@@ -21,7 +21,7 @@ from .limits import Limits
 from .options import DELIVERY
 from .problem import Problem
 from .proposal import Mode, Origin, Proposal
-from .sealing import take_stock, version_of
+from .sealing import Carried, take_stock, version_of
 from .state import Audit
 from .store import Store
 from .store.memory import Memory
@@ -56,7 +56,9 @@ class Session:
         if ledger is not None and ledger is not False:
             from .store import ledger as on_disk  # Most uses of the library do without it.
 
-            self._ledger = on_disk.Ledger(root, ledger, limits)
+            if not isinstance(ledger, on_disk.Ledger):
+                ledger = on_disk.Ledger(root, ledger, limits)
+            self._ledger = ledger
         self.store: Store = self._ledger or Memory(root, limits)
         self._lock: tuple[Folder, int] | None = None  # as last taken, and by which thread
         self._switch_to(None)
@@ -130,11 +132,11 @@ class Session:
         finally:
             self.store.release()
 
-    def begin(self, root: Folder, contract: Contract, *, detach: bool) -> None:
+    def begin(self, root: Folder, contract: Contract, *, detach: bool, carried: Carried) -> None:
         """Seal `contract`, noting what the root holds now."""
         if self.task:
             raise ContractViolation("a contract is sealed already, and only end_task() lifts it")
-        seal = take_stock(root, self.store, contract, self._own_rules, detach=detach)
+        seal = take_stock(root, self.store, contract, self._own_rules, carried, detach=detach)
         self.store.begin(seal)
         self._switch_to(Task(seal, seal.contract))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
@@ -141,6 +141,17 @@ class Audit:
         if self.claims is not None and not self.claims["results"]:
             found.append("there is no claim to verify")
         return found
+
+    def by_folder(self, paths: Iterable[str]) -> dict[str, list[str]]:
+        """Group `paths` under the topmost folder that went with them, or else each by itself."""
+        from .disk.tree import parents
+
+        gone = {change.path for change in self.changes if change.after is None} - {""}
+        groups: dict[str, list[str]] = {}
+        for path in paths:
+            top = [path, *(folder for folder in parents(path) if folder in gone)][-1]
+            groups.setdefault(top, []).append(path)
+        return groups
 
     def summary(self) -> str:
         """Say in one line, with none of the files' text, why the task is not complete."""

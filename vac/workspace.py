@@ -23,6 +23,7 @@ from .events import (
     Event,
     Interrupted,
     Note,
+    Paused,
     Refused,
     Remark,
     Written,
@@ -33,8 +34,10 @@ from .problem import Problem
 from .proposal import Mode, Origin, Proposal, Request, Slot
 from .propose import UNFINISHED, aim, propose
 from .receipt import Receipt
+from .sealing import Carried
 from .session import Session
 from .state import Audit, State, Status
+from .store import Store
 
 NO_CONTRACT: Any = object()
 DEFAULT_LIMITS = Limits()
@@ -89,7 +92,7 @@ class Workspace:
         adopt: bool = False,
         locks: bool = True,
         max_bytes: int = MAX_BYTES,
-        ledger: bool | StrPath | None = None,
+        ledger: bool | StrPath | Store | None = None,
         watch: bool = False,
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
@@ -306,13 +309,16 @@ class Workspace:
             terms["checks"] = inside_root(self._root, terms["checks"], "checks")
         self.seal(Contract(inside_root(self._root, names, "required files"), **terms))
 
-    def seal(self, contract: Contract, *, detach: bool = False) -> None:
+    def seal(
+        self, contract: Contract, *, detach: bool = False, carried: Carried | None = None
+    ) -> None:
         """Do as `init_task` does, with a ready-made `contract`.
 
-        With `detach` and a ledger, the task stays open when this process ends.
+        With `detach` and a ledger, the task stays open when this process ends. The files in
+        `carried` are compared with what an earlier task found at their paths.
         """
         with self._session.locked() as root:
-            self._session.begin(root, contract, detach=detach)
+            self._session.begin(root, contract, detach=detach, carried=carried or {})
 
     @classmethod
     def from_file(cls, path: StrPath, root: StrPath | None = None, **more: Any) -> Workspace:
@@ -343,7 +349,7 @@ class Workspace:
     def resume(
         cls,
         root: StrPath,
-        ledger: bool | StrPath = True,
+        ledger: bool | StrPath | Store = True,
         *,
         checks: Mapping[str, Check] | None = None,
     ) -> Workspace:
@@ -500,7 +506,7 @@ class Workspace:
             self._session.record_audit(result, with_ruins=True)
             self._session.end(result.as_event())
 
-    def record(self, event: Interrupted | Remark | ClaimsDecided) -> None:
+    def record(self, event: Interrupted | Remark | Paused | ClaimsDecided) -> None:
         """Record one of the events that arise outside the workspace."""
         with self._session.locked():
             if isinstance(event, Interrupted):

@@ -18,6 +18,7 @@ from ..events import (
     Event,
     Interrupted,
     Note,
+    Paused,
     Refused,
     Remark,
     Replacing,
@@ -75,6 +76,8 @@ def _rows(event: Event) -> Iterator[tuple[output.Cell, str]]:
             yield from (("kept", _version(version)) for version in event.passed)
         case Undoing():
             yield ("undo", "yellow"), f"of task {event.task}, having kept the tree"
+        case Paused():
+            yield ("paused", "bold"), _ending(event) if event.changed else "nothing has changed"
         case Ended():
             yield ("ended", "bold"), _ending(event)
         case ClaimsDecided():

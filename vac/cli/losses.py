@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable
 from contextlib import suppress
 
-from ..disk.tree import parents
 from ..errors import VacError, plural
 from ..state import Audit, Loss
 from ..workspace import Workspace
@@ -19,7 +16,7 @@ MAX_NAMED = 8  # Past this many paths, the command undoes the whole task.
 def show(audit: Audit) -> None:
     """List the losses. If they are many, a folder that has gone takes one line."""
     changes = {change.path: change for change in audit.changes}
-    groups = _by_folder(audit, audit.losses)
+    groups = audit.by_folder(audit.losses)
     if len(audit.losses) <= MAX_ROWS:
         groups = {path: [path] for path in audit.losses}
     rows: list[list[output.Cell]] = []
@@ -49,7 +46,7 @@ def way_back(ws: Workspace, audit: Audit, paths: list[str]) -> tuple[list[str] |
     """
     from ..store.history import NeedsForce
 
-    names, force, plan = list(_by_folder(audit, paths)), [], None
+    names, force, plan = list(audit.by_folder(paths)), [], None
     with suppress(VacError):
         try:
             plan = ws.undo(names, dry_run=True)
@@ -59,18 +56,9 @@ def way_back(ws: Workspace, audit: Audit, paths: list[str]) -> tuple[list[str] |
         return None, []
     done = {*plan.restored, *plan.removed}
     beyond_help = [path for path in paths if path in plan.failed or path in plan.left]
-    names = list(_by_folder(audit, [path for path in paths if path in done]))
+    names = list(audit.by_folder([path for path in paths if path in done]))
     if not names:
         return None, beyond_help
     if len(names) > MAX_NAMED:
         return force, beyond_help
     return [*force, *(f"./{name}" if name[0] == "-" else name for name in names)], beyond_help
-
-
-def _by_folder(audit: Audit, paths: Iterable[str]) -> dict[str, list[str]]:
-    """Group the paths under the topmost folder that went with them, or else each by itself."""
-    gone = {change.path for change in audit.changes if change.after is None} - {""}
-    groups = defaultdict(list)
-    for path in paths:
-        groups[[path, *(folder for folder in parents(path) if folder in gone)][-1]].append(path)
-    return groups

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ..contract_file import Wishes
 
 FILE_NAMES = ("vac.toml", "vac.json")
+UNTRUSTED = "untrusted"
 LISTS = ("allow", "allow_shrink", "allow_same", "protect", "must_pass")
 
 
@@ -68,17 +69,24 @@ class Orders:
         return bool(self.require or self.contract_file or self.protect or self.must_pass)
 
     @property
+    def demands_a_contract(self) -> bool:
+        """Whether the options or the environment ask for a task."""
+        return self.names_a_contract or options.DELIVERY in os.environ
+
+    @property
     def has_a_contract(self) -> bool:
-        """Whether the options, the environment or a file in the root ask for a task."""
-        return self.names_a_contract or options.DELIVERY in os.environ or bool(self.found_file())
+        """Whether they do, or a file in the root does."""
+        return self.demands_a_contract or bool(self.found_file())
 
     def found_file(self) -> Path | None:
         """Return the contract file in the root, unless another was named."""
         files = (self.root / name for name in FILE_NAMES if self.contract_file is None)
         return next((file for file in files if file.is_file()), None)
 
-    def wishes(self) -> Wishes:
+    def wishes(self, *, drop_untrusted: bool = False) -> Wishes:
         """Return what the contract file, the options and the environment ask for together.
+
+        With `drop_untrusted`, commands that have no consent are left out, and named in the terms.
 
         Raises:
             Untrusted: If the file was only found, and its commands have no consent.
@@ -92,10 +100,14 @@ class Orders:
         wishes = read(file, self.real_root) if file else Wishes()
         commands = wishes.options.get("must_pass")
         if found and commands and not (self.allow_exec or is_trusted(self, wishes)):
-            raise Untrusted(
-                f"{found} has commands under must_pass, and vac runs none without your consent. "
-                "`vac trust` shows them and remembers it, or --allow-exec gives it for this run"
-            )
+            if not drop_untrusted:
+                raise Untrusted(
+                    f"{found} has commands under must_pass, and vac runs none without your "
+                    "consent. `vac trust` shows them and remembers it, or --allow-exec gives it "
+                    "for this run"
+                )
+            dropped = {"must_pass": (), "terms": {UNTRUSTED: commands}}
+            wishes = replace(wishes, options={**wishes.options, **dropped})
         demand = self._demand()
         return wishes.adding(
             required_files=demand.names,
@@ -104,7 +116,9 @@ class Orders:
             **{key: getattr(self, key) for key in LISTS},
         )
 
-    def contract(self, **terms: object) -> tuple[Contract, dict[str, Any]]:
+    def contract(
+        self, wishes: Wishes | None = None, /, **terms: object
+    ) -> tuple[Contract, dict[str, Any]]:
         """Return the contract, with `terms`, and the other options of its `Workspace`.
 
         The claims are read now, so a later change to their file has no effect.
@@ -117,7 +131,8 @@ class Orders:
                 terms |= {"claims": load(self.claims), "allow_exec": self.allow_exec}
             except ValueError as error:
                 raise ContractViolation(f"{self.claims}: {error}") from error
-        return self.wishes().adding(terms=terms).split(self.real_root)
+        wishes = wishes or self.wishes()
+        return wishes.adding(terms=wishes.options.get("terms", {}) | terms).split(self.real_root)
 
     def fingerprint(self) -> list[object]:
         """Return the options that decide an audit, as JSON data. It reads no file."""

@@ -92,11 +92,14 @@ def as_sealed(session: Session, task: Task, path: str, now: Content | None) -> C
     return None
 
 
-def older_twin(session: Session, task: Task, content: Content) -> str | None:
-    """Return the path of a file that sealing found with the same bytes as `content`, if any."""
+def older_twin(session: Session, task: Task, own_path: str, content: Content) -> str | None:
+    """Return the path of another file that sealing found with the bytes of `content`, if any."""
     if not task.seal.tree or not content.size:
         return None
-    for path, entry in session.store.snapshot(task.seal.tree).files_of_size(content.size):
+    sealed = session.store.snapshot(task.seal.tree)
+    if (own := sealed.entry(own_path)) and own.content == content.sha256:
+        return None  # It is no new copy. Whether it is old itself is a question for `Sealed.found`.
+    for path, entry in sealed.files_of_size(content.size):
         if (entry.content or _hash_if_unchanged(session.root, path, entry)) == content.sha256:
             return path
     return None

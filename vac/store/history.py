@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..changes import Undone
 from ..disk.folder import Folder
 from ..disk.paths import inside
 from ..errors import ContractViolation, shown
-from ..events import Ended, Sealed, Undoing
+from ..events import Ended, Paused, Sealed, Undoing, end_of
 from ..options import Names
 from ..session import Session
 from .contents import NotKept
@@ -32,16 +32,25 @@ class NeedsForce(ContractViolation):
 
 @dataclass(frozen=True)
 class PastTask:
-    """A task that kept its tree. `after` is None if its end was not recorded."""
+    """A task that kept its tree.
+
+    Attributes:
+        after: None if its end was not recorded.
+        others: The paths that only another conversation changed while it ran.
+        shared: The paths that both changed.
+    """
 
     seal: Sealed
     before: Snapshot
     after: Snapshot | None
+    others: Sequence[str] = ()
+    shared: Sequence[str] = ()
 
     def changes(self, ledger: Ledger) -> tuple[list[Change], Snapshot]:
         """Return what it changed, and the snapshot that shows it."""
         after = self.after or ledger.look_at_tree(self.before)
-        return [change for change in self.before.changes(after) if not change.left_out], after
+        others, changes = set(self.others), self.before.changes(after)
+        return [each for each in changes if not (each.left_out or each.path in others)], after
 
 
 def find_task(session: Session, wanted: str | None) -> PastTask | None:
@@ -66,7 +75,8 @@ def find_task(session: Session, wanted: str | None) -> PastTask | None:
             continue
         try:
             after = ledger.snapshot(end.tree) if end and has_end else None
-            task = PastTask(seal, ledger.snapshot(seal.tree), after)
+            others = (end.others, end.shared) if isinstance(end, Paused) else ()
+            task = PastTask(seal, ledger.snapshot(seal.tree), after, *others)
         except NotKept as error:
             raise NotKept(f"the tree of task {seal.id} is no longer kept: {error}") from error
         # A task that has been undone stays the latest, or a second undo would go further back.
@@ -137,16 +147,20 @@ def _plan(ledger: Ledger, task: PastTask, paths: list[str], *, keep: bool) -> tu
     now = ledger.keep_tree(sealed=task.before) if keep else ledger.look_at_tree(task.before)
     after = task.after or now
     require_known(task, after, paths)
-    return Plan(task.seal.id, task.before, after, now, paths), now
+    spared = {*task.others, *task.shared}.difference(paths)  # To name a path is to ask for it.
+    return Plan(task.seal.id, task.before, after, now, paths, spared), now
 
 
 def _tasks(ledger: Ledger, undone: set[str]) -> Iterator[tuple[Sealed, Ended | None]]:
     """Yield each task from the newest, adding to `undone` those that an undo has since named."""
-    for log_id in [None, *reversed(ledger.past_ids())]:
-        events = ledger.events_of(log_id) if log_id else ledger.events(earlier=False)
+    current = ledger.events(earlier=False)
+    undone.update(event.task for event in current if isinstance(event, Undoing))
+    # A task that is kept aside may be newer than the current log.
+    for log_id in sorted([ledger.log.id or "", *ledger.past_ids()], reverse=True):
+        events = ledger.events_of(log_id) if log_id and log_id != ledger.log.id else current
         undone.update(event.task for event in events if isinstance(event, Undoing))
         if events and isinstance(events[0], Sealed):
-            yield events[0], next((event for event in events if isinstance(event, Ended)), None)
+            yield events[0], end_of(events)
 
 
 def _is_called(task_id: str, wanted: str) -> bool:

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from .snapshot import Snapshot
 
 CURRENT, PAST = "current.jsonl", "log.jsonl"
+GIVES_WAY = "gives_way"  # In the terms of a task that any new one may set aside.
 KEY_DIGITS = 24
 REMEMBERED = 2  # An audit compares two snapshots, and a write may need two originals.
 SQLITE_MAGIC = b"SQLite format 3\0"
@@ -62,11 +63,11 @@ class Ledger(Store):
 
     def new_task(self) -> str:
         other, _ = self.open_task()
-        if other and not self.is_abandoned(other):
+        if other and self._is_in_use(other):
             raise ContractViolation(
                 f"a task is still open in {self.root}: Workspace.resume() joins it, or can end it"
             )
-        if other and other.found:
+        if other and other.found and self.is_abandoned(other):
             from .keeping import note_abandoned
 
             self.record(note_abandoned(self, other))
@@ -193,7 +194,7 @@ class Ledger(Store):
         seal = None
         with suppress(ContractViolation):  # A damaged ledger is a reason to start afresh.
             seal, _ = self.open_task()
-        if seal and not self.is_abandoned(seal):
+        if seal and self._is_in_use(seal):
             raise ContractViolation(f"a task is still open in {self.root}. `vac end` closes it.")
         self._contents.close()
         # It leaves in one step, so that no half of a ledger can be taken for a whole one.
@@ -219,6 +220,15 @@ class Ledger(Store):
     def is_abandoned(self, seal: Sealed) -> bool:
         """Whether the workspace that was to look after this task is gone."""
         return not seal.detached and not is_held(self._at(seal.id))
+
+    def set_aside(self, task_id: str) -> None:
+        """Free the root of the task `task_id`, without ending it. An `Aside` can carry it on."""
+        with Folder(self.root) as root:
+            root.lock()
+            self.open_task()
+            if self.is_open(task_id):
+                self._put_away()
+                self.release()
 
     def records(self, *, earlier: bool) -> list[Record]:
         """Return the current log's records; with `earlier`, after those of all past logs."""
@@ -248,6 +258,9 @@ class Ledger(Store):
         for name in os.listdir(self._at(log_id)):
             os.unlink(self._at(log_id, name))
         os.rmdir(self._at(log_id))
+
+    def _is_in_use(self, seal: Sealed) -> bool:
+        return not (seal.contract.terms.get(GIVES_WAY) or self.is_abandoned(seal))
 
     def _records_of(self, log_id: str) -> list[Record]:
         # One spoilt log of the past should not lock away the versions in all the others.
@@ -329,8 +342,11 @@ class Ledger(Store):
             for path in self._at(log_id), self.path:
                 with Folder(path) as folder:
                     folder.sync()
-            self._contents.bytes_added += self.size_of_log(log_id) + 2 * BLOCK
+            self._count_log(log_id)
         self.let_go()
+
+    def _count_log(self, log_id: str) -> None:
+        self._contents.bytes_added += self.size_of_log(log_id) + 2 * BLOCK
 
     def _ready(self) -> str:
         """Return the id of the current log. Between tasks, that is one without a seal."""

@@ -13,13 +13,15 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ..disk.file import Stream
-from ..events import Audited, Ended, Event, Replacing, Sealed, Undoing, Version, Written
+from ..events import Audited, Ended, Event, Replacing, Sealed, Undoing, Version, Written, end_of
 from .contents import BLOCK, NotKept
 from .last_good import LastGood
 from .snapshot import Snapshot, decode
 
 if TYPE_CHECKING:
     from .ledger import Ledger
+
+UNENDED_TASKS = 4  # Such a task was cut short, or is a conversation's that is still at work.
 
 
 def prune(ledger: Ledger, room: int, latest_tree: str) -> None:
@@ -54,16 +56,18 @@ def prune(ledger: Ledger, room: int, latest_tree: str) -> None:
 def _spare_latest_tasks(ledger: Ledger, live: _Live) -> set[str]:
     """Spare the last task that kept anything, that changed anything, and that lost anything."""
     latest: dict[str, str] = {}
+    unended = 0
     for log_id in reversed(ledger.past_ids()):
         events = ledger.events_of(log_id)
         essentials = _essentials(events)
-        end = next((event for event in events if isinstance(event, Ended)), None)
+        end = end_of(events)
         cut_short = end is None and any(isinstance(event, Sealed) for event in events)
+        unended += cut_short
         did = {
             "kept": bool(essentials),
             "changed": bool(end and end.changed),
             "lost": bool(end and end.losses),
-            "was cut short": cut_short,
+            f"is unended task {unended}": cut_short and unended <= UNENDED_TASKS,
         }
         if firsts := [what for what in did if did[what] and what not in latest]:
             latest |= dict.fromkeys(firsts, log_id)

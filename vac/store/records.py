@@ -16,6 +16,7 @@ from ..events import (
     Found,
     Interrupted,
     Note,
+    Paused,
     ReceiptLost,
     Refused,
     Remark,
@@ -35,7 +36,7 @@ RESERVED = ("begin", "seal", "replace", "receipt", "refusal", "restore", "void",
 # Any other name is theirs to use, even one of vac's own. This key tells the two apart.
 BY_CALLER = "_note"
 VERSION_KEYS = "path", "bytes", "sha256", "mode"
-REMARKS = ("sent_back", "gave_up", "made_good", "left", "resumed", "command_failed")
+REMARKS = ("sent_back", "gave_up", "made_good", "left", "resumed", "hooked", "command_failed")
 
 
 def to_record(event: Event) -> Record:
@@ -65,11 +66,10 @@ def to_record(event: Event) -> Record:
             return {"event": "audited", **about}
         case Undoing():
             return {"event": "undo", "task": event.task, "tree": event.tree}
+        case Paused():
+            return {"event": "pause", **_end(event), "others": event.others, "shared": event.shared}
         case Ended():
-            files = {"missing": event.missing, "unverified": event.unverified}
-            rest = _present(failures=event.failures, losses=event.losses)
-            rest |= _present(tree=event.tree, changed=event.changed)
-            return {"event": "end", "complete": event.complete, **files, **rest}
+            return {"event": "end", **_end(event)}
         case ClaimsDecided():
             return {"event": "claims", "decided": event.decided}
         case Remark():
@@ -112,9 +112,7 @@ def _task_event(record: Record) -> Event:
             return Restored(read_version(record), time=time)
         case "void":
             return ReceiptLost(record["name"], time=time)
-    verdict = record["complete"], record["missing"], record["unverified"]
-    rest = {key: record[key] for key in ("failures", "losses", "tree", "changed") if key in record}
-    return Ended(*verdict, **rest, time=time)
+    return Ended(**_read_end(record))
 
 
 def _other_event(record: Record) -> Event | None:
@@ -131,12 +129,25 @@ def _other_event(record: Record) -> Event | None:
             return Audited(tree, list(map(read_version, passed)), ruined, time=record["time"])
         case {"event": "undo", "task": str(task), "tree": str(tree)}:
             return Undoing(task, tree, time=record["time"])
+        case {"event": "pause", "complete": _, "others": list(others), "shared": list(shared)}:
+            return Paused(**_read_end(record), others=others, shared=shared)
         case {"event": "claims", "decided": [{"verdict": _, "detail": _, "files": _}, *_]}:
             return ClaimsDecided(record["decided"], time=record["time"])
         case {"event": kind} if kind in REMARKS:
             conversation, detail = record.get("conversation", ""), record.get("detail", "")
             return Remark(kind, str(conversation), str(detail), time=record["time"])
     return None
+
+
+def _end(end: Ended) -> Record:
+    verdict = {"complete": end.complete, "missing": end.missing, "unverified": end.unverified}
+    rest = _present(failures=end.failures, losses=end.losses, tree=end.tree, changed=end.changed)
+    return verdict | rest
+
+
+def _read_end(record: Record) -> Record:
+    keys = "complete", "missing", "unverified", "failures", "losses", "tree", "changed", "time"
+    return {key: record[key] for key in keys if key in record}
 
 
 def _seal(seal: Sealed) -> Record:

@@ -18,6 +18,7 @@ from .contents import NotKept
 from .snapshot import Change, Snapshot
 
 CHANGED_LATER = "it changed after the task ended"
+NOT_ITS_WORK = "another conversation changed it; name it to undo it all the same"
 NEVER_KEPT = "sealing kept no copy of it"
 CANNOT_KEEP = "what is there now cannot be kept first"
 LEFT_OUT = "sealing leaves such folders out"
@@ -43,9 +44,16 @@ class Plan:
     """
 
     def __init__(
-        self, task: str, before: Snapshot, after: Snapshot, now: Snapshot, paths: Collection[str]
+        self,
+        task: str,
+        before: Snapshot,
+        after: Snapshot,
+        now: Snapshot,
+        paths: Collection[str],
+        spared: Collection[str] = (),
     ) -> None:
         self._task, self._before, self._after, self._now = task, before, after, now
+        self._spared = spared
         self._since = {change.path: change for change in after.changes(now)}
         self.steps: dict[str, Change] = {}
         self._left: dict[str, str] = {}
@@ -95,7 +103,9 @@ class Plan:
         path, wanted, current = change.path, change.before, self._current(change)
         if same(current, wanted):
             return
-        if _is_folder(wanted) and _is_folder(current):
+        if path in self._spared:
+            self._left[path] = NOT_ITS_WORK
+        elif _is_folder(wanted) and _is_folder(current):
             if self._is_as_the_task_left_it(change, current):
                 self.steps[path] = Change(path, current, wanted)
             else:
