@@ -165,3 +165,8 @@ def test_a_database_whose_rows_are_still_in_its_log(tmp_path):
         connection.executescript("PRAGMA journal_mode=WAL; CREATE TABLE pears (name);")
         assert (tmp_path / "a.sqlite-wal").stat().st_size
         assert verdict(path.name, path.read_bytes()) == "whole"
+
+
+def test_a_second_picture_in_a_jpeg_must_be_whole_too():
+    assert verdict("a.jpg", JPEG + JPEG) == "whole"
+    assert verdict("a.jpg", JPEG + JPEG[:-4]) == "cut"

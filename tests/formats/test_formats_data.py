@@ -184,3 +184,16 @@ def test_another_format_named_as_a_table():
     others += ["| a | b |\n|---|:-:|\n| 1 | 2 |\n", "# Stock\n\na | b\r\n--- | ---\r\n1 | 2\r\n"]
     others += ["| a |\n| --- |\n| 1 |\n", '[\n {"a": 1}\n]\n', '{"a": [1, 2]}\n', b"PK\3\4\x14\0"]
     assert not not_judged("invalid", "a.csv", others)
+
+
+@needs_yaml
+def test_a_build_tool_s_fields_make_a_template_but_an_address_does_not():
+    assert verdict("application.yml", "version: @project.version@\nport: 80\n") == "whole"
+    assert verdict("a.yml", "to: ann@a.test\nby: @bo\nport: 80\n") == "invalid"
+
+
+@needs_toml
+def test_a_key_with_both_quotes_in_it_stays_out_of_the_cause():
+    key = '"a\'\\"hunter2"'
+    for text in f"[{key}]\n[{key}]\n", f"a = {{{key} = 1, {key} = 2}}\n":
+        assert "hunter2" not in flaw("a.toml", text).cause

@@ -181,3 +181,17 @@ def test_another_encoding_or_a_stray_byte_hides_no_cut():
     text = "// é\nf(() => {\n  a();\n"
     variants = [text.encode("utf-16"), text.encode("cp1252"), text + "\0", text.replace("\n", "\r")]
     assert not not_judged("cut", "a.js", variants)
+
+
+def test_a_closer_at_the_margin_hides_no_open_namespace():
+    assert verdict("a.cpp", "namespace a {\n\nvoid f() {\n  g();\n}\n") != "whole"
+    assert verdict("a.cs", "namespace A {\nclass B {\n}\n") != "whole"
+
+
+def test_a_macro_may_close_a_bracket():
+    whole = ["void f() {\n  EACH(x) {\n  END_EACH\n}\n", "#define DONE }\nint f() { {\n  DONE\n}\n"]
+    assert not not_judged("whole", "a.c", whole)
+
+
+def test_type_parameters_cannot_be_empty():
+    assert verdict("a.py", "def f[](x): pass\ny = 1\n") == "invalid"

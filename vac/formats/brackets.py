@@ -18,6 +18,8 @@ OPENERS = {")": "(", "]": "[", "}": "{"}
 LONG_LINE = 200
 MPEG_PACKET = 188
 MID_STATEMENT = "it stops in the middle of a statement"
+# A macro such as END_FOREACH may close a bracket, so that a whole file seems to lack one.
+CLOSING_MACRO = re.compile(r"(?<![A-Z])END|(?m:^)[ \t]*#[ \t]*define\b[^{\n]*\}")
 
 # Last lines that cannot end a file, once comments are gone and strings have become quotes.
 OPERATORS = (",", "=", "=>", "&", "|", "?", ":", "<", ").")
@@ -61,7 +63,7 @@ def c(source: Source) -> None:
 
 
 def c_sharp(source: Source) -> None:
-    Code(source, literals.c_sharp).check(macros=True)
+    Code(source, literals.c_sharp).check()
 
 
 def css(source: Source) -> None:
@@ -87,7 +89,7 @@ class Code:
         Args:
             unfinished: Matches a last line that only starts a statement.
             statements: In this language, each statement ends with a semicolon or a brace.
-            macros: The preprocessor may close a bracket, so a whole file may seem to lack one.
+            macros: The language has macros, which may hide a bracket.
         """
         last_line = self.bare.rpartition("\n")[2]
         # A file whose last line closes something at the margin was written to its end.
@@ -95,7 +97,7 @@ class Code:
         opened = _innermost_open(self.bare)
         if opened is not None and not reaches_the_end:
             raise self._never_closed(f"the '{self.bare[opened]}'", opened)
-        if opened is not None and not macros:
+        if opened is not None and not (macros and CLOSING_MACRO.search(self._text)):
             what = "this bracket, or one inside it, is never closed"
             raise Fault.at(Kind.INVALID, what, self._text, opened)
         if statements and not reaches_the_end and _has_trailing_words(self.bare):

@@ -12,7 +12,7 @@ from ..problem import Problem, Reason
 
 MAX_MESSAGE = 160
 # Parsers quote names and values from the file. Punctuation and keywords give nothing away.
-QUOTED = r"""(['"])(?:(?!\1).)*\1"""
+QUOTED = r"""(?<!\w)(['"])(?:\\.|(?!\1)[^\\])*\1"""
 KEYWORDS = {*keyword.kwlist, "print", "exec"}
 PUNCTUATION = r"\W*(?:\\\w)?\W*|'<[a-z ]+>'"
 

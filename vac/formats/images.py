@@ -5,6 +5,7 @@ Bytes after the last block pass, since cameras and editors put their own data th
 
 from __future__ import annotations
 
+import io
 import re
 import struct
 import zlib
@@ -13,6 +14,7 @@ from .flaw import Fault, Kind
 from .source import CHUNK, Source
 
 PNG = b"\x89PNG\r\n\x1a\n"
+JPEG = b"\xff\xd8\xff"
 
 # In a scan's data, FF is followed by 00 or by a restart marker. More FFs may pad any marker.
 JPEG_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd7\xff]")
@@ -50,8 +52,14 @@ def _png_chunk(source: Source) -> bytes:
 
 
 def jpeg(source: Source) -> None:
-    source.expect(b"\xff\xd8\xff")
-    source.take(2)
+    source.expect(JPEG)
+    # A stereo or HDR photo has more pictures behind the first.
+    while source.stream.read(len(JPEG)) == JPEG:
+        source.stream.seek(-1, io.SEEK_CUR)
+        _jpeg_picture(source)
+
+
+def _jpeg_picture(source: Source) -> None:
     seen = set()
     while (marker := _next_jpeg_marker(source)) != JPEG_END:
         seen.add(marker)

@@ -114,13 +114,15 @@ class Rewriting:
                     self._edits.append((found.end() - 1, found.end(), " "))
             elif opened and mark in CLOSERS.values():
                 first = opened.pop()
-                if not opened and mark == "]" and self._opens_type_parameters(first):
+                if not opened and mark == "]" and self._are_type_parameters(first, start):
                     self._edits.append(self._erased(first, found.end()))
         return "".join(CLOSERS[code[start]] for start in reversed(opened))
 
-    def _opens_type_parameters(self, start: int) -> bool:
-        generic = GENERIC.search(self.code, max(0, start - LOOKBACK), start)
-        return generic is not None and not keyword.iskeyword(generic[1])
+    def _are_type_parameters(self, opener: int, closer: int) -> bool:
+        generic = GENERIC.search(self.code, max(0, opener - LOOKBACK), opener)
+        if generic is None or keyword.iskeyword(generic[1]):
+            return False
+        return bool(self.code[opener + 1 : closer].strip())
 
     def _rewrite_statements(self) -> None:
         for found in ALIAS.finditer(self.code):

@@ -11,10 +11,11 @@ from .flaw import Fault, Kind, without_quotations
 from .source import Source
 
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-# Go, Jinja and ERB. GitHub's `${{ }}` is filled in after parsing, so it must be valid YAML.
-TEMPLATE_MARK = re.compile(r"(?<!\$)\{\{|\{%|<%")
+# Go, Jinja, ERB, and the `@name@` of Maven and CMake. GitHub's `${{ }}` is filled in after parsing,
+# so it must be valid YAML.
+TEMPLATE_MARK = re.compile(r"(?<!\$)\{\{|\{%|<%|(?<!\w)@(?=\w[\w.-]*@)")
 QUOTE_OR_COMMENT = re.compile(r"""["'#]""")
-TEMPLATE_END = re.compile(r"\}\}|%\}|%>")
+TEMPLATE_END = re.compile(r"\}\}|%\}|%>|\w@")
 
 
 def documents(source: Source) -> None:
