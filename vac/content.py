@@ -30,12 +30,13 @@ NOTHING = Size(0, 0)
 
 
 class Content:
-    """The bytes of one version of a file, in `data`."""
+    """The bytes of one version of a file, in `data`. With `from_str`, they are surely UTF-8."""
 
     whole = True  # `data` is all of it.
+    from_str = False
 
-    def __init__(self, data: bytes) -> None:
-        self.data, self.size = data, len(data)
+    def __init__(self, data: bytes, *, from_str: bool = False) -> None:
+        self.data, self.size, self.from_str = data, len(data), from_str
 
     def open(self) -> BinaryIO:
         """Return a stream of all the bytes."""
@@ -91,7 +92,7 @@ class Content:
             return False
         sample = self.data if self.whole else self.data[:EDGE]
         try:
-            return sample.isascii() or codecs.utf_8_decode(sample)[1] > 0
+            return self.from_str or sample.isascii() or codecs.utf_8_decode(sample)[1] > 0
         except UnicodeDecodeError:
             return False
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -53,6 +54,7 @@ class Contract:
     patterns: tuple[str, ...] = field(compare=False, repr=False)
     _paths: Mapping[str, str] = field(compare=False, repr=False)  # by name
     _names: Mapping[str, str] = field(compare=False, repr=False)  # by `_key`
+    _starts: Mapping[str, str] = field(compare=False, repr=False)  # of its matches, by pattern
 
     def __init__(
         self,
@@ -84,6 +86,7 @@ class Contract:
             _names=by_key,
         )
         vars(self).update(expect=self._bind_expectations(names), checks=self._bind_checks(checks))
+        vars(self).update(_starts={name: self._fixed_start(name) for name in self.patterns})
 
     def match(self, path: str) -> str | None:
         """Return the required name that a file at `path` would deliver, if any."""
@@ -95,7 +98,9 @@ class Contract:
 
     def patterns_matching(self, path: str) -> list[str]:
         """Return the required patterns that `path` matches."""
-        return [name for name in self.patterns if matches(path, self.globs_of(name))]
+        path = nfc(path)
+        possible = (name for name, start in self._starts.items() if path.startswith(start))
+        return [name for name in possible if matches(path, self.globs_of(name))]
 
     def globs_of(self, pattern: str) -> tuple[str, ...]:
         """Return `pattern` as globs, with brackets read as a set and as they stand, like `[id]`."""
@@ -142,6 +147,10 @@ class Contract:
 
     def __reduce__(self) -> tuple[object, ...]:
         return partial(Contract.from_data, self.as_data(), dict(self.checks)), ()
+
+    def _fixed_start(self, pattern: str) -> str:
+        """Return what every path that matches `pattern` starts with."""
+        return "" if self.is_bare(pattern) else re.split(r"[*?[]", nfc(self._paths[pattern]))[0]
 
     def _required(self, name: StrPath, option: str) -> str | None:
         """Return the contract's own spelling of `name`, if it is required."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 
-from . import formats
+from . import damage, formats
 from .content import NOTHING, Content, Size, opened
 from .contract import Check, Rules
 from .errors import WriteRefused
@@ -159,6 +159,19 @@ class Proposal:
     def is_other_tools_own_file(self) -> bool:
         """Whether another tool is about to write a file that the contract only allows."""
         return self.origin is Origin.PREVIEW and self.requirement is None
+
+    @cached_property
+    def change(self) -> damage.Change:
+        """The step from the last whole version to the new one, as the rules on damage see it."""
+        new, whole = self.new, self.baseline.whole
+        return damage.Change(
+            self.slot.path,
+            whole.utf8 if whole else None,
+            new.utf8,
+            append=self.mode is Mode.APPEND,
+            text=new.is_text or (self.added or new).is_text,
+            excerpt=not new.whole,
+        )
 
     @cached_property
     def flaw(self) -> formats.Flaw | None:

@@ -126,7 +126,7 @@ def _encoded(text: object, path: str) -> Content:
         detail = f"The content is of type {type(text).__name__}. Send it as a string."
         raise WriteRefused("invalid", path, detail)
     try:
-        return Content(str.encode(text))
+        return Content(str.encode(text), from_str=True)
     except UnicodeEncodeError as error:
         detail = (
             f"Character {error.start + 1} is half of a surrogate pair "
@@ -158,7 +158,7 @@ def _appended(old: Content | None, part: Content, path: str, limit: int) -> Cont
         return part
     if not old.whole:
         raise WriteRefused.of(path, too_large(old.size + part.size, limit))
-    return Content(old.data + part.data)
+    return Content(old.data + part.data, from_str=old.from_str and part.from_str)
 
 
 def _edited(

@@ -10,6 +10,7 @@ import sys
 import unicodedata
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import PurePath
 
 from ..errors import WriteRefused
@@ -211,20 +212,20 @@ def matches(path: str, patterns: tuple[str, ...]) -> bool:
     `*` stays within one folder, and `**` stands for any number of folders. A glob without a slash
     matches at any depth, and one that ends in a slash matches all that is in that folder.
     """
-    names = nfc(path).split("/")
-    return any(_glob(_glob_parts(pattern), names) for pattern in patterns)
+    return any(_glob(_glob_parts(pattern), nfc(path).split("/")) for pattern in patterns)
 
 
-def _glob_parts(pattern: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def _glob_parts(pattern: str) -> tuple[str, ...]:
     glob = nfc(pattern).replace("\\", "/")
     if glob.endswith("/"):
         glob += "**"
     elif "/" not in glob:
         glob = "**/" + glob
-    return [part for part in glob.split("/") if part not in ("", ".")]
+    return tuple(part for part in glob.split("/") if part not in ("", "."))
 
 
-def _glob(globs: list[str], names: list[str]) -> bool:
+def _glob(globs: tuple[str, ...], names: list[str]) -> bool:
     # `reached` holds each number of names that the globs so far can account for.
     reached = {0}
     for number, glob in enumerate(globs, 1):

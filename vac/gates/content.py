@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 import unicodedata
 import warnings
 
@@ -19,6 +20,7 @@ from . import usable
 # Unicode's categories for controls, blanks, marks, and private or unassigned characters.
 INVISIBLE = frozenset(["Cc", "Cf", "Cs", "Co", "Cn", "Zs", "Zl", "Zp", "Mn", "Me"])
 BLANK_GLYPHS = frozenset("\u115f\u1160\u2800\u3164\uffa0")
+VISIBLE_ASCII = re.compile(rb"[!-~]")
 MESSAGE_ROOM = 400
 
 ANEW = "Make it anew for this task, or stop and report that you could not."
@@ -83,7 +85,7 @@ def _blank(proposal: Proposal) -> Problem | None:
 
 
 def _shows_something(content: Content) -> bool:
-    if content.utf8[:1].isalnum():
+    if VISIBLE_ASCII.search(content.utf8):
         return True
     if not content.is_text:
         return any(bytes(piece).strip(b"\0") for piece in content.pieces())

@@ -54,7 +54,8 @@ def _lost(proposal: Proposal, old: Content | None) -> Problem | None:
         text=sent.is_text,
         excerpt=not (old.whole and new.whole),
     )
-    finding = damage.lost(change)
+    # It is usually the one in which gate 2 has already found the lines that differ.
+    finding = damage.lost(proposal.change if change == proposal.change else change)
     return finding.problem if finding else None
 
 
@@ -62,8 +63,11 @@ def _halved(proposal: Proposal) -> Problem | None:
     """Is it less than half of the file that is there, or of an earlier version?"""
     if proposal.is_other_tools_own_file or proposal.rules.may_shrink(proposal.slot.path):
         return None
-    if is_condensed(proposal):
-        return None
+    problem = _under_half_of_any(proposal)
+    return None if problem and is_condensed(proposal) else problem
+
+
+def _under_half_of_any(proposal: Proposal) -> Problem | None:
     good = proposal.baseline.last_good
     if good and (problem := _under_half(proposal.new, good.extent, "Its last good version had")):
         return problem

@@ -21,7 +21,7 @@ def damaged(proposal: Proposal) -> Problem | None:
     if required and _ends_inside_a_wide_character(proposal.new):
         cause = "The text looks cut off: it stops in the middle of a character."
         return Problem("malformed", cause, "Send the whole file.")
-    finding = damage.malformed(_change(proposal), required=required)
+    finding = damage.malformed(proposal.change, required=required)
     if finding is None and required and not proposal.new.whole:
         finding = _found_inside(proposal)
     return finding.problem if finding else None
@@ -29,7 +29,7 @@ def damaged(proposal: Proposal) -> Problem | None:
 
 def shell(proposal: Proposal) -> damage.Shell | None:
     """Has a required file nothing in it? The contract may admit an empty table or list."""
-    if proposal.requirement is None or not (found := damage.shell(_change(proposal))):
+    if proposal.requirement is None or not (found := damage.shell(proposal.change)):
         return None
     may_be_empty = any(expect.min_rows == 0 for expect in proposal.requirement.expectations)
     return None if found.has_no_rows and may_be_empty else found
@@ -64,18 +64,6 @@ def _next_step(proposal: Proposal, flaw: formats.Flaw) -> str:
     if is_cut and proposal.origin is Origin.MODEL:
         return f"{flaw.advice} If it is too long for one call, send it in parts with more=true."
     return flaw.advice
-
-
-def _change(proposal: Proposal) -> damage.Change:
-    new, whole = proposal.new, proposal.baseline.whole
-    return damage.Change(
-        proposal.slot.path,
-        whole.utf8 if whole else None,
-        new.utf8,
-        append=proposal.mode is Mode.APPEND,
-        text=new.is_text or (proposal.added or new).is_text,
-        excerpt=not new.whole,
-    )
 
 
 def _found_inside(proposal: Proposal) -> damage.Finding | None:
