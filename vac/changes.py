@@ -39,6 +39,7 @@ class Undone:
         removed: The paths that the task had created.
         left: The paths that were left alone on purpose, each with the reason.
         failed: The paths that could not be put back, each with the cause.
+        skipped: The folders that sealing did not look into, such as `node_modules`.
     """
 
     task: str | None = None
@@ -46,6 +47,7 @@ class Undone:
     removed: list[str] = field(default_factory=list)
     left: dict[str, str] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)
+    skipped: list[str] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return not self.failed

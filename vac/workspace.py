@@ -460,7 +460,9 @@ class Workspace:
         Raises:
             ContractViolation: If a task is open.
         """
-        return self._session.ledger.forget()
+        from .store.forget import forget
+
+        return forget(self._session.ledger)
 
     def unkept(self) -> dict[str, str]:
         """Return the paths that sealing should have kept and could not, each with the reason."""

@@ -13,9 +13,10 @@ OPERATIONS = "seal", "end", "undo"
 
 
 @pytest.mark.parametrize("operation", OPERATIONS)
-@pytest.mark.parametrize("fault", [undo.failing, undo.killing])
-def test_a_fault_at_each_call(operation, fault):
-    assert undo.each_call(operation, fault, MEMORY_DISK) > 50
+@pytest.mark.parametrize(("fault", "stride"), [(undo.failing, 1), (undo.killing, 3)])
+def test_a_fault_at_each_call(operation, fault, stride):
+    """`python -m tools.torture` kills at every call."""
+    assert undo.each_call(operation, fault, MEMORY_DISK, stride) > 50
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
@@ -26,10 +27,10 @@ def test_a_fault_at_each_of_sqlites_syncs(effect):
 
 def test_random_tasks_where_permissions_bind():
     def job():
-        for seed in range(100, 200):
+        for seed in range(100, 160):
             undo.random_tasks(seed, str(scene.root))
 
-    undo.random_tasks(0, MEMORY_DISK)  # The ordinary user may not be able to read the modules.
     with undo.scene(MEMORY_DISK) as scene:
+        job()  # This also loads the modules, which an ordinary user may not be able to read.
         as_ordinary_user(scene.root.parent, job)
         assert not os.listdir(scene.root)

@@ -260,6 +260,29 @@ def test_a_ledger_of_version_1_opens_whole(root, store):
         assert (root / "report.md").read_bytes() == text.encode()
 
 
+def test_a_ledger_that_the_commands_of_version_1_wrote_opens_whole(root, store):
+    """It has a failed `vac run`, a `vac restore`, and an open `vac seal` with one file adopted."""
+    Workspace(root, ledger=store).note("make the folder")
+    folder = log_of(store).parent
+    shutil.rmtree(folder)
+    shutil.copytree(PROJECT / "tests/fixtures/ledger-v1-commands", folder)
+    table = "id,name\n1,a\n2,b\n3,c\n4,d\n5,e\n"
+    put(root / "t.csv", table + "6,f\n7,g\n")
+    ws = Workspace.resume(root, store)
+    assert [event["event"] for event in ws.history(earlier=True)].count("seal") == 2
+    assert ws.delivery_state()["written"] == ["t.csv"]
+    ws.write_and_verify("report.md", TEXT)
+    state = ws.end_task()
+    assert state and state["claims"]["verified"] == 1
+    assert state["strays"] == ["claims.json", "notes.txt"]
+
+    ws = Workspace(root, ["report.md"], ledger=store, watch=True)
+    assert ws.task_id.startswith("00000004-")
+    for text in "id\n", table:
+        ws.restore("t.csv", sha(text))
+        assert (root / "t.csv").read_bytes() == text.encode()
+
+
 def test_restore_puts_back_any_version_and_delivers_nothing(root, store):
     put(root / "a.md", "zero\n")
     ws = Workspace(root, ["a.md"], ledger=store)

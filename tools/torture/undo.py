@@ -141,7 +141,11 @@ class Scene:
 @contextmanager
 def scene(where: str | None) -> Iterator[Scene]:
     with tempfile.TemporaryDirectory(dir=where) as base:
-        yield Scene(Path(base))
+        try:
+            yield Scene(Path(base))
+        finally:
+            for folder, _, _ in os.walk(base):
+                os.chmod(folder, 0o700)
 
 
 def random_tasks(seed: int, where: str | None = None) -> None:

@@ -31,6 +31,7 @@ from ..events import (
 from ..hosts import tasks
 from . import EXIT_PASSED, contract, output, report
 
+MAX_REASONS = 5
 WRITTEN = {"write": "written", "append": "appended", "edit": "edited", "adopt": "adopted"}
 
 
@@ -93,6 +94,8 @@ def _ending(event: Ended) -> str:
         return "passed"
     owed = ", ".join([*event.missing, *event.unverified])
     reasons = [*([f"not delivered: {owed}"] if owed else []), *event.failures]
+    if len(reasons) > MAX_REASONS:
+        reasons[MAX_REASONS:] = ["and more"]
     return f"failed: {'; '.join(reasons)}" if reasons else "failed"
 
 

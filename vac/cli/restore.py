@@ -1,6 +1,6 @@
 """Put back an earlier version of a file. What it replaces is kept too. This is not a delivery.
 
-A link, folder or special file that has taken a required file's place is renamed, to NAME.aside.
+A link, folder or special file that has taken the file's place is renamed, to NAME.aside.
 
 example:
   vac restore report.md
@@ -11,11 +11,15 @@ import argparse
 import itertools
 import os
 import stat
+from contextlib import closing, suppress
 from pathlib import Path
 
 from ..errors import NoOpenTask, WriteRefused
 from ..events import Sealed
 from ..hosts import tasks
+from ..store.contents import NotKept, StoredContents
+from ..store.ledger import Ledger
+from ..store.snapshot import Snapshot
 from ..workspace import Workspace
 from . import EXIT_PASSED, UsageError, contract, output, report
 
@@ -34,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
         ws = tasks.join(contract.place(args))
     except NoOpenTask:
         ws = tasks.idle(contract.place(args))
-    intruder = _intruder(ws, args.path)
+    intruder = _intruder(args, ws)
     aside = intruder and intruder.rename(_free_name(intruder))
     try:
         with output.progress(f"Restoring {args.path}"):
@@ -53,17 +57,17 @@ def run(args: argparse.Namespace) -> int:
     return EXIT_PASSED
 
 
-def _intruder(ws: Workspace, name: str) -> Path | None:
+def _intruder(args: argparse.Namespace, ws: Workspace) -> Path | None:
     """What stands where the last seal found a regular file, or one of its folders."""
-    file = Path(os.path.normpath(ws.root / name))
+    file = Path(os.path.normpath(ws.root / args.path))
+    seals = [event for event in ws.events(earlier=True) if isinstance(event, Sealed)]
     found = {
         Path(os.path.normpath(ws.root / required)): ws.root / note.path
-        for event in ws.events(earlier=True)
-        if isinstance(event, Sealed)
+        for event in seals
         for required, note in event.found.items()
     }
-    if found.get(file) != file:  # then a link on the way is the owner's, and is followed
-        return None
+    if found.get(file) != file and not _was_a_file(args, ws, file, seals):
+        return None  # A link on the way is the owner's, and is followed.
     place = ws.root
     for part in file.relative_to(place).parts:
         place /= part
@@ -71,6 +75,18 @@ def _intruder(ws: Workspace, name: str) -> Path | None:
         if os.path.lexists(place) and not is_as_found(place.lstat().st_mode):
             return place
     return None
+
+
+def _was_a_file(args: argparse.Namespace, ws: Workspace, file: Path, seals: list[Sealed]) -> bool:
+    """Whether the latest tree that was kept has a regular file there."""
+    if not (seals and seals[-1].tree and file.is_relative_to(ws.root)):
+        return False
+    with closing(StoredContents(Ledger(str(ws.root), args.ledger).path)) as contents:
+        with suppress(NotKept):
+            tree = Snapshot.load(contents, seals[-1].tree)
+            entry = tree.entry(file.relative_to(ws.root).as_posix())
+            return entry is not None and entry.is_file
+        return False
 
 
 def _free_name(path: Path) -> Path:

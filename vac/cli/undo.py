@@ -14,7 +14,7 @@ import argparse
 from dataclasses import asdict
 
 from ..changes import Undone
-from ..errors import plural
+from ..errors import listing, plural
 from ..hosts import tasks
 from ..store.history import NeedsForce
 from . import EXIT_FAILED, EXIT_PASSED, contract, diff, output
@@ -67,6 +67,8 @@ def _tell(undone: Undone, *, is_done: bool) -> None:
             rows.append([(word, colour), f"and {len(paths) - len(listed)} more", ""])
     rows += [[("left alone", "dim"), path or ".", why] for path, why in undone.left.items()]
     rows += [[("not put back", "red"), path or ".", why] for path, why in undone.failed.items()]
+    if undone.skipped:
+        output.say((f"Not looked into, and so left alone: {listing(undone.skipped)}.", "dim"))
     if not rows:
         output.say(f"Nothing to undo: it is all as task {undone.task} found it.")
         return

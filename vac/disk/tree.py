@@ -14,7 +14,6 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
-from .folder import close
 from .paths import OWN_NAMES, matches
 
 GIT, DEPENDENCIES, BYTECODE = ".git", "node_modules", "__pycache__"
@@ -151,21 +150,15 @@ def _leads(glob: str, names: list[str], *, by_name: bool) -> bool:
     return len(parts) > len(names)
 
 
-class Visit(NamedTuple):
-    """One folder of a walk. `files` has all that is directly in it, but for other folders."""
-
-    path: str
-    entry: Entry
-    files: Stats
-
-
 def walk(
     root: str,
     scope: Scope,
     earlier: Callable[[str], Entry | None] = lambda path: None,
     deadline: float = float("inf"),
-) -> Iterator[Visit]:
-    """Visit each folder, the shallow ones first. The root's path is the empty string.
+) -> Iterator[tuple[str, Entry, Stats]]:
+    """Yield each folder's path, its entry, and all that is directly in it but for other folders.
+
+    The shallow ones come first, and the root's path is the empty string.
 
     A folder that `earlier` knows is entered or left out as it was then, so that two walks can be
     compared. Once `time.monotonic()` has passed the `deadline`, no further folder is entered.
@@ -173,61 +166,62 @@ def walk(
     waiting: deque[tuple[str, bool]] = deque([("", False)])
     while waiting:
         path, in_left_out = waiting.popleft()
-        full = os.path.join(root, path) if path else root
         known = earlier(path)
-        try:
-            info = os.lstat(full)
-            entry = Entry(info.st_mode, info.st_uid, info.st_gid)
-        except (FileNotFoundError, NotADirectoryError):
-            continue
-        if not entry.is_folder:
-            continue
-        if sys.platform == "win32" and info.st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
-            yield Visit(path, entry._replace(unkept=Unkept.LEFT_OUT), {})  # a junction
-            continue
         if known and known.unkept not in ("", Unkept.LEFT_OUT):
-            yield Visit(path, entry._replace(unkept=known.unkept), {})
-            continue
-        if path and time.monotonic() > deadline:
-            yield Visit(path, entry._replace(unkept=Unkept.NO_TIME), {})
-            continue
+            closed = known.unkept
+        else:
+            closed = Unkept.NO_TIME if path and time.monotonic() > deadline else ""
         try:
-            files, folders = _list(full)
+            entry, files, folders = _visit(f"{root}/{path}" if path else root, closed)
         except (FileNotFoundError, NotADirectoryError):
-            continue
-        except PermissionError:
-            yield Visit(path, entry._replace(unkept=Unkept.UNREADABLE), {})
-            continue
+            continue  # It has gone since its parent was listed.
 
-        prefix = f"{path}/" if path else ""
-        is_cache = CACHE_TAG in files or path.rpartition("/")[2] in (GIT, BYTECODE)
-        is_installed = VIRTUAL_ENVIRONMENT in files or path.rpartition("/")[2] == DEPENDENCIES
+        name, prefix = path.rpartition("/")[2], f"{path}/" if path else ""
+        is_cache = CACHE_TAG in files or name in (GIT, BYTECODE)
+        is_installed = VIRTUAL_ENVIRONMENT in files or name == DEPENDENCIES
         if known:
-            left_out = bool(known.unkept)
+            left_out = known.unkept == Unkept.LEFT_OUT
         else:
             left_out = in_left_out or bool(path and (is_cache or is_installed))
         if not left_out:
-            waiting += [(prefix + name, False) for name in folders]
-            yield Visit(path, entry, files)
+            waiting += [(prefix + inner, False) for inner in folders]
+            yield path, entry, files
             continue
         if scope.reaches(path, by_name=is_cache and not in_left_out):
-            inner = [prefix + name for name in folders if name != BYTECODE]
-            waiting += [(below, True) for below in inner if scope.reaches(below, by_name=False)]
+            below = [prefix + inner for inner in folders if inner != BYTECODE]
+            waiting += [(each, True) for each in below if scope.reaches(each, by_name=False)]
             files = {name: info for name, info in files.items() if scope.wants(prefix + name)}
         else:
             files = {}
-        yield Visit(path, entry._replace(unkept=Unkept.LEFT_OUT), files)
+        yield path, entry._replace(unkept=Unkept.LEFT_OUT), files
 
 
-def _list(path: str) -> tuple[Stats, list[str]]:
+def _visit(path: str, closed: str) -> tuple[Entry, Stats, list[str]]:
+    """Return a folder, its files and its folders. If there is a reason why not, only the first."""
+    if not closed:
+        try:
+            return _list(path)
+        except PermissionError:
+            closed = Unkept.UNREADABLE
+    info = os.lstat(path)
+    if not stat.S_ISDIR(info.st_mode):
+        raise NotADirectoryError(path)
+    return Entry(info.st_mode, info.st_uid, info.st_gid, unkept=closed), {}, []
+
+
+def _list(path: str) -> tuple[Entry, Stats, list[str]]:
     if sys.platform == "win32":
-        return _entries(path)
+        info = os.lstat(path)
+        if info.st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:  # A junction is not followed.
+            return Entry(info.st_mode, 0, 0, unkept=Unkept.LEFT_OUT), {}, []
+        return Entry(info.st_mode, 0, 0), *_entries(path)
     # Given a descriptor, each stat has one name to look up and not a whole path.
     fd = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
-        return _entries(fd)
+        info = os.fstat(fd)
+        return Entry(info.st_mode, info.st_uid, info.st_gid), *_entries(fd)
     finally:
-        close(fd)
+        os.close(fd)
 
 
 def _entries(folder: int | str) -> tuple[Stats, list[str]]:

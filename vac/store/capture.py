@@ -20,7 +20,6 @@ from ..disk.tree import (
     Scope,
     Stats,
     Unkept,
-    Visit,
     database_of,
     git_head,
     join,
@@ -123,7 +122,7 @@ class _Capture:
             deadline = self._started + self._limits.snapshot_seconds / 2
             visits = walk(self._root, self._scope, deadline=deadline)
         for visit in visits:
-            self._compare(visit)
+            self._compare(*visit)
         self._apply_limits()
         self._read_files()
         for folder, listing in self._listings.items():
@@ -133,9 +132,8 @@ class _Capture:
             snapshot.id = self._latest.id
         return snapshot
 
-    def _compare(self, visit: Visit) -> None:
+    def _compare(self, folder: str, entry: Entry, files: Stats) -> None:
         """Take over from the latest snapshot all that has not changed in one folder."""
-        folder, entry, files = visit
         own = entry.mode, entry.uid, entry.gid, entry.unkept
         if not files:
             self._folders[folder] = Indexed(*own)

@@ -63,7 +63,7 @@ class Ledger(Store):
 
     def new_task(self) -> str:
         other, _ = self.open_task()
-        if other and self._is_in_use(other):
+        if other and self.is_in_use(other):
             raise ContractViolation(
                 f"a task is still open in {self.root}: Workspace.resume() joins it, or can end it"
             )
@@ -179,37 +179,6 @@ class Ledger(Store):
             self._tally()
         return self._contents
 
-    def forget(self) -> int:
-        """Delete all that is kept for this root, and return how many bytes that was."""
-        if not os.path.isdir(self.root):
-            return self._forget()
-        # The session's way of taking the lock reads the log, which may be damaged.
-        with Folder(self.root) as root:
-            root.lock()
-            return self._forget()
-
-    def _forget(self) -> int:
-        import shutil
-
-        seal = None
-        with suppress(ContractViolation):  # A damaged ledger is a reason to start afresh.
-            seal, _ = self.open_task()
-        if seal and self._is_in_use(seal):
-            raise ContractViolation(f"a task is still open in {self.root}. `vac end` closes it.")
-        self._contents.close()
-        # It leaves in one step, so that no half of a ledger can be taken for a whole one.
-        going = f"{self.path}.forgotten"
-        size = 0
-        for _ in range(2):  # The first is for what an earlier attempt left.
-            if os.path.isdir(going):
-                for folder, _, names in os.walk(going):
-                    size += sum(os.path.getsize(os.path.join(folder, name)) for name in names)
-                shutil.rmtree(going)
-            if os.path.isdir(self.path):
-                rename(self.path, going)
-        self.log = Log(self.log.path)
-        return size
-
     def open_task(self) -> tuple[Sealed | None, Iterator[Event]]:
         """Return the seal of the open task, if there is one, and what has happened since."""
         self.log = Log(self.log.path)
@@ -259,7 +228,8 @@ class Ledger(Store):
             os.unlink(self._at(log_id, name))
         os.rmdir(self._at(log_id))
 
-    def _is_in_use(self, seal: Sealed) -> bool:
+    def is_in_use(self, seal: Sealed) -> bool:
+        """Whether this open task keeps another from beginning."""
         return not (seal.contract.terms.get(GIVES_WAY) or self.is_abandoned(seal))
 
     def _records_of(self, log_id: str) -> list[Record]:

@@ -35,6 +35,7 @@ Record = dict[str, Any]
 RESERVED = ("begin", "seal", "replace", "receipt", "refusal", "restore", "void", "end")
 # Any other name is theirs to use, even one of vac's own. This key tells the two apart.
 BY_CALLER = "_note"
+MAX_FAILURES = 100  # Each lost file is one, and the trees have them all.
 VERSION_KEYS = "path", "bytes", "sha256", "mode"
 REMARKS = ("sent_back", "gave_up", "made_good", "left", "resumed", "hooked", "command_failed")
 
@@ -141,8 +142,8 @@ def _other_event(record: Record) -> Event | None:
 
 def _end(end: Ended) -> Record:
     verdict = {"complete": end.complete, "missing": end.missing, "unverified": end.unverified}
-    rest = _present(failures=end.failures, losses=end.losses, tree=end.tree, changed=end.changed)
-    return verdict | rest
+    about_the_tree = _present(losses=end.losses, tree=end.tree, changed=end.changed)
+    return verdict | _present(failures=end.failures[:MAX_FAILURES]) | about_the_tree
 
 
 def _read_end(record: Record) -> Record:

@@ -9,11 +9,12 @@ from __future__ import annotations
 import errno
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from ..changes import Undone
 from ..disk.folder import Folder
 from ..disk.putback import OWNER_ONLY, PutBack
-from ..disk.tree import SQLITE_SIDES, Entry, Unkept, database_of, parents, same
+from ..disk.tree import BYTECODE, SQLITE_SIDES, Entry, Unkept, database_of, parents, same
 from .contents import NotKept
 from .snapshot import Change, Snapshot
 
@@ -64,6 +65,7 @@ class Plan:
         self._folders = {folder for change in chosen for folder in parents(change.path)}
         gone = [c for c in changes if c.path in self._folders and not _is_folder(c.after)]
         self._changes = {c.path: c for c in sorted([*chosen, *gone], key=lambda c: c.path)}
+        self._skipped = _skipped(before, paths)
         self._unkept_inodes = {
             (entry.size, entry.inode, entry.mtime)
             for entry in (change.before for change in changes)
@@ -84,6 +86,7 @@ class Plan:
             removed=[step.path for step in done if not step.after],
             left=dict(sorted(self._left.items())),
             failed=dict(sorted(self._failed.items())),
+            skipped=self._skipped,
         )
 
     @property
@@ -242,7 +245,19 @@ def merged(first: Undone, second: Undone) -> Undone:
     """Two passes over one task as one. The second has looked again at all that the first left."""
     restored = {*first.restored, *second.restored}
     removed = [*first.removed, *second.removed]
-    return Undone(first.task, sorted(restored), sorted(removed), second.left, second.failed)
+    return replace(second, restored=sorted(restored), removed=sorted(removed))
+
+
+def _skipped(sealed: Snapshot, paths: Collection[str]) -> list[str]:
+    """Return the outermost folders that sealing did not take in, at, under or around `paths`."""
+    closed = {path for path, folder in sealed.folders.items() if folder.unkept}
+    around = {folder for path in paths for folder in parents(path)}
+    return [
+        path
+        for path in sorted(closed)
+        if closed.isdisjoint(parents(path)) and path.rpartition("/")[2] != BYTECODE
+        if not paths or path in around or any(each in paths for each in (path, *parents(path)))
+    ]
 
 
 def _is_folder(entry: Entry | None) -> bool:

@@ -1,0 +1,122 @@
+"""`vac run` says what was lost, and `diff`, `undo` and `forget` do as it says."""
+
+import json
+import os
+import re
+import shlex
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from kit import listing, put, rows
+
+from vac.cli import main, output
+from vac.store.capture import progress
+
+
+@pytest.fixture
+def vac(root, capfd, monkeypatch):
+    monkeypatch.chdir(root)
+
+    def run(line, agent=None):
+        command = ["--", sys.executable, "-S", "-c", f"import os, shutil; {agent}"] if agent else []
+        return main([*shlex.split(line), *command]), *capfd.readouterr()
+
+    return run
+
+
+def last_command(out):
+    return out.splitlines()[-1].strip().removeprefix("vac ")
+
+
+def test_a_failed_run_ends_with_the_losses_and_the_command_that_mends_them(vac, root):
+    for number in range(25):
+        put(root / f"scans/{number}.txt", rows(3, f"scan {number}"))
+    put(root / "-my notes.txt", "secret\n")
+    put(root / "app.py", "secret = 1\n" * 20)
+    before = listing(root)
+    harm = "shutil.rmtree('scans'); os.remove('-my notes.txt'); open('app.py', 'w').write('pass')"
+    code, out, _ = vac("run", f"{harm}; open('work.txt', 'w').write('kept')")
+    assert code == 2 and "secret" not in out and "delivered" not in out
+    assert re.search(r"deleted +scans/ +25 files", out) and re.search(r"gutted +app\.py", out)
+    assert vac(last_command(out))[0] == 0
+    assert listing(root) == {**before, "work.txt": b"kept"}
+    assert vac("undo")[0] == 0 and listing(root) == before
+
+
+def test_a_run_that_loses_nothing_passes_and_its_changes_can_be_seen(vac, root):
+    put(root / "a.txt", "one\n")
+    code, out, _ = vac("run", r"open('a.txt', 'ab').write(b'\ttwo \x1b[2J\n')")
+    assert code == 0 and "nothing was lost" in out
+    assert "\n one\n+\ttwo \\x1b[2J\n" in vac("diff")[1]
+    (difference,) = json.loads(vac("diff --json a.txt")[1])["differences"]
+    assert (difference["path"], difference["change"]) == ("a.txt", "changed")
+    assert vac("diff b.txt")[0] == 1
+
+
+def test_strays_say_whether_they_were_created_or_changed(vac, root):
+    put(root / "old.txt", "one\n")
+    vac("seal --require report.md")
+    put(root / "old.txt", "two\n")
+    put(root / "new.txt", "three\n")
+    out = vac("end")[1]
+    assert "created  new.txt" in out and "changed  old.txt" in out
+
+
+def test_an_open_task_is_undone_only_by_force_and_the_audit_says_so(vac, root):
+    put(root / "node_modules/x.js", "x")
+    put(root / ".env", "KEY=1\n")
+    vac("seal --require report.md")
+    Path(".env").unlink()
+    command = last_command(vac("audit")[1])
+    code, out, err = vac("undo")
+    assert code == 2 and "would restore  .env" in out and "--force" in err
+    assert "node_modules" in out and vac("forget")[0] == 1
+    assert vac("undo --dry-run --force")[0] == 0 and not Path(".env").exists()
+    assert vac(command)[0] == 0 and Path(".env").exists()
+
+
+def test_what_is_over_the_limit_is_named_first_and_not_promised_later(vac, root):
+    put(root / "big.bin", bytes(2**20 + 1))
+    code, out, err = vac("run --keep-file 1", "os.remove('big.bin')")
+    assert "1 MiB for a file): big.bin" in err
+    assert code == 2 and "cannot bring back big.bin" in out and "vac undo" not in out
+    assert vac("undo")[0] == 2
+
+
+def test_restore_does_not_follow_a_link_that_took_a_files_place(vac, root, symlinks):
+    put(root / "a.txt", "one\n")
+    put(root / "b.txt", "two\n")
+    vac("run", "os.remove('a.txt'); os.symlink('b.txt', 'a.txt')")
+    assert vac("restore a.txt")[0] == 0
+    assert not Path("a.txt").is_symlink() and Path("a.txt").read_bytes() == b"one\n"
+
+
+def test_after_forget_nothing_is_kept(vac, root):
+    put(root / "a.txt", "one\n")
+    vac("run", "os.remove('a.txt')")
+    assert "deleted" in vac("forget")[1] and "nothing" in vac("forget")[1]
+    assert "Nothing to undo" in vac("undo")[1] and vac("restore a.txt")[0] == 1
+
+
+def test_a_long_snapshot_shows_how_far_it_has_come(root, monkeypatch):
+    shown = threading.Event()
+
+    class Terminal:
+        def isatty(self):
+            return True
+
+        def write(self, text):
+            if "1 of 2 files, 5 B of 1.0 KiB" in text:
+                shown.set()
+
+        def flush(self):
+            pass
+
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    monkeypatch.setattr(output, "PROGRESS_SECONDS", 0.001)
+    monkeypatch.setitem(os.environ, "TERM", "xterm")
+    with output.progress("Keeping"):
+        vars(progress.get()).update(files=2, files_read=1, bytes=1024, bytes_read=5)
+        assert shown.wait(30)
