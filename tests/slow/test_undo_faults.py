@@ -9,10 +9,9 @@ from kit import MEMORY_DISK, as_ordinary_user, needs_fork
 from tools.torture import undo
 
 pytestmark = needs_fork
-OPERATIONS = "seal", "end", "undo"
 
 
-@pytest.mark.parametrize("operation", OPERATIONS)
+@pytest.mark.parametrize("operation", undo.OPERATIONS)
 @pytest.mark.parametrize(("fault", "stride"), [(undo.failing, 1), (undo.killing, 3)])
 def test_a_fault_at_each_call(operation, fault, stride):
     """`python -m tools.torture` kills at every call."""

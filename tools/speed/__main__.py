@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .. import environments
 
-PARTS = ("writes", "profile", "bars", "mcp", "guards", "commands")
+PARTS = ("writes", "profile", "bars", "mcp", "guards", "commands", "snapshots")
 PEERS = [
     "atomicwrites==1.4.*",
     "deepagents==0.7.*",
@@ -48,7 +48,7 @@ def main() -> int:
         command = [str(scripts / "python"), "-m", "tools.speed", *sys.argv[1:]]
         return subprocess.call(command, env=environment)
 
-    from . import bars, commands, guards, mcp, profile, writes
+    from . import bars, commands, guards, mcp, profile, snapshots, writes
 
     parts: dict[str, Callable[[], object]] = {
         "writes": lambda: writes.main(args.disk, args.tmpfs, args.out),
@@ -57,6 +57,7 @@ def main() -> int:
         "mcp": lambda: mcp.main(args.tmpfs),
         "guards": lambda: guards.main(args.tmpfs),
         "commands": commands.main,
+        "snapshots": lambda: snapshots.main(["--disk", str(args.disk)]),
     }
     for name in args.parts or PARTS:
         print(f"\n## {name}\n")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vac import Workspace
 
-from . import faults, mounts, races
+from . import faults, mounts, races, undo
 
 KILLS, PROCESSES, THREADS, APPENDS, ROUNDS = 1000, 8, 4, 10_000, 100
 SHARE_APPENDS = 250
@@ -70,6 +70,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory(dir=args.dir) as base:
             outcome = two_clients(Path(base), locks=locks, caches=caches)
         print(f"two mounts of one share, {locks=}, {caches=}: {outcome}")
+    undo.main(args.fast_dir)
     for files in 1, RECEIPTS:
         with tempfile.TemporaryDirectory(dir=args.fast_dir) as base:
             print(f"{RECEIPTS} receipts for {files} file(s): {long_ledger(Path(base), files)}")

@@ -25,6 +25,8 @@ from .faults import fork, interposed
 Tree = dict[str, tuple[int, object]]
 
 GUARD = Contract([], allow=["**"], guard_only=True)
+OPERATIONS = "seal", "end", "undo"
+RANDOM_TREES = 1000
 NAMES = "a", "b", "c.txt", "d e", "é"
 FILE_MODES, FOLDER_MODES = (0o600, 0o644, 0o755, 0o444), (0o700, 0o755, 0o750, 0o555)
 # What SQLite asks of the kernel. Python cannot come between the two, but strace can.
@@ -268,3 +270,20 @@ def inside_sqlite(call: str, effect: str) -> Fault:
         return trace.read_text(encoding="utf-8").count(f"{call}(") > nth
 
     return fault
+
+
+def main(where: str | None) -> None:
+    for seed in range(RANDOM_TREES):
+        random_tasks(seed, where)
+    print(f"undid {2 * RANDOM_TREES} tasks of random shell steps")
+    faults: dict[str, list[Fault]] = {
+        "failed once": [failing],
+        "failed from then on": [failing_onwards],
+        "killed": [killing],
+    }
+    if shutil.which("strace"):
+        for name, effect in ("failed", "error=EIO"), ("killed", "signal=KILL"):
+            faults[f"{name} inside SQLite"] = [inside_sqlite(call, effect) for call in SQLITE_CALLS]
+    for name, kinds in faults.items():
+        calls = sum(each_call(step, fault, where) for step in OPERATIONS for fault in kinds)
+        print(f"sealing, ending and undoing, {name}: each of {calls} calls", flush=True)

@@ -8,6 +8,8 @@ was asked for is imported, because a hook starts this program before every write
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -59,6 +61,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None and sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
         # LANG=C with Python's UTF-8 mode turned off could not even spell a model's file names.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    if argv is None:
+        atexit.register(gc.freeze)  # A last search for cycles would take a tenth of the time.
     output.prepare()
     try:
         code = _dispatch(list(sys.argv[1:] if argv is None else argv))
