@@ -204,8 +204,11 @@ class StoredContents(Contents):
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
-        import sqlite3
-
+        try:
+            import sqlite3
+        except ImportError as error:
+            cause = "this Python was built without sqlite3, which vac needs to keep a tree"
+            raise ContractViolation(f"{cause}. Use a Python that has it.") from error
         try:
             yield self._connection or self._connect()
         except (sqlite3.Error, UnicodeError) as error:

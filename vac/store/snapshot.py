@@ -9,12 +9,14 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from ..disk.tree import Entry, Scope, Unkept, join, parents, same
 from ..events import Version
 from .contents import Contents
+
+RECENT_LISTINGS = 32
 
 Listing = dict[str, Entry]
 
@@ -88,7 +90,8 @@ class Snapshot:
     ) -> None:
         self.contents, self.folders, self.scope = contents, folders, scope
         self.head, self.room = head, room
-        self._last_listing: tuple[str, Listing] = "", {}
+        # Paths in their order come back to a folder after each of its subfolders.
+        self._decoded = lru_cache(RECENT_LISTINGS)(lambda sha256: decode(contents.read(sha256)))
 
     @classmethod
     def load(cls, contents: Contents, sha256: str) -> Snapshot:
@@ -116,11 +119,7 @@ class Snapshot:
     def listing(self, folder: str) -> Listing:
         """All that is directly in `folder`, but for other folders."""
         sha256 = self.folders[folder].listing if folder in self.folders else ""
-        if not sha256:
-            return {}
-        if sha256 != self._last_listing[0]:
-            self._last_listing = sha256, decode(self.contents.read(sha256))
-        return self._last_listing[1]
+        return self._decoded(sha256) if sha256 else {}
 
     def folder(self, path: str) -> Entry | None:
         if (found := self.folders.get(path)) is None:
