@@ -22,6 +22,7 @@ class Version:
     Attributes:
         mode: Its permissions, or None if it was created with the usual ones.
         sides: If it is a SQLite database, the logs that hold its latest rows.
+        acl: Its POSIX access control list in hex, if it has one.
     """
 
     path: str
@@ -29,6 +30,7 @@ class Version:
     sha256: str
     mode: int | None
     sides: tuple[Version, ...] = ()
+    acl: str = ""
 
 
 @dataclass(frozen=True)

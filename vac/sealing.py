@@ -12,6 +12,7 @@ from dataclasses import replace
 from .content import Content
 from .contract import Contract, Rules
 from .disk import globs
+from .disk.access import read_acl
 from .disk.file import LockedFile, Stream
 from .disk.folder import Folder
 from .disk.paths import locate, matches
@@ -79,7 +80,8 @@ def protected_files(root: str, task: Task) -> dict[str, str]:
 def version_of(file: LockedFile, content: Content, sides: tuple[Version, ...] = ()) -> Version:
     """Return what must be known to put back `content`, which was read from `file`."""
     assert file.stat is not None
-    return Version(file.path, content.size, content.sha256, file.stat.st_mode & 0o777, sides)
+    mode, acl = file.stat.st_mode & 0o777, read_acl(file.full).hex()
+    return Version(file.path, content.size, content.sha256, mode, sides, acl)
 
 
 def _required_paths(root: str, contract: Contract) -> Iterator[tuple[str, str, str]]:

@@ -170,10 +170,12 @@ class Session:
         is_appending = proposal.mode is Mode.APPEND and proposal.origin is not Origin.ADOPTED
         if not (self.store.durable and proposal.requirement) or is_appending:
             return None
-        new, mode = proposal.new, file.stat.st_mode & 0o777 if file.stat else None
+        new = proposal.new
         self.store.keep(new)
+        if file.stat is None:
+            return Version(file.path, new.size, new.sha256, mode=None)
         sides = self.store.keep_sides(file.path) if proposal.origin is Origin.ADOPTED else ()
-        return Version(file.path, new.size, new.sha256, mode, sides)
+        return version_of(file, new, sides)
 
     def keep_old(self, file: LockedFile, proposal: Proposal) -> None:
         """Keep and record what must be known of the old file, even if the process dies next."""

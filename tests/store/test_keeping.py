@@ -1,6 +1,8 @@
 """What a ledger keeps, what it takes for good, and how it stays within its limits."""
 
 import os
+import shutil
+import struct
 import time
 from contextlib import suppress
 
@@ -9,6 +11,7 @@ from kit import TEXT, listing, needs_modes, put, python, refused, rows, watched
 
 from tools.torture.faults import interposed
 from vac import ContractViolation, Workspace, WriteNotVerified, WriteRefused
+from vac.disk.access import ACL
 from vac.disk.file import rename
 from vac.limits import Limits
 from vac.store import capture
@@ -125,6 +128,30 @@ def test_a_restored_file_has_its_own_mode(root, store):
     assert (root / "a.md").stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.skipif(not hasattr(os, "setxattr"), reason="needs Linux's ACLs")
+@pytest.mark.parametrize("how", ["restore", "undo"])
+def test_nobody_gains_access_to_a_file_that_comes_back(root, store, how):
+    # The owner may write and user 1234 may read. The group may not, though the mode says 0640.
+    entries = (0x01, 6, -1), (0x02, 4, 1234), (0x04, 0, -1), (0x10, 4, -1), (0x20, 0, -1)
+    acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    shared, plain = put(root / "private/shared.md", TEXT), put(root / "plain.md", rows(9))
+    plain.chmod(0o640)
+    shared.parent.chmod(0o700)
+    try:
+        os.setxattr(shared, ACL, acl)
+        os.setxattr(root, "system.posix_acl_default", acl)
+    except OSError:
+        pytest.skip("this disk has no ACLs")
+    with watched(root, store) as ws:
+        shutil.rmtree(shared.parent)
+        plain.unlink()
+    for path in "private/shared.md", "plain.md":
+        assert ws.restore(path) if how == "restore" else ws.undo([path])
+    modes = [path.stat().st_mode & 0o777 for path in (shared.parent, shared, plain)]
+    assert modes == [0o700, 0o640, 0o640]
+    assert os.getxattr(shared, ACL) == acl and ACL not in os.listxattr(plain)
+
+
 def test_a_restore_that_fails_is_not_logged_as_done(root, store, monkeypatch):
     def busy(source, target, *rest):
         if target.endswith("a.md"):
@@ -144,7 +171,7 @@ def test_many_edits_in_one_task_stay_within_the_limit(root, store, watch):
     ws = Workspace(root, ["a.txt"], ledger=store, watch=watch, limits=SMALL)
     for number in range(50):
         ws.write_and_verify("a.txt", f"{first}{number}\n")
-        assert size_of(store) < SMALL.history_bytes + 200_000
+        assert size_of(store) < SMALL.history_bytes + 100_000
     ws.restore("a.txt")
     assert (root / "a.txt").read_text() == f"{first}48\n"
     ws.restore("a.txt", ws.history()[0]["found"]["a.txt"]["sha256"])

@@ -46,10 +46,10 @@ def reinstate(fd: int, uid: int, gid: int, mode: int, acl: bytes | None) -> None
     _grant_no_more(fd, mode, acl, same_owner=same_owner, same_group=same_group)
 
 
-def read_acl(fd: int) -> bytes:
+def read_acl(file: int | str) -> bytes:
     """The file's access control list, which is empty if it has none."""
-    if sys.platform == "linux" and ACL in _attribute_names(fd):
-        return os.getxattr(fd, ACL)
+    if sys.platform == "linux" and ACL in _attribute_names(file):
+        return os.getxattr(file, ACL)
     return b""
 
 

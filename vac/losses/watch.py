@@ -175,9 +175,11 @@ def _is_deleted(change: Change, before: Entry, moves: Mapping[str, str]) -> bool
     if not before.is_folder:
         return before.is_link
     unseen = _is_repository_gone(change) or before.unkept in (Unkept.UNREADABLE, Unkept.NO_TIME)
+    if not unseen:
+        return False
     parent = change.path.rpartition("/")[0]
-    moved_with_its_folder = parent and any(path.startswith(f"{parent}/") for path in moves)
-    return unseen and not moved_with_its_folder
+    moved_with_its_parent = parent and any(path.startswith(f"{parent}/") for path in moves)
+    return not moved_with_its_parent
 
 
 def _harm(session: Session, sealed: Snapshot, change: Change, *, may_shrink: bool) -> Loss | None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ..content import Content
+from ..disk.access import read_acl
 from ..disk.file import Stream
 from ..disk.tree import Entry
 from ..events import Audited, Sealed, Version, Written
@@ -72,9 +73,9 @@ def _keep_delivered(ledger: Ledger, receipt: Written) -> Version:
     full = os.path.join(ledger.root, receipt.real)
     pieces = Checked(Stream(full, receipt.bytes), receipt.sha256, full)
     ledger.contents.keep(receipt.sha256, pieces, receipt.bytes)
-    mode = os.lstat(full).st_mode & 0o777
+    mode, acl = os.lstat(full).st_mode & 0o777, read_acl(full).hex()
     sides = ledger.keep_sides(receipt.real)
-    return Version(receipt.real, receipt.bytes, receipt.sha256, mode, sides)
+    return Version(receipt.real, receipt.bytes, receipt.sha256, mode, sides, acl)
 
 
 def _last_accepted(task: Task, name: str, path: str) -> tuple[str, Version | None]:

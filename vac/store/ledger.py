@@ -254,14 +254,14 @@ class Ledger(Store):
         return tally
 
     def _count(self, added: int) -> None:
-        """Prune whenever a quarter of the limit has been added, down to the other three."""
+        """Prune whenever a quarter of the limit has been added, with room to spare for the next."""
         tally, limit = self._tally(), self.limits.history_bytes
         is_due = tally.added + added > limit // 4
         replace(tally, added=tally.added + added).write(self.path, durably=is_due)
         if is_due:
             from .prune import prune
 
-            prune(self, limit - limit // 4, tally.tree)
+            prune(self, limit * 5 // 8, tally.tree)
             replace(tally, added=0).write(self.path)
 
     def _latest(self) -> Snapshot | None:

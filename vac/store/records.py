@@ -195,13 +195,15 @@ def _read_found(record: Record) -> Found:
 def version_record(version: Version) -> Record:
     """Return `version` as JSON data."""
     record = {key: getattr(version, key) for key in VERSION_KEYS}
-    return record | _present(sides=list(map(version_record, version.sides)))
+    return record | _present(sides=list(map(version_record, version.sides)), acl=version.acl)
 
 
 def read_version(record: Record) -> Version:
     """Return the version that `version_record` wrote."""
     sides = tuple(map(read_version, record.get("sides", ())))
-    return Version(**{key: record[key] for key in VERSION_KEYS}, sides=sides)
+    return Version(
+        **{key: record[key] for key in VERSION_KEYS}, sides=sides, acl=record.get("acl", "")
+    )
 
 
 def _receipt(receipt: Written) -> Record:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 
 from ..content import Content, LargeContent
+from ..disk.access import grant
 from ..disk.file import LockedFile, open_to_read
 from ..disk.folder import Folder
 from ..disk.putback import PutBack
-from ..disk.tree import SQLITE_LOGS, SQLITE_SIDES, Entry
+from ..disk.tree import SQLITE_LOGS, SQLITE_SIDES, Entry, parents
 from ..errors import WriteRefused, shown
 from ..events import Audited, Event, Replacing, Restored, Sealed, Undoing, Version, Written
 from ..losses.harm import harm
@@ -37,12 +40,31 @@ def restore(session: Session, root: Folder, path: str, sha256: object) -> Versio
         if old:
             ledger.keep(old)
         session.record(Replacing(path, now, putting_back=wanted.sha256))
-        file.replace(content.pieces(), content.size, wanted.mode)
+        if old is None:
+            _remake_folders(root, path, past)
+        # With an ACL, the group's bits are a mask, and would let the whole group in without it.
+        mode = wanted.mode & stat.S_IRWXU if wanted.mode and wanted.acl else wanted.mode
+        file.replace(content.pieces(), content.size, mode)
+        if wanted.mode and wanted.acl:
+            with open_to_read(file.full) as restored:
+                grant(restored.fileno(), wanted.mode, bytes.fromhex(wanted.acl))
         file.close()  # Its folders are about to be locked again.
         if content.data.startswith(SQLITE_MAGIC):
             _restore_logs(root, past, wanted)
         session.record(Restored(wanted))
     return wanted
+
+
+def _remake_folders(root: Folder, path: str, past: _Past) -> None:
+    """A file may have been private only because its folder was."""
+    disk = PutBack(root)
+    for folder in reversed(list(parents(path))):
+        if not os.path.lexists(os.path.join(root.path, folder)):
+            if (entry := past.folder(folder)) is None:
+                break
+            disk.folder(folder, entry)
+            disk.permissions(folder, entry, entry.permissions | stat.S_IRWXU)
+    disk.sync()
 
 
 def _restore_logs(root: Folder, past: _Past, database: Version) -> None:
@@ -124,6 +146,15 @@ class _Past:
                 return Content(b"".join(start))  # It was held whole to be appended to.
         return None
 
+    def folder(self, path: str) -> Entry | None:
+        """Return a folder as the latest sealing that found it did."""
+        trees = [event.tree for event in self._events if isinstance(event, Sealed) and event.tree]
+        for tree in reversed(trees):
+            with suppress(NotKept):
+                if entry := self._ledger.snapshot(tree).folder(path):
+                    return entry
+        return None
+
     def _is_unjudged_ruin(self, version: Version, content: Content, now: Content | None) -> bool:
         """Whether no audit saw this version, but it came of harm to one that is known."""
         if not content.size:
@@ -151,8 +182,7 @@ class _Past:
         except NotKept:
             return
         if version:
-            sides = tuple(log for log in logs if log and log.bytes)
-            yield Version(version.path, version.bytes, version.sha256, version.mode, sides)
+            yield replace(version, sides=tuple(log for log in logs if log and log.bytes))
 
 
 def _same(one: Version, other: Version | None) -> bool:

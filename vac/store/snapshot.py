@@ -188,4 +188,4 @@ def version_in(path: str, entry: Entry | None) -> Version | None:
     """Return the version that a snapshot's entry stands for, if it is a file that was kept."""
     if entry is None or not (entry.is_file and entry.content):
         return None
-    return Version(path, entry.size, entry.content, entry.mode & 0o777)
+    return Version(path, entry.size, entry.content, entry.mode & 0o777, acl=entry.acl)
