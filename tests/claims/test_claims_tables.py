@@ -409,6 +409,8 @@ def test_totals_and_footnotes_as_people_write_them_are_not_data(tmp_path):
     ):
         path = saved(tmp_path, f"k,item,n\n{rows}")
         expect(path, "csv_stat", [(stat("sum", "n", 16), U, "a total")])
+    path = saved(tmp_path, "k,n\na,100\nb,100\nc,100\n,301\n")
+    expect(path, "csv_stat", [(stat("sum", "n", 601), V)])
     for notes in ("Source: ONS,\n", "\nSource: ONS\nNote: rounded\n"):
         path = saved(tmp_path, f"k,n\nN,10\nS,6\n{notes}")
         cases = [(stat("sum", "n", 16), V), (stat("count", None, 2), U, "a footnote")]

@@ -217,8 +217,9 @@ def _adds_up(sheet: Sheet, header: Row, cells: tuple[str, ...]) -> bool:
     for part in sheet.parts(header) if numbers else ():
         for at, tally in tallies.items():
             tally.add(part.column(at))
+    slack = ROUNDING if cells[0] else 0  # Without a label, a near miss is more likely chance.
     return any(
-        abs(reading.total - 2 * value) < abs(value) * ROUNDING
+        value and abs(reading.total - 2 * value) <= abs(value) * slack
         for at, tally in tallies.items()
         for reading in tally.readings
         for value in numbers[at].values
