@@ -106,6 +106,8 @@ class Past:
         return self.on_disk is not None and self.on_disk.sha256 == sha256
 
     def _is_as_written(self) -> bool:
+        if self._last_write and self.on_disk and self.on_disk.whole:
+            return self.on_disk is self._last_write.content  # Their bytes have been compared.
         return self.receipt is not None and self._holds(self.receipt.sha256)
 
     def _is_unfinished(self) -> bool:
@@ -163,7 +165,7 @@ class Past:
         has_a_past = self.receipt or self._slot.name or self._watched
         if on_disk is None or not has_a_past or on_disk.is_binary:
             return ()
-        if self._session.trail.warned.get(self._slot.path) == on_disk.sha256:
+        if (warned := self._session.trail.warned.get(self._slot.path)) and self._holds(warned):
             return ()
         earlier = self._last_write.others_lines if self._last_write else ()
         trusted = self._last_written() or self.original or self._watched
