@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import chain, islice
 
 from vac.damage.change import Change
@@ -156,7 +157,15 @@ def _with_question_marks(word: str) -> Iterable[bytes]:
 
 
 def _count(pattern: bytes, data: bytes) -> Counter[bytes]:
+    """Count the runs that `pattern` matches, in the lines that are not ASCII or have a "?"."""
     counts: Counter[bytes] = Counter()
     for _, window in windows(data):
-        counts.update(regex(pattern).findall(window))
+        lines = [line for line in window.split(b"\n") if ord("?") in line or not line.isascii()]
+        counts.update(b" ".join(lines).translate(_blanking_all_but(pattern)).split())
     return counts
+
+
+@cache
+def _blanking_all_but(pattern: bytes) -> bytes:
+    """A table for `translate`, which with `split` is several times as fast as `findall`."""
+    return bytes(byte if regex(pattern).match(bytes([byte])) else ord(" ") for byte in range(256))

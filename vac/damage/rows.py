@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import csv
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from vac.damage.change import Change
 from vac.damage.scan import WINDOW, lines_of, regex
 from vac.damage.wording import problem_at
-from vac.formats.table_layout import NO_SEPARATOR, Row, Table, TableError
 from vac.problem import Problem
+
+if TYPE_CHECKING:  # The table reader is slow to import, and few writes need it.
+    from vac.formats.table_layout import Row, Table
 
 ABOVE_THE_HEADER = 10  # Lines of titles and notes.
 # Letter case, quotes and spaces do not make another header.
@@ -22,6 +25,8 @@ def glued(change: Change) -> Problem | None:
     part = change.new[len(old) : len(old) + WINDOW]
     if not change.append or old.endswith(b"\n") or not part.partition(b"\n")[0].strip():
         return None
+    from vac.formats.table_layout import NO_SEPARATOR
+
     table = _table(old)
     if not table or table.separator == NO_SEPARATOR:
         return None
@@ -56,6 +61,8 @@ def names_columns(row: Row) -> bool:
 
 
 def _table(data: bytes) -> Table | None:
+    from vac.formats.table_layout import Table, TableError
+
     try:
         return Table(data)
     except TableError:

@@ -17,7 +17,6 @@ from vac.damage.findings import Shell
 from vac.damage.meant import Meant
 from vac.damage.rows import names_columns
 from vac.damage.scan import EDGE, WINDOW, has_any, lines_of, regex
-from vac.formats.table_layout import Table, TableError
 from vac.problem import Problem
 
 TITLE_LINES = 2  # A title and the first heading may be a first part. More are an outline.
@@ -239,6 +238,8 @@ def _table(change: Change) -> Shell | None:
     text = change.new.lstrip().rstrip(b" \n,;\t|")
     if len(text) > WINDOW and b"\n" in text:
         return None
+    from vac.formats.table_layout import Table, TableError  # It is slow to import.
+
     try:
         table = Table(regex(TITLE_ABOVE_A_HEADER).sub(b"", text[:WINDOW]))
         header = table.headers.rows[0]
