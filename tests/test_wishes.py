@@ -185,3 +185,24 @@ def test_a_link_is_not_a_second_match(root, symlinks):
     ws.write_and_verify("a.md", TEXT)
     os.symlink("a.md", root / "b.md")
     assert not ws.write_and_verify("b.md", TEXT).delivery_complete
+
+
+@pytest.mark.parametrize("glob", ["tests", "./tests", "{}/tests", "{}/tests/t.py", "{}/tests/*.py"])
+def test_a_folder_or_an_absolute_path_can_be_protected(root, glob):
+    put(root / "tests/t.py", "x = 1\n")
+    ws = Workspace(root, ["a.md"], allow=["**"], protect=[glob.format(root)])
+    with refused("delivery", root):
+        ws.write_and_verify("tests/t.py", "x = 2\n")
+    put(root / "tests/t.py", "x = 2\n")
+    assert ws.delivery_state()["losses"] == {"tests/t.py": "changed"}
+    pytest.raises(ContractViolation, Workspace, root, protect=["../x"])
+
+
+@pytest.mark.parametrize("allow_same", [False, True])
+def test_an_old_match_counts_only_if_it_may_come_out_the_same(root, ledger, allow_same):
+    put(root / "out/a.md", TEXT)
+    put(root / "out/junk.md", "TODO\n")
+    ws = Workspace(root, ["out/*.md"], adopt=True, allow_same=allow_same, ledger=ledger)
+    assert ws.verify_all_delivered() is allow_same
+    (root / "out/a.md").rename(root / "out/b.md")
+    assert ws.verify_all_delivered() is allow_same

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from .contract import Contract
 from .disk import globs
 from .disk.file import Stream
-from .disk.paths import locate
+from .disk.paths import locate, matches
 from .errors import WriteRefused, plural
 from .events import Found, Written
 from .limits import Limits
@@ -111,6 +111,21 @@ def examine_files(session: Session, task: Task, fresh: Written | None = None) ->
         if too_few := _too_few(by_name[name], task.files_needed(name)):
             by_name[name].append(Entry(name, contract.path_of(name), too_few))
     return [entry for entries in by_name.values() for entry in entries]
+
+
+def adoptable(session: Session, task: Task) -> list[str]:
+    """Return the paths at which there is a required file with no good receipt."""
+    entries = examine_files(session, task)
+    paths = [each.path for each in entries if each.problem and each.problem.reason != "missing"]
+    # An old match that is as it was has no entry, and yet `allow_same` lets it count.
+    paths += [
+        path
+        for path, found in task.seal.found.items()
+        if task.contract.patterns_matching(path)
+        and matches(path, task.rules.allow_same)
+        and found.path not in task.receipts
+    ]
+    return [path for path in dict.fromkeys(paths) if "*" not in path]
 
 
 def is_affordable(task: Task, fresh: Written | None, limits: Limits) -> bool:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from .content import NOTHING, Content, Size
-from .errors import shown
+from .errors import ContractViolation, shown
 from .events import Found, Written
 from .gates.content import ANEW
 from .problem import Problem
@@ -100,7 +101,17 @@ class Past:
     def _last_written(self) -> Content | None:
         if self._is_as_written():
             return self.on_disk
-        return self._last_write.content if self._last_write else None
+        if self._last_write:
+            return self._last_write.content
+        return self._last_written_elsewhere(self.receipt) if self.receipt else None
+
+    def _last_written_elsewhere(self, receipt: Written) -> Content | None:
+        """Another process wrote it. The ledger has a copy, or the file may only have grown."""
+        if receipt.kept:
+            with suppress(OSError, ContractViolation):  # The copy may have been pruned.
+                return self._session.store.original(receipt.kept)
+        start = Content(self.on_disk.data[: receipt.bytes]) if self.on_disk else None
+        return start if start and start.sha256 == receipt.sha256 else None
 
     def _holds(self, sha256: str) -> bool:
         return self.on_disk is not None and self.on_disk.sha256 == sha256
@@ -183,13 +194,10 @@ class Past:
             return Problem("stale", cause, ANEW)
         if (slot.real, self.on_disk.sha256) in task.restored:
             return Problem("stale", "The file is an earlier version that was put back.", ANEW)
-        if task.rules.watch:
-            from .losses.watch import older_twin
-
-            if twin := older_twin(self._session, task, slot.path, self.on_disk):
-                cause = f"The file is the same as {shown(twin)}, which is older than this task."
-                return Problem("stale", cause, ANEW)
-        elif self._is_a_new_link() and not self._is_known_to_be_new(task):
+        if twin := self._older_twin(task, self.on_disk):
+            cause = f"The file is the same as {shown(twin)}, which is older than this task."
+            return Problem("stale", cause, ANEW)
+        if not task.rules.watch and self._is_a_new_link() and not self._is_known_to_be_new(task):
             cause = "The file is a link to another, which may be older than this task."
             return Problem("stale", cause, "Put the file itself at this path.")
         # Sealing looks for a bare name at the top only, so one further down needs other evidence.
@@ -200,6 +208,14 @@ class Past:
             cause = "A file in a subfolder may be older than this task."
             return Problem("stale", cause, "Make it at the top level.")
         return None
+
+    def _older_twin(self, task: Task, content: Content) -> str | None:
+        """Return a file that sealing found with these very bytes."""
+        if task.rules.watch:
+            from .losses.watch import older_twin
+
+            return older_twin(self._session, task, self._slot.path, content)
+        return task.found_by_hash.get(content.sha256)
 
     def _is_a_new_link(self) -> bool:
         slot, found = self._slot, self._found()

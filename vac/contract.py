@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
 from collections.abc import Callable, Mapping
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from .disk.paths import is_absolute, locate, matches, nfc
+from .disk.paths import inside, is_absolute, locate, matches, nfc
 from .errors import ContractViolation, WriteRefused, shown
 from .expect import Expect
 from .frozen import FrozenDict, freeze
@@ -225,6 +226,19 @@ RULE_READERS: dict[str, Callable[[Any, str], Any]] = {
     "watch": lambda value, option: bool(value),
     "adopt": flag,
 }
+
+
+def as_globs(root: str, protect: tuple[str, ...]) -> tuple[str, ...]:
+    """Spell out a folder's name and an absolute path, which as they stand would match nothing."""
+    spelt = []
+    for glob in protect:
+        if os.path.isabs(glob) and (relative := inside(root, os.path.realpath(glob))):
+            glob = "./" + relative
+        if ".." in glob.replace("\\", "/").split("/"):
+            raise ContractViolation(f"protect must stay inside the root: {shown(glob)}")
+        is_folder = os.path.isdir(os.path.join(root, glob.lstrip("/")))
+        spelt.append(glob.rstrip("/\\") + "/" if is_folder else glob)
+    return tuple(spelt)
 
 
 def inside_root(root: str, names: Any, option: str) -> Any:

@@ -21,7 +21,7 @@ from .session import Session
 LEAVE_IT = "Leave it as it is, and report that you could not write it."
 UNREADABLE = Problem("overwrite", "The file that is there cannot be read.", LEAVE_IT)
 READ_ONLY = Problem("overwrite", "The file is read-only.", LEAVE_IT)
-UNFINISHED = Problem(
+STILL_WRITTEN = Problem(
     "invalid",
     "The file is still being written.",
     "Wait until the program that writes it has finished, and has closed it.",
@@ -90,7 +90,7 @@ def _adoption(slot: Slot, file: LockedFile, session: Session) -> Proposal:
         raise WriteRefused("empty", slot.path, "There is no file at this path. Write it.")
     if writer := writer_of(file.full):
         cause = f"The file is still being written, by {shown(writer)}."
-        raise WriteRefused.of(slot.path, replace(UNFINISHED, cause=cause))
+        raise WriteRefused.of(slot.path, replace(STILL_WRITTEN, cause=cause))
     try:
         new = file.read(session.limits.file_in_memory)
     except PermissionError as error:

@@ -70,6 +70,9 @@ class Task(Trail):
         self.contract = contract  # the seal's, with the checks that this process was given
         self.checked = frozenset([*seal.checked, *contract.checks])
         self.sources = tuple(glob for each in contract.expect.values() for glob in each.cites)
+        self.found_by_hash = {
+            each.version.sha256: each.path for each in seal.found.values() if each.version
+        }
         # For each name, its receipts by path. Only a pattern has more than one.
         self.deliveries: dict[str, dict[str, Written]] = {name: {} for name in contract.names}
         self.before: dict[str, Size] = {}  # each file's size before the task first changed it

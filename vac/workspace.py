@@ -13,7 +13,7 @@ from typing import Any
 from . import audit, gates, options
 from .audit import NOTHING_RUN, Ran
 from .changes import Diff, Undone
-from .contract import MAX_BYTES, Check, Contract, Required, Rules, inside_root
+from .contract import MAX_BYTES, Check, Contract, Required, Rules, as_globs, inside_root
 from .disk.file import LockedFile, failure
 from .disk.folder import make_folder
 from .disk.root import absolute
@@ -32,7 +32,7 @@ from .limits import Limits
 from .options import Names, StrPath
 from .problem import Problem
 from .proposal import Mode, Origin, Proposal, Request, Slot
-from .propose import UNFINISHED, aim, propose
+from .propose import STILL_WRITTEN, aim, propose
 from .receipt import Receipt
 from .sealing import Carried
 from .session import Session
@@ -113,6 +113,7 @@ class Workspace:
             "checks": checks,
         }
         self._root = _make_root(root)
+        rules = replace(rules, protect=as_globs(self._root, rules.protect))
         self._session = Session(self._root, rules, ledger, limits)
         options.warn_of_unused_variables()
         if required_files is None:
@@ -125,19 +126,22 @@ class Workspace:
     # The core: one chain of gates, and one audit.
 
     def _write(self, request: Request, *, then_audit: bool = True) -> Receipt:
-        """Take a write, an append, an edit, a preview or an adoption through the four gates."""
+        """Take a write, an append, an edit, a preview or an adoption through the four gates.
+
+        A gate refuses by raising. A problem that it returns only keeps the file from counting.
+        """
         session = self._session
         with session.locked(request.path, request.origin) as root:
             slot = self._aim(request.path)
             slot = gates.delivery.check(slot, session.task, session.rules, request.origin)  # 1
             with LockedFile(root, slot.real) as file:
                 proposal = propose(request, slot, file, session)
-                if proposal.has_receipt:
+                if proposal.has_receipt:  # It was adopted before, and has not changed.
                     return _receipt(proposal, complete=then_audit and self._audit_quickly())
 
-                unfinished = gates.content.check(proposal)  # 2
-                shrunken = gates.overwrite.check(proposal)  # 3
-                withheld = proposal.withhold(unfinished or shrunken)
+                fault = gates.content.check(proposal)  # 2
+                loss = gates.overwrite.check(proposal)  # 3
+                withheld = proposal.withhold(fault or loss)
                 if request.origin is Origin.PREVIEW:
                     return replace(_receipt(proposal, withheld), verified=False)
 
@@ -576,21 +580,22 @@ class Workspace:
         session = self._session
         with session.reading():
             task = session.task
-            entries = audit.examine_files(session, task) if task else []
-        for entry in entries:
-            if entry.problem is None or entry.problem.reason == "missing" or "*" in entry.path:
-                continue
-            if task and entry.path in unfinished:
-                task.apply(Refused(entry.path, UNFINISHED.reason, None, UNFINISHED))
-                continue
-            try:
-                self._write(Request("./" + entry.path, origin=Origin.ADOPTED), then_audit=False)
-            except WriteRefused:
-                continue
-            except VacError as error:
-                assert task is not None
-                problem = Problem("unverified", f"It could not be adopted: {error}")
-                task.apply(Refused(entry.path, problem.reason, None, problem))
+            if task is None:
+                return
+            paths = audit.adoptable(session, task)
+        for path in paths:
+            problem = STILL_WRITTEN if path in unfinished else self._try_to_adopt(path)
+            if problem:
+                task.apply(Refused(path, problem.reason, None, problem))
+
+    def _try_to_adopt(self, path: str) -> Problem | None:
+        """Return what went wrong, unless it was a refusal, which has been recorded already."""
+        try:
+            with suppress(WriteRefused):
+                self._write(Request("./" + path, origin=Origin.ADOPTED), then_audit=False)
+        except VacError as error:
+            return Problem("unverified", f"It could not be adopted: {error}")
+        return None
 
 
 def _make_root(root: StrPath) -> str:

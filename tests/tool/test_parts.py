@@ -233,3 +233,12 @@ def test_a_step_does_not_open_someone_elses_file_to_the_model(root, ledger, step
     for path in "keys.txt", "mine.txt":
         miss = tool.call({"path": path, "replace": "KEY=hunter3", "content": "x"})
         assert ("hunter2" in miss.text) is (path == "mine.txt")
+
+
+@pytest.mark.parametrize("append", [False, True])
+def test_after_resuming_the_models_own_lines_are_not_taken_for_anothers(root, tmp_path, append):
+    ws = Workspace(root, ["a.txt"], ledger=tmp_path / "ledger")
+    WriteTool(ws).call({"path": "a.txt", "content": OLD, "append": append})
+    put(root / "a.txt", (OLD if append else rows(29, "old")) + "A person's remark.\n")
+    tool = WriteTool(Workspace.resume(root, tmp_path / "ledger"))
+    assert "added 1 line " in tool.call({"path": "a.txt", "content": rows(30)}).text
