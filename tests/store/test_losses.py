@@ -121,6 +121,7 @@ def test_allow_shrink_excuses_deleting_and_gutting_but_not_breaking(root, ledger
     assert ws.end_task()["losses"] == {"d.py": "deleted", "old/c.py": "broken"}
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no change time")
 def test_an_edit_that_hides_its_timestamp_is_seen(root, ledger):
     file = put(root / "a.json", "[1, 2, 3]")
     ws, info = Workspace(root, ["report.md"], ledger=ledger, watch=True), file.stat()

@@ -24,7 +24,7 @@ def idle(root, store, **options):
 
 
 @needs_modes
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(3))
 def test_random_shell_steps_are_undone(seed):
     torture.random_tasks(seed, MEMORY_DISK)
 

@@ -18,7 +18,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .commands import BASELINE, VAC
+from .commands import BASELINE, PEAK, VAC
 
 FILES, COPIES = 10_000, 10
 COLD_ROUNDS, WARM_ROUNDS = 5, 21
@@ -40,22 +40,21 @@ while folders:
 class Cost:
     seconds: float
     cpu: float
-    megabytes: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.3f} s ({self.cpu:.3f} s of CPU), {self.megabytes:.0f} MB"
+        return f"{self.seconds:.3f} s ({self.cpu:.3f} s of CPU)"
 
 
 def measured(*commands: Sequence[str]) -> Cost:
     # An installed package has its bytecode, whatever this shell says.
     env = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
-    started, cpu, peak = time.perf_counter(), 0.0, 0
+    started, cpu = time.perf_counter(), 0.0
     for command in commands:
         child = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=env)
         _, child.returncode, usage = os.wait4(child.pid, 0)
         assert not child.returncode, command
-        cpu, peak = cpu + usage.ru_utime + usage.ru_stime, max(peak, usage.ru_maxrss)
-    return Cost(time.perf_counter() - started, cpu, peak / 1000)
+        cpu += usage.ru_utime + usage.ru_stime
+    return Cost(time.perf_counter() - started, cpu)
 
 
 def in_turns(rounds: int, *jobs: Callable[[], Cost]) -> list[Cost]:
@@ -71,14 +70,21 @@ class Bench:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.ledger, self.git = root.with_name("ledger"), root.with_name("git")
+        self.place = ["-C", str(root), "--ledger", str(self.ledger)]
 
     def seal(self, *, first: bool = False) -> Cost:
         if first:
             shutil.rmtree(self.ledger, ignore_errors=True)
-        place = ["-C", str(self.root), "--ledger", str(self.ledger)]
-        cost = measured([*VAC, "seal", "--require", "report.md", *place])
-        subprocess.run([*VAC, "end", *place], stdout=subprocess.DEVNULL, check=False)
+        cost = measured([*VAC, "seal", "--require", "report.md", *self.place])
+        subprocess.run([*VAC, "end", *self.place], stdout=subprocess.DEVNULL, check=False)
         return cost
+
+    def megabytes_of_a_first_seal(self) -> float:
+        shutil.rmtree(self.ledger, ignore_errors=True)
+        seal = [*VAC, "seal", "--require", "report.md", *self.place]
+        kilobytes = int(subprocess.check_output([sys.executable, "-S", "-c", PEAK, *seal]))
+        shutil.rmtree(self.ledger)
+        return kilobytes / 1000
 
     def seal_after_an_edit(self) -> Cost:
         (self.root / "edited.txt").write_text(str(time.time()), encoding="utf-8")
@@ -129,20 +135,24 @@ def main(argv: Sequence[str] = ()) -> int:
         print(f"the first time: vac {first}; git {git_first}")
         print(f"with nothing changed: vac {again}; git {git_again}")
 
+        few = bench.megabytes_of_a_first_seal()
         for copy in range(1, COPIES):
             copy_files(args.tree, bench.root / str(copy), salt=b"%d" % copy)
         os.sync()
+        many = bench.megabytes_of_a_first_seal()
         (large,) = in_turns(1, lambda: bench.seal(first=True))
         edited, walk, start = in_turns(
             COLD_ROUNDS, bench.seal_after_an_edit, bench.walk, lambda: measured(BASELINE)
         )
-        print(f"{COPIES} times the files, the first time: {large}")
+        print(
+            f"{COPIES} times the files, the first time: {large}; {many:.0f} MB, up from {few:.0f}"
+        )
         print(f"after one edit: {edited}; a bare walk {walk}; a bare start {start}")
     bars = [
         ("git's first time over vac's", git_first.seconds / first.seconds, FIRST_BAR, float("inf")),
         ("vac over git, with nothing changed", again.seconds / git_again.seconds, 0, UNCHANGED_BAR),
         ("growth of CPU time", large.cpu / first.cpu, 0, COPIES),
-        ("growth of memory", large.megabytes / first.megabytes, 0, COPIES),
+        ("growth of memory", many / few, 0, COPIES),
         ("vac, less a start, over the walk", (edited.cpu - start.cpu) / walk.cpu, 0, WALK_BAR),
     ]
     for name, value, low, high in bars:

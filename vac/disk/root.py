@@ -33,7 +33,9 @@ class Root:
 
     def __init__(self, path: str) -> None:
         self.path = path
-        self._identity = _identity(path) if os.path.isdir(path) else None
+        self._identity: tuple[int, int, bytes] | None = None
+        with suppress(OSError):  # Whatever is wrong with it, the first use will say.
+            self._identity = _identity(path)
 
     def open(self) -> Folder:
         """Open the folder. One that was deleted is made again, but one that was renamed is not."""
