@@ -99,7 +99,9 @@ def test_a_command_runs_without_the_lock_and_before_the_files_are_read(root):
 
 
 @needs_fork
-@pytest.mark.parametrize("command", ["no-such-program", "(sleep 0.3; touch late) & sleep 60"])
+@pytest.mark.parametrize(
+    "command", ["no-such-program", "a\0b", "(sleep 0.3; touch late) & sleep 60"]
+)
 def test_a_command_that_cannot_start_or_finish_is_unknown(root, command):
     ws = Workspace(root, ["a.md"], must_pass=[command], limits=Limits(command_seconds=0.1))
     ws.write_and_verify("a.md", TEXT)

@@ -9,6 +9,7 @@ import sys
 import tempfile
 from contextlib import suppress
 
+from .errors import shown
 from .state import CommandResult, Status
 
 OUTPUT_BYTES = 2000
@@ -22,8 +23,8 @@ def run(command: str, root: str, seconds: float) -> CommandResult:
     with tempfile.TemporaryFile() as output:
         try:
             code = _wait_for(command, root, output.fileno(), seconds)
-        except OSError as error:
-            return CommandResult(command, Status.UNKNOWN, f"could not start: {error.strerror}")
+        except (OSError, ValueError) as error:  # The second is for a NUL in the command.
+            return CommandResult(command, Status.UNKNOWN, f"could not start: {shown(str(error))}")
         output.seek(max(0, os.fstat(output.fileno()).st_size - OUTPUT_BYTES))
         tail = output.read(OUTPUT_BYTES).decode(errors="replace").strip()
     if code is None:
