@@ -1,6 +1,7 @@
-"""Time vac beside its peers, interleaved, and print the tables of docs/speed.md.
+"""Time vac beside its peers, and print the tables of docs/speed.md.
 
-Needs Linux, npm and openssl. The peers are installed into environments of their own on first use.
+Needs Linux, Python 3.11 or later with the extra `dev`, git, npm and openssl. The peers are
+installed into environments of their own on first use.
 """
 
 from __future__ import annotations
@@ -9,12 +10,22 @@ import argparse
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 from .. import environments
 
-PARTS = ("writes", "profile", "bars", "mcp", "guards", "commands", "snapshots")
+# These run in the peers' environment, so that all share one process.
+BESIDE_THE_PEERS = ("writes", "profile", "formats", "tasks", "mcp", "guards")
+# These are programs of their own.
+PROGRAMS = {
+    "commands": ["tools.speed.commands"],
+    "snapshots": ["tools.speed.snapshots"],
+    "citations": ["tools.claims.citation_speed"],
+    "claims": ["tools.speed.claims", "--runs=1"],
+}
+PARTS = (*BESIDE_THE_PEERS, *PROGRAMS)
 PEERS = [
     "atomicwrites==1.4.*",
     "deepagents==0.7.*",
@@ -31,38 +42,49 @@ QUIET = {
 }
 
 
+def run_here(part: str, disk: Path, tmpfs: Path, out: Path | None) -> None:
+    from . import formats, guards, mcp, profile, tasks, writes
+
+    parts: dict[str, Callable[[], object]] = {
+        "writes": lambda: writes.main(disk, tmpfs, out),
+        "profile": lambda: profile.main(tmpfs),
+        "formats": lambda: formats.main(tmpfs),
+        "tasks": lambda: tasks.main(disk, tmpfs),
+        "mcp": lambda: mcp.main(tmpfs),
+        "guards": lambda: guards.main(tmpfs),
+    }
+    parts[part]()
+
+
 def main() -> int:
+    """Run each part as a process. Returns 1 if any of them exits with an error."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of: {', '.join(PARTS)}")
     parser.add_argument("--disk", type=Path, default="/var/tmp", help="a folder on a real disk")
     parser.add_argument("--tmpfs", type=Path, default="/dev/shm", help="a folder in memory")
-    parser.add_argument("--out", type=Path, help="a folder for speed.tsv and speed.svg")
+    parser.add_argument("--out", type=Path, help="a folder for speed.svg")
+    parser.add_argument("--here", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
-    scripts = environments.installed("peers", PEERS, NEAREST)
-    if Path(sys.prefix) != scripts.parent:
-        environment = {**os.environ, **QUIET}
-        # Users' modules are compiled once, at install. Time vac's the same way.
-        environment.pop("PYTHONDONTWRITEBYTECODE", None)
-        command = [str(scripts / "python"), "-m", "tools.speed", *sys.argv[1:]]
-        return subprocess.call(command, env=environment)
+    if args.here:
+        run_here(args.here, args.disk, args.tmpfs, args.out)
+        return 0
 
-    from . import bars, commands, guards, mcp, profile, snapshots, writes
-
-    parts: dict[str, Callable[[], object]] = {
-        "writes": lambda: writes.main(args.disk, args.tmpfs, args.out),
-        "profile": lambda: profile.main(args.tmpfs),
-        "bars": lambda: bars.main(args.disk, args.tmpfs),
-        "mcp": lambda: mcp.main(args.tmpfs),
-        "guards": lambda: guards.main(args.tmpfs),
-        "commands": commands.main,
-        "snapshots": lambda: snapshots.main(["--disk", str(args.disk)]),
-    }
-    for name in args.parts or PARTS:
-        print(f"\n## {name}\n")
-        parts[name]()
-    return 0
+    environment = {**os.environ, **QUIET, "TMPDIR": str(args.disk)}
+    # Users' modules are compiled once, at install. Time vac's the same way.
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    failed = False
+    for part in args.parts or PARTS:
+        if part in PROGRAMS:
+            command = [sys.executable, "-m", *PROGRAMS[part]]
+        else:
+            python = environments.installed("peers", PEERS, NEAREST) / "python"
+            command = [str(python), "-m", "tools.speed", *sys.argv[1:], "--here", part]
+        load = os.getloadavg()[0]
+        print(f"\n## {part}, at {time.strftime('%X')} and a load of {load:.1f}\n", flush=True)
+        failed |= subprocess.call(command, env=environment) != 0
+    return int(failed)
 
 
 if __name__ == "__main__":

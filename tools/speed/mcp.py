@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import json
 import subprocess
 import sys
@@ -11,8 +10,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from .. import environments
-from .writers import Write, Writer
-from .writes import SIZES, WORK, Case, duration, measure, table
+from .samples import Text, Work
+from .timing import duration, size_name, table
+from .writers import PEER, Write, Writer
+from .writes import USUAL_SIZES, measure
 
 FILESYSTEM = "@modelcontextprotocol/server-filesystem@2026.8"
 HELLO = {
@@ -20,7 +21,7 @@ HELLO = {
     "capabilities": {},
     "clientInfo": {"name": "speed", "version": "1"},
 }
-CASES = list(zip(WORK, ("json", "md", "py", "csv"), ("ASCII", "Chinese") * 2, strict=True))
+CASES = [(Text.PROSE, Work.CHANGE), (Text.TABLE, Work.NEW)]
 Call = Callable[[str, dict[str, object]], None]
 
 
@@ -73,17 +74,15 @@ def servers(stack: ExitStack) -> dict[str, Writer]:
         call = stack.enter_context(served(root, filesystem, root))
         return lambda text, append: call("write_file", {"path": str(root / name), "content": text})
 
-    return {"vac mcp": ours, "resilient-write": resilient, "server-filesystem": reference}
+    return {"vac mcp": ours, PEER: resilient, "server-filesystem": reference}
 
 
 def main(tmpfs: Path) -> None:
     rows = []
-    for size, (work, kind, script) in itertools.product(SIZES, CASES):
-        with ExitStack() as stack:
-            writers = servers(stack)
-            times = measure(Case("tmpfs", size, work, kind, script), tmpfs, writers)
-        rows.append(
-            [f"{size}, {work}, {kind}, {script}"]
-            + [duration(times[w]) if w in times else "" for w in writers]
-        )
-    table(["On tmpfs", *writers], rows)
+    for text, work in CASES:
+        for size in USUAL_SIZES:
+            with ExitStack() as stack:
+                times = measure(tmpfs, text, size, work, servers(stack))
+            name = f"{text.value}, {work.value}, {size_name(size)}"
+            rows.append([name, *map(duration, times.values())])
+    table(["On tmpfs", *times], rows)

@@ -12,8 +12,15 @@ from vac import Workspace, WriteTool
 Write = Callable[[str, bool], object]
 Writer = Callable[[Path, str], Write]
 
+BARE, PEER = "bare durable write", "resilient-write"
+MAX_BYTES = 2**26
 
-def floor(root: Path, name: str) -> Write:
+
+class Withheld(Exception):
+    """vac wrote the file, and said that it does not count."""
+
+
+def bare(root: Path, name: str) -> Write:
     """Encode, open, write, fsync, rename and directory fsync, with nothing else."""
     target, temp, folder = str(root / name), str(root / "temp"), str(root)
 
@@ -32,12 +39,13 @@ def floor(root: Path, name: str) -> Write:
 
 
 def library(root: Path, name: str, ledger: Path | None = None) -> Write:
-    ws = Workspace(root, [name], ledger=ledger)
+    ws = Workspace(root, [name], ledger=ledger, max_bytes=MAX_BYTES)
     return lambda text, append: ws.write_and_verify(name, text, append)
 
 
 def tool(root: Path, name: str) -> Write:
-    call = WriteTool(Workspace(root, [name])).call
+    ws = Workspace(root, [name])
+    call = WriteTool(ws).call
     sent: dict[str, str] = {}
 
     def write(text: str, append: bool) -> None:
@@ -47,6 +55,8 @@ def tool(root: Path, name: str) -> Write:
                 {"path": name, "content": text, "append": append}, ensure_ascii=False
             )
         _require(not call(sent[text]).is_error)
+        if ws.owed:
+            raise Withheld
 
     return write
 
@@ -101,14 +111,13 @@ def _require(succeeded: bool) -> None:
 
 
 WRITERS: dict[str, Writer] = {
-    "floor": floor,
+    BARE: bare,
     "vac": library,
     "vac, ledger": lambda root, name: library(root, name, root.with_name("ledger")),
     "WriteTool": tool,
-    "resilient-write": resilient_write,
+    PEER: resilient_write,
     "atomicwrites": atomicwrites,
     "deepagents": deepagents,
     "langchain": langchain,
     "crewai": crewai,
 }
-CANNOT_APPEND = ("deepagents", "crewai", "server-filesystem")
