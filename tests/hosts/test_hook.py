@@ -1,10 +1,5 @@
-"""The hook, on events shaped as each agent's reference or source has them.
+"""The hook with a contract in its options, and what it makes of each tool's call."""
 
-Claude Code: its hooks reference. Codex: codex-rs/hooks/src/schema.rs and the apply-patch grammar.
-Gemini CLI: docs/hooks/reference.md and the parameters of its tools.
-"""
-
-import io
 import json
 import re
 import shlex
@@ -12,76 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from hook_events import AGENTS, NEW, OLD, OWN, SILENT, Agent, patch, told
 
 from vac import Workspace
-from vac.cli import main
+from vac.cli.hook_settings import settings
 from vac.edits.patch import outcome
-
-OLD = "".join(f"Line {n} of the report.\n" for n in range(20))
-NEW = OLD + "A new finding.\n"
-OWN = "--require report.md --allow **"
-
-# agent: (its event before a write, at "done", the fields of its own)
-AGENTS = {
-    "claude": ("PreToolUse", "Stop", {"transcript_path": "t.jsonl", "permission_mode": "default"}),
-    "codex": ("PreToolUse", "Stop", {"transcript_path": None, "model": "m", "turn_id": "1"}),
-    "gemini": ("BeforeTool", "AfterAgent", {"transcript_path": "t.json", "timestamp": "2027"}),
-}
-
-
-def patch(body):
-    return f"*** Begin Patch\n{body}*** End Patch\n"
-
-
-class Agent:
-    def __init__(self, call, kind="claude", options=OWN, session="one"):
-        self.call, self.kind, self.options, self.session = call, kind, options, session
-        self.cwd = Path.cwd()
-
-    def send(self, name, **fields):
-        event = {"session_id": self.session, "cwd": str(self.cwd), "hook_event_name": name}
-        return self.call(f"hook {self.options}", {**event, **AGENTS[self.kind][2], **fields})
-
-    def start(self, source="startup"):
-        return self.send("SessionStart", source=source)
-
-    def tool(self, name, **arguments):
-        return self.send(AGENTS[self.kind][0], tool_name=name, tool_input=arguments)
-
-    def write(self, path, text):
-        if self.kind == "codex":
-            lines = "".join(f"+{line}" for line in text.splitlines(keepends=True))
-            return self.tool("apply_patch", command=patch(f"*** Add File: {path}\n{lines}"))
-        name = "Write" if self.kind == "claude" else "write_file"
-        return self.tool(name, file_path=str(self.cwd / path), content=text)
-
-    def edit(self, path, old, new):
-        if self.kind == "codex":
-            lines = [f"{s}{x}" for s, t in (("-", old), ("+", new)) for x in t.splitlines(True)]
-            body = f"*** Update File: {path}\n@@\n{''.join(lines)}"
-            return self.tool("apply_patch", command=patch(body))
-        name = "Edit" if self.kind == "claude" else "replace"
-        return self.tool(name, file_path=str(self.cwd / path), old_string=old, new_string=new)
-
-    def done(self):
-        return self.send(AGENTS[self.kind][1], stop_hook_active=False)
-
-
-@pytest.fixture
-def vac(tmp_path, monkeypatch, capsys):
-    (tmp_path / "root").mkdir()
-    monkeypatch.chdir(tmp_path / "root")
-    Path("report.md").write_bytes(OLD.encode())
-
-    def call(line, event=b""):
-        data = event if isinstance(event, bytes) else json.dumps(event, ensure_ascii=False).encode()
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data), encoding="cp1252"))
-        return (main(shlex.split(line)), *capsys.readouterr())
-
-    return call
-
-
-SILENT = (0, "", "")
 
 
 @pytest.mark.parametrize("kind", AGENTS)
@@ -212,7 +142,7 @@ def test_the_task_of_a_run_is_shared_however_its_contract_was_spelt(
 def test_without_require_it_joins_the_open_task(vac):
     agent = Agent(vac, options="")
     assert agent.start() == agent.write("any.md", "") == SILENT
-    assert "nothing was checked" in json.loads(agent.done()[1])["systemMessage"]
+    assert agent.done() == SILENT
     vac("seal --require report.md")
     assert "[delivery] report_final.md" in agent.write("report_final.md", NEW)[2]
     assert agent.tool("NotebookEdit", notebook_path="a.ipynb", new_source="x")[0] == 2
@@ -314,10 +244,78 @@ def test_a_fault_of_its_own_is_neither_a_pass_nor_an_endless_block(vac, tmp_path
 def test_the_printed_settings(vac, kind):
     before_write, done, _ = AGENTS[kind]
     events = json.loads(vac(f"hook --print {kind} --require 'my report.md'")[1])["hooks"]
-    assert list(events) == ["SessionStart", before_write, done, "SessionEnd"]
+    assert {"SessionStart", before_write, done, "SessionEnd"} < events.keys()
     tool = {"claude": "Write", "codex": "apply_patch", "gemini": "write_file"}[kind]
     assert re.search(events[before_write][0]["matcher"], tool)
     words = shlex.split(events[done][0]["hooks"][0]["command"])
     assert words[-6:] == ["-C", Path.cwd().as_posix(), "--require", "my report.md", "--allow", "**"]
     assert "**" not in vac(f"hook --print {kind} --require a.md --allow *.log")[1]
     assert vac("audit")[0] == 3, "printing seals nothing"
+    _, bare, steps = vac(f"hook --print {kind}")
+    assert " -C " not in bare and (kind == "claude" or "trust" in steps)
+
+
+@pytest.mark.parametrize("kind", AGENTS)
+def test_each_plugin_has_the_printed_settings(kind):
+    (folder,) = (Path(__file__).parents[2] / "contrib").glob(f"{kind}-*")
+    assert json.loads((folder / "hooks/hooks.json").read_bytes()) == settings(kind, "vac hook")
+
+
+def test_a_deleting_edit_takes_the_line_end_with_it(vac):
+    Path("report.md").write_bytes(
+        b"Kept, and longer than all of the others together.\n" + b"x\n" * 4
+    )
+    edit = {"file_path": "report.md", "old_string": "x", "new_string": "", "replace_all": True}
+    assert "has 1 line " in Agent(vac).tool("Edit", **edit)[2]
+
+
+@pytest.mark.parametrize("kind", AGENTS)
+def test_each_prompt_has_its_own_send_backs(vac, kind):
+    agent = Agent(vac, kind)
+    for _ in range(2):
+        agent.prompt()
+        for _ in range(3):
+            code, _, objection = agent.done()
+            assert code == 2
+            if kind == "gemini":
+                assert agent.prompt(objection) == SILENT
+        assert "FAILED" in told(agent.done())
+
+
+@pytest.mark.parametrize("name", ["report.md", "*.md"])
+def test_a_delivery_lasts_the_conversation_and_passes_to_a_fork(vac, name):
+    options = f"--require {name} --allow ** --min-lines 5"
+    agent = Agent(vac, options=options)
+    agent.start(), agent.prompt()
+    agent.writes("report.md", NEW.upper())
+    brief = json.loads(agent.start("compact")[1])["hookSpecificOutput"]["additionalContext"]
+    assert "Still owed" not in brief and "Delivered" in brief and str(Path.cwd()) in brief
+    Path("backup.txt").write_bytes(Path("report.md").read_bytes())
+    assert agent.done() == agent.prompt() == agent.done() == agent.prompt() == SILENT
+    agent.writes("report.md", NEW.upper() + "One more line.\n")
+    assert agent.done() == SILENT
+
+    fork = Agent(vac, options=options, session="fork")
+    fork.start("fork")
+    assert fork.prompt() == fork.done() == fork.prompt() == SILENT
+    Path("report.md").write_bytes(OLD.encode())
+    assert fork.done()[0] == 2, "that is the file from before the conversation"
+
+
+def test_planning_and_waiting_for_a_subagent_are_no_failures(vac):
+    agent = Agent(vac)
+    agent.prompt()
+    assert agent.done(permission_mode="plan") == agent.prompt() == SILENT
+    task = {"id": "a", "type": "subagent", "status": "running"}
+    assert agent.done(background_tasks=[task]) == SILENT
+    agent.writes("report.md", NEW)
+    assert agent.prompt("<task-notification>\n") == agent.done() == SILENT
+    Path("report.md").unlink()
+    assert agent.done(background_tasks=[{**task, "type": "shell"}])[0] == 2
+
+
+def test_a_bare_hook_leaves_the_work_to_one_with_a_contract(vac):
+    plugin, printed = Agent(vac, options=""), Agent(vac)
+    plugin.start(), printed.start(), plugin.prompt(), printed.prompt()
+    Path("report.md").unlink()
+    assert plugin.done() == SILENT and printed.done()[0] == 2

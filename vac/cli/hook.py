@@ -1,8 +1,9 @@
 """The hook of Claude Code, Codex and Gemini CLI. It reads one event from standard input.
 
-At a conversation's start it hands over the contract. Before a write it runs the gates. At "done"
-it audits, and sends the agent back for what is owed, three times at most. With --require it seals
-a task for each conversation; without, it joins the open one.
+It keeps the tree at each prompt, for `vac diff` and `vac undo`, and stops damaged writes. At "done"
+it sends the agent back once for what was lost, and up to three times for what a contract asks. The
+contract is that of these options, of the project's vac.toml, or of `vac run` or `vac seal`. Without
+-C, the root is the project that the agent works in.
 
 example:
   vac hook --print claude --require report.md     # prints the settings to paste
@@ -13,14 +14,15 @@ from __future__ import annotations
 import argparse
 import io
 import json
-import os
 import sys
 from pathlib import Path
 
 from ..hosts import hook
-from . import EXIT_FAILED, EXIT_PASSED, UsageError, contract, output
+from ..hosts.hook import project
+from ..hosts.hook.protocol import Answer, HookEvent, Moment
+from . import EXIT_FAILED, EXIT_PASSED, EXIT_USAGE, UsageError, contract, output
 
-BLOCK = EXIT_FAILED  # To all three agents this means: stop, and show standard error to the model.
+BLOCK = EXIT_FAILED  # To an agent this means: stop, and show standard error to the model.
 MAX_EVENT = 64 * 2**20
 
 
@@ -36,34 +38,47 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    root_is_given, args.root = args.root is not None, args.root or Path()
     if args.print is not None:
         from . import hook_settings
 
-        args.root = args.root or Path()
-        hook_settings.show(args.print, contract.orders(args))
+        orders = contract.orders(args, guards=True)
+        hook_settings.show(args.print, orders, root_is_given=root_is_given)
         return EXIT_PASSED
     if isinstance(sys.stderr, io.TextIOWrapper):
         sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # An agent reads it.
     try:
-        args.root = args.root or _project()
-        answer = hook.answer(contract.orders(args), _read_event())
+        event = HookEvent(_read_event())
+        place = project.place(contract.place(args), event, root_is_given=root_is_given)
+        args.root, args.ledger = place.root, place.ledger
+        answer = hook.answer(contract.orders(args, guards=True), event, _spell)
     except (Exception, KeyboardInterrupt) as error:
         # Exit code 1 is the only one that all three agents show to the person as a fault. Gemini
         # CLI takes 3 for a block, and a block that is not counted would never end.
         why = str(error) or repr(error)
         raise UsageError(f"the hook failed and checked nothing: {why}") from error
-    if answer.data:
-        output.emit(answer.data)
+    return _reply(answer, event)
+
+
+def _reply(answer: Answer, event: HookEvent) -> int:
+    if event.moment is Moment.END and answer.notices:
+        output.complain(answer.message)  # By now, only what a failing hook prints is shown.
+        return EXIT_USAGE
+    if data := answer.as_data(event):
+        output.emit(data)
+    if not answer.objection or event.is_from_gemini:
+        return EXIT_PASSED
     for line in answer.objection:
         output.say(line, file=sys.stderr)
-    return BLOCK if answer.objection else EXIT_PASSED
+    return BLOCK
 
 
-def _project() -> Path:
-    # Claude Code starts a hook wherever the agent's last `cd` led.
-    project = os.environ.get("CLAUDE_PROJECT_DIR")
-    inside = project and Path.cwd().is_relative_to(os.path.realpath(project))
-    return Path(project) if project and inside else Path()
+def _spell(arguments: list[str]) -> str:
+    import shutil
+
+    from .hook_settings import program
+
+    return output.shell_line([*(["vac"] if shutil.which("vac") else program()), *arguments])
 
 
 def _read_event() -> object:

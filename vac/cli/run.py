@@ -25,7 +25,7 @@ from ..hosts import tasks
 from ..state import Audit
 from ..tool import wording
 from ..workspace import Workspace
-from . import UsageError, child, contract, output, report
+from . import UsageError, child, contract, hook_silence, output, report
 
 STDERR = 2
 BRIEF_VARIABLE = "VAC_BRIEF"
@@ -65,13 +65,17 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("name the command to run: vac run --require report.md -- my-agent")
     if args.tries == 0:
         raise UsageError("--tries must be 1 or more")
+    orders = contract.orders(args, guards=True)
     with output.progress("Keeping what is there"):
-        ws = tasks.seal(contract.orders(args, guards=True), supersede=True, tell=output.complain)
+        ws = tasks.seal(orders, supersede=True, tell=output.complain, run=True)
+    task = str(ws.task_id)
     originals = report.kept(ws)
     if args.tries:
         audit = _try_repeatedly(args, ws, command)
     else:
         audit = _try(args, ws, command, {}, retry=False)
+    if warning := hook_silence.warning(orders, task, command):
+        output.complain(warning)
     if not args.json:
         output.say()
     return report.tell(args, ws, audit, originals)
@@ -104,7 +108,8 @@ def _try(
     retry: bool,
 ) -> Audit:
     """Run the command once and judge the task. That ends it, unless another try is due."""
-    env = {**os.environ, **variables, "PWD": str(ws.root), tasks.TASK_VARIABLE: str(ws.task_id)}
+    for_hooks = tasks.run_variables(ws, contract.place(args))
+    env = {**os.environ, **variables, **for_hooks, "PWD": str(ws.root)}
     try:
         ending = child.run(
             command,

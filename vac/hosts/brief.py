@@ -13,9 +13,12 @@ from ..workspace import Workspace
 MAX_LISTED = 30
 
 
-def brief(ws: Workspace) -> str:
-    """Return the contract, what is delivered and owed, and the claims that still stand."""
-    known = facts(ws)
+def brief(ws: Workspace, *, adopt: bool = False) -> str:
+    """Return the contract, what is delivered and owed, and the claims that still stand.
+
+    With `adopt`, required files that another tool has written count if they pass the gates.
+    """
+    known = facts(ws, adopt=adopt)
     delivered = [f"{each['path']} ({each['bytes']} bytes)" for each in known["delivered"].values()]
     lines = [
         *_terms(ws),
@@ -31,9 +34,9 @@ def brief(ws: Workspace) -> str:
     return "\n".join(shown(line, 4 * MAX_DETAIL) for line in lines)
 
 
-def facts(ws: Workspace) -> dict[str, Any]:
+def facts(ws: Workspace, *, adopt: bool = False) -> dict[str, Any]:
     """Return the same as JSON data."""
-    audit = ws.audit(must_pass=False)
+    audit = ws.audit(adopt=adopt, must_pass=False)
     state, contract, claims = audit.as_state(), ws.contract, standing(ws)
     data = contract.as_data() if contract else {}
     terms = {key: data[key] for key in data if key not in ("pinned", "terms")}

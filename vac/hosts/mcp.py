@@ -8,8 +8,6 @@ from ..workspace import Workspace
 from . import tasks
 from .orders import Orders
 
-SERVER = "mcp"  # In the terms of a task that a server sealed.
-
 
 class Follower:
     """Finds the task for each call, since a server outlives tasks and may overlap its own restart.
@@ -67,7 +65,7 @@ class Follower:
         except tasks.Occupied:
             other = tasks.find(self._orders)
             if other is None or not self._accepts(other):
-                if other and _is_a_servers(other):
+                if other and tasks.is_a_servers(other):
                     return  # Perhaps on its way out. The next call tries again.
                 raise
         self._had_task = True
@@ -75,11 +73,7 @@ class Follower:
     def _accepts(self, ws: Workspace) -> bool:
         if not self._has_contract:
             return True
-        if ws.contract and _is_a_servers(ws):
+        if ws.contract and tasks.is_a_servers(ws):
             # Another server's task is this one's only if it is a restart with the same options.
             return bool(ws.contract.terms.get("demands") == self._orders.fingerprint())
         return tasks.is_mine(ws, self._orders)
-
-
-def _is_a_servers(ws: Workspace) -> bool:
-    return ws.contract is not None and SERVER in ws.contract.terms

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from ..errors import ContractViolation, NoOpenTask, listing
-from ..events import Remark, Sealed
+from ..events import Event, Remark, Sealed
 from ..store import place
-from ..store.ledger import Ledger
+from ..store.ledger import GIVES_WAY, Ledger
 from ..workspace import Workspace
 from .orders import Orders
 
-TASK_VARIABLE = "VAC_TASK"  # How `vac run` names its task to the hooks of the agent that it runs.
-# Who sealed a task is in its terms: a hook under this key, with the conversation's id.
-CONVERSATION = "conversation"
+# How `vac run` names its task to the hooks of the agent that it runs.
+TASK_VARIABLE, ROOT_VARIABLE, LEDGER_VARIABLE = "VAC_TASK", "VAC_TASK_ROOT", "VAC_TASK_LEDGER"
+HOOKED = "hooked"  # They remark this in that task.
+# Who sealed a task is in its terms, under one of these keys. A hook gives the conversation's id.
+CONVERSATION, SERVER, RUN = "conversation", "mcp", "run"
 # The hook remarks these as a conversation ends and resumes. In between, its task gives way.
 LEFT, RETURNED = "left", "resumed"
 LIST_ROOM = 1000
@@ -39,8 +42,8 @@ def seal(
 
     Args:
         detach: Whether the task stays open when this process ends.
-        supersede: Whether to end a conversation's task that is in the way. One that has crashed
-            looks the same as one that is idle.
+        supersede: Whether to set aside a conversation's task that is in the way. One that has
+            crashed looks the same as one that is idle.
         tell: Is given a sentence for the person, if a task had to give way or a file is not kept.
         terms: JSON data to seal with the contract.
 
@@ -48,7 +51,7 @@ def seal(
         Occupied: If another task is open, and must stay.
     """
     contract, options = orders.contract(**terms)
-    if (notice := _make_way(orders, terms.get(CONVERSATION), supersede=supersede)) and tell:
+    if (notice := make_way(orders, supersede=supersede)) and tell:
         tell(notice)
     ws = Workspace.idle(
         orders.root, ledger=orders.ledger, watch=True, limits=orders.limits, **options
@@ -60,18 +63,20 @@ def seal(
             raise
         raise Occupied(str(error)) from error  # A rival has sealed just now.
     if tell:
-        for sentence in not_kept(ws):
+        for sentence in not_kept(ws).values():
             tell(sentence)
     return ws
 
 
-def not_kept(ws: Workspace) -> Iterator[str]:
-    """Yield a sentence for each reason why an undo could not bring back some of the tree."""
+def not_kept(ws: Workspace) -> dict[str, str]:
+    """Return a sentence for each reason why an undo could not bring back some of the tree."""
     by_reason = defaultdict(list)
     for path, reason in ws.unkept().items():
         by_reason[reason].append(path)
-    for reason, paths in by_reason.items():
-        yield f"not kept, so no undo can bring it back ({reason}): {listing(paths, LIST_ROOM)}"
+    return {
+        reason: f"not kept, so no undo can bring it back ({reason}): {listing(paths, LIST_ROOM)}"
+        for reason, paths in by_reason.items()
+    }
 
 
 def join(orders: Orders) -> Workspace:
@@ -108,7 +113,7 @@ def is_mine(ws: Workspace, orders: Orders) -> bool:
         return False
     if theirs.terms.get("demands") == orders.fingerprint():
         return True
-    mine, options = orders.contract()
+    mine, options = orders.contract(orders.wishes(drop_untrusted=True))
     paths = {theirs.path_of(name): name for name in theirs.names}
     for name in mine.names:
         twin = paths.get(mine.path_of(name))
@@ -136,26 +141,66 @@ def owner(ws: Workspace) -> object:
     return ws.contract.terms.get(CONVERSATION) if ws.contract else None
 
 
-def _make_way(orders: Orders, conversation: object, *, supersede: bool) -> str | None:
-    """End a conversation's task that nobody needs, or raise `Occupied`. Return what to tell."""
+def is_a_servers(ws: Workspace) -> bool:
+    """Whether `vac mcp` sealed the task of `ws`."""
+    return ws.contract is not None and SERVER in ws.contract.terms
+
+
+def is_abandoned(ws: Workspace, orders: Orders) -> bool:
+    """Whether the process that was to look after the task of `ws` is gone."""
+    seal = ws.events()[0]
+    return isinstance(seal, Sealed) and Ledger(orders.real_root, orders.ledger).is_abandoned(seal)
+
+
+def run_variables(ws: Workspace, orders: Orders) -> dict[str, str]:
+    """Return the variables by which the hooks of an agent find the `vac run` that started it."""
+    ledger = place.find(orders.real_root, orders.ledger)
+    return {TASK_VARIABLE: str(ws.task_id), ROOT_VARIABLE: str(ws.root), LEDGER_VARIABLE: ledger}
+
+
+def enclosing_run() -> Orders | None:
+    """Return the root and the ledger of the `vac run` that this process runs under, if any."""
+    root, ledger = os.environ.get(ROOT_VARIABLE), os.environ.get(LEDGER_VARIABLE)
+    return Orders(Path(root), Path(ledger)) if root and ledger else None
+
+
+def tell_run_of_hook() -> None:
+    """Let an enclosing `vac run` know that its agent calls the hook."""
+    run = enclosing_run()
+    if run and (ws := find(run)) and is_from_run(ws) and not was_hooked(ws.events()):
+        ws.record(Remark(HOOKED))
+
+
+def was_hooked(events: Iterable[Event]) -> bool:
+    """Whether a hook has told the `vac run` with these events of itself."""
+    return any(isinstance(each, Remark) and each.kind == HOOKED for each in events)
+
+
+def make_way(orders: Orders, *, supersede: bool) -> str | None:
+    """Free the root for a new task, and return what to tell the person, if anything.
+
+    A conversation's task is set aside, where the conversation can go on with it.
+
+    Raises:
+        Occupied: If a task is open that must stay.
+    """
     other = find(orders)
     events = other.events() if other else []
     if other is None or other.contract is None or not isinstance(events[0], Sealed):
         return None
+    ledger = Ledger(orders.real_root, orders.ledger)
     names = ", ".join(other.contract_names) or "no required file"
     if not events[0].detached:
-        if Ledger(orders.real_root, orders.ledger).is_abandoned(events[0]):
+        if ledger.is_abandoned(events[0]):
             return f"the last run ({names}) was cut short; `vac log --all` has its copies"
         raise Occupied(f"another process is at work in {other.root}, on {names}")
     marks = [each.kind for each in events if isinstance(each, Remark)]
     has_left = [mark for mark in marks if mark in (LEFT, RETURNED)][-1:] == [LEFT]
-    is_twin = owner(other) == conversation and is_mine(other, orders)
-    if owner(other) is None or is_twin or not (has_left or supersede):
+    gives_way = has_left or GIVES_WAY in other.contract.terms
+    if owner(other) is None or not (gives_way or supersede):
         raise Occupied(f"a task is still open in {other.root}, for {names}. `vac end` closes it.")
-    other.abandon("another task took its place")
-    if has_left or conversation:
-        return None
-    return f"ended the task that a coding agent's conversation had open ({names})"
+    ledger.set_aside(events[0].id)
+    return None if gives_way else f"set aside the task of a coding agent's conversation ({names})"
 
 
 def _require_root(orders: Orders) -> None:

@@ -1,168 +1,192 @@
-"""The hook of Claude Code, Codex and Gemini CLI: from one event to one answer."""
+"""The hook of Claude Code, Codex and Gemini CLI: from one event to one answer.
+
+Each prompt is a task. It is sealed as the prompt comes in, each write of a file tool is previewed
+through the gates, and "done" is its audit.
+"""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
+import time
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
-from ...contract import MAX_BYTES
-from ...errors import ContractViolation, WriteRefused, listing, shown
-from ...proposal import Origin, Request
-from ...tool import SEND_BACKS, wording
-from ...workspace import Workspace
+from ...errors import ContractViolation, WriteNotVerified, WriteRefused
+from ...store.contents import NotKept
+from ...store.ledger import Ledger
 from .. import tasks
 from ..orders import Orders
-from .conversation import GAVE_UP, PASSED, SENT_BACK, Conversation, TaskLost
-from .writes import TOOLS, BadEvent
+from . import preview, sharing, suspects, terms, writes
+from .conversation import Conversation, TaskLost
+from .protocol import Answer, HookEvent, Moment, Spell
+from .roster import Roster
 
-Json = dict[str, Any]
-
-MESSAGE_ROOM = 2000
-LOST = "You cannot mend this. Change no more files, and tell the user to start a new conversation."
-
-
-@dataclass(frozen=True)
-class Answer:
-    """What the hook says. With `objection` it blocks the agent, and the model reads those lines."""
-
-    objection: Sequence[str] = ()
-    data: Json | None = None
+CANNOT_MEND = "You cannot mend this. Change no more files, and tell the user."
 
 
-def answer(orders: Orders, event: object) -> Answer:
+def answer(orders: Orders, event: HookEvent, spell: Spell) -> Answer:
     """Handle one event.
 
     Raises:
         BadEvent: If it is not one that the hook can read.
-        VacError: If the ledger or the disk fails, or the options are invalid.
+        VacError: If the ledger is damaged, or the options are invalid.
     """
-    if not (isinstance(event, dict) and isinstance(event.get("hook_event_name"), str)):
-        raise BadEvent("the event has no hook_event_name")
-    handler = HANDLERS.get(event["hook_event_name"], _other)
-    return handler(orders, event, Conversation(orders, event.get("session_id")))
-
-
-def _start(orders: Orders, event: Json, conversation: Conversation) -> Answer:
-    from ..brief import brief
-
-    # Compaction is the one start that no person asked for.
-    starting = event.get("source") != "compact"
-    if starting:
-        conversation.enter(resumed=event.get("source") == "resume")
     try:
-        ws = conversation.task(starting=starting)
-    except TaskLost as lost:
-        raise ContractViolation(f"{lost}. Run `vac end`, and start a new conversation.") from lost
-    if ws is None:
-        return Answer()
-    context = {"hookEventName": "SessionStart", "additionalContext": brief(ws)}
-    return Answer(data={"hookSpecificOutput": context})
-
-
-def _end(orders: Orders, event: Json, conversation: Conversation) -> Answer:
-    conversation.leave()
-    return Answer()
-
-
-def _other(orders: Orders, event: Json, conversation: Conversation) -> Answer:
-    """There is nothing to judge. But what a shell writes before sealing is stale, so seal now."""
-    if orders.has_a_contract:
-        with suppress(TaskLost):
-            conversation.task(shared=True)
-    return Answer()
-
-
-def _before_write(orders: Orders, event: Json, conversation: Conversation) -> Answer:
-    name, arguments = event.get("tool_name"), event.get("tool_input")
-    if not isinstance(name, str):
-        raise BadEvent("the event has no tool_name")
-    tool = next((tools[name] for tools in TOOLS.values() if name in tools), None)
-    if tool is None:
-        return _other(orders, event, conversation)
-    if not isinstance(arguments, dict):
-        raise BadEvent("the event has no tool_input")
-    root, cwd = Workspace.idle(orders.root), os.path.abspath(event.get("cwd") or os.curdir)
-    try:
-        writes = [
-            (os.path.join(cwd, path), text, mode)
-            for path, text, mode in tool(
-                arguments, lambda path: _text(root, os.path.join(cwd, path))
-            )
-            if _is_inside(root, os.path.join(cwd, path))
-        ]
-        if not writes:
-            return _other(orders, event, conversation)
-        if ws := conversation.task(shared=True):
-            for path, text, mode in writes:
-                if text is None:
-                    ws.preview(path)
-                else:
-                    ws.submit(Request(path, text, mode, Origin.PREVIEW))
+        return _with_or_without_a_ledger(orders, event, spell)
     except WriteRefused as refusal:
         return Answer([f"vac stopped this write, and nothing was changed. {refusal}"])
+
+
+def _with_or_without_a_ledger(orders: Orders, event: HookEvent, spell: Spell) -> Answer:
+    ledger = None
+    try:
+        ledger = Ledger(orders.real_root, orders.ledger)
+        with Roster(ledger) as roster:
+            return _handle(Conversation(orders, event.conversation, roster), event, spell)
+    except (OSError, WriteNotVerified, ContractViolation) as fault:
+        from . import unrecorded
+
+        if ledger is None or not isinstance(fault, ContractViolation):
+            return unrecorded.answer(orders, event, fault, is_known=ledger is None)
+        if event.moment is Moment.BEFORE_TOOL:
+            unrecorded.check_writes(orders, event)
+        raise
+
+
+def _handle(conversation: Conversation, event: HookEvent, spell: Spell) -> Answer:
+    if event.moment not in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL):
+        tasks.tell_run_of_hook()
+    if conversation.has_a_stricter_hook:
+        conversation.record.at_work = False
+        return Answer()
+    try:
+        said = HANDLERS[event.moment](conversation, event, spell)
+    finally:
+        conversation.record.seen = time.time()
+        conversation.record.has_left = event.moment is Moment.END
+    return replace(said, notices=[*conversation.notices, *said.notices])
+
+
+def _start(conversation: Conversation, event: HookEvent, spell: Spell) -> Answer:
+    source, notices = event.text("source"), []
+    try:
+        if source == "compact":  # It is the one start that no person asked for.
+            ws = conversation.task()
+        else:
+            notices = _close_interrupted_prompt(conversation, spell)
+            ws = conversation.enter(source)
     except TaskLost as lost:
-        return Answer([f"vac stopped this write: {lost}. {LOST}"])
-    return Answer()
+        raise ContractViolation(f"{lost}. Run `vac end`, and start a new conversation.") from lost
+    record = conversation.record
+    if not record.has_contract:
+        return Answer(notices=[*notices, record.caveat] if record.caveat else notices)
+    from ..brief import brief
+
+    is_owed = conversation.always_owes or record.owes
+    condition = "" if is_owed else "All this applies only once you change a file in this project.\n"
+    return Answer(brief=condition + brief(ws, adopt=True), notices=notices)
 
 
-def _is_inside(root: Workspace, path: str) -> bool:
+def _prompt(conversation: Conversation, event: HookEvent, spell: Spell) -> Answer:
+    if event.is_automatic_prompt and conversation.record.at_work:
+        return Answer()
+    notices = _close_interrupted_prompt(conversation, spell)
     try:
-        root.resolve(path)
-    except WriteRefused as refusal:
-        return refusal.reason != "escape"
-    return True
+        conversation.next_task()
+    except TaskLost as lost:
+        notices.append(f"{str(lost).capitalize()}. `vac end` closes it.")
+    conversation.record.at_work = True
+    return Answer(notices=notices)
 
 
-def _text(root: Workspace, path: str) -> str | None:
-    try:
-        with open(root.resolve(path), "rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        return data.decode() if len(data) <= MAX_BYTES else None
-    except FileNotFoundError:
-        return ""
-    except (WriteRefused, OSError, UnicodeDecodeError):
-        return None
-
-
-def _done(orders: Orders, event: Json, conversation: Conversation) -> Answer:
+def _before_tool(conversation: Conversation, event: HookEvent, spell: Spell) -> Answer:
+    orders = conversation.orders
+    files = writes.Files(orders.real_root, event.cwd)
+    intended = writes.of(event, files)
     try:
         ws = conversation.task()
     except TaskLost as lost:
-        ws, summary, advice = tasks.idle(orders), f"{str(lost).capitalize()}.", LOST
-        findings = [summary]
-    else:
-        if ws is None:
-            return _tell_person("no task is open here, so nothing was checked.")
-        audit = ws.audit(adopt=True)
-        findings, summary = wording.findings(audit), audit.summary()
-        advice = "Put this right, then finish."
-    times = conversation.times_sent_back(ws)
-    if not findings:
-        if times:
-            conversation.remark(ws, PASSED)
+        return Answer([f"vac stopped this write: {lost}. {CANNOT_MEND}"] if intended else ())
+    record = conversation.record
+    record.at_work = True
+    if intended is None:
+        record.prompt.ran_command = True
         return Answer()
-    # Recorded first, or a failing ledger would block for ever.
-    detail = f"failed: {listing([*ws.owed, *ws.failures]) or 'the task was lost'}"
-    conversation.remark(ws, SENT_BACK if times < SEND_BACKS else GAVE_UP, detail)
-    if times < SEND_BACKS:
-        lines = "\n".join(f"- {finding}" for finding in findings).splitlines()
-        return Answer(["vac: the task is not complete.", *lines, advice])
-    step = "`vac log` lists the versions that `vac restore` can put back."
-    return _tell_person(f"FAILED after {SEND_BACKS} send-backs. {summary} {step}")
+    also_allowed = terms.also_allowed(ws, orders) if record.borrowed else ()
+    doubtful = [each for each in intended if not preview.check(ws, each, files, also_allowed)]
+    for write in doubtful:
+        suspects.add(conversation, write, files)
+    sharing.claim_intended(conversation, files.real_paths(intended))
+    return Answer()
 
 
-def _tell_person(message: str) -> Answer:
-    return Answer(data={"systemMessage": f"vac: {shown(message, MESSAGE_ROOM)}"})
+def _after_tool(conversation: Conversation, event: HookEvent, spell: Spell) -> Answer:
+    files = writes.Files(conversation.orders.real_root, event.cwd)
+    written = writes.of(event, files)
+    with suppress(TaskLost):
+        if written is not None:
+            return _after_write(conversation, files.real_paths(written))
+        if sharing.is_crowded(conversation):
+            audit = conversation.task().audit(must_pass=False)
+            conversation.record.prompt.ran_command = True
+            sharing.claim_changes(conversation, sharing.divide(conversation, audit).audit.changes)
+    return Answer()
+
+
+def _after_write(conversation: Conversation, paths: list[str]) -> Answer:
+    sharing.claim_written(conversation, paths)
+    prompt = conversation.record.prompt
+    problems = suspects.examine(conversation, [path for path in paths if path in prompt.unforeseen])
+    prompt.unforeseen = [path for path in prompt.unforeseen if path not in paths]
+    lines = [f"- {WriteRefused.of(path, problem)}" for path, problem in problems.items()]
+    return Answer(["vac: the edit was made, and the file needs mending.", *lines] if lines else ())
+
+
+def _done(conversation: Conversation, event: HookEvent, spell: Spell) -> Answer:
+    from . import done
+
+    if event.awaits_subagents:
+        return Answer()
+    said = done.answer(conversation, event, spell)
+    if event.is_from_headless_claude:
+        conversation.record.farewell = said.message
+    return said
+
+
+def _end(conversation: Conversation, event: HookEvent, spell: Spell) -> Answer:
+    notices = _close_interrupted_prompt(conversation, spell)
+    record = conversation.record
+    if record.demands and (ws := conversation.own_task()):
+        conversation.remark(ws, tasks.LEFT)
+    farewell, record.farewell = record.farewell, ""
+    return Answer(notices=[farewell, *notices] if farewell else notices)
+
+
+def _other(conversation: Conversation, event: HookEvent, spell: Spell) -> Answer:
+    """There is nothing to judge. But what a shell writes before sealing is stale, so seal now."""
+    with suppress(TaskLost):
+        conversation.task()
+    return Answer()
+
+
+def _close_interrupted_prompt(conversation: Conversation, spell: Spell) -> list[str]:
+    """If the agent was stopped before its "done", return what the person should know."""
+    if not conversation.record.at_work:
+        return []
+    from . import done, findings
+
+    conversation.record.at_work = False
+    with suppress(NotKept):  # If its tree has been pruned, there is nothing left to say.
+        if found := findings.of_interrupted_prompt(conversation):
+            return done.report(conversation, found, spell)
+    return []
 
 
 HANDLERS = {
-    "SessionStart": _start,
-    "PreToolUse": _before_write,
-    "BeforeTool": _before_write,
-    "Stop": _done,
-    "AfterAgent": _done,
-    "SessionEnd": _end,
+    Moment.START: _start,
+    Moment.PROMPT: _prompt,
+    Moment.BEFORE_TOOL: _before_tool,
+    Moment.AFTER_TOOL: _after_tool,
+    Moment.DONE: _done,
+    Moment.END: _end,
+    Moment.OTHER: _other,
 }

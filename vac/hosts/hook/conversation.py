@@ -1,19 +1,33 @@
-"""Which task a conversation is held to, and how often it has been sent back.
+"""Which task a conversation is held to.
 
-Without --require that is whatever task is open. With it, the hook seals one at a conversation's
-first event, and accepts no other afterwards: `vac end` and `vac seal` in the agent's shell turn
-the conversation into a failure, not into an easier one.
+It gets a new one at each prompt, which keeps the tree. What it has delivered carries over. If a
+task with a contract is ended before that, as by `vac end` in the agent's shell, the conversation
+has failed, and does not get an easier one.
 """
 
 from __future__ import annotations
 
-from ...events import Event, Remark, Sealed
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from ...contract import Contract
+from ...disk.folder import Folder
+from ...disk.tree import git_head
+from ...errors import NoOpenTask
+from ...events import Paused, Remark, Sealed
+from ...sealing import Carried
+from ...store.aside import Aside
+from ...store.ledger import Ledger
 from ...workspace import Workspace
 from .. import tasks
 from ..orders import Orders
+from . import terms
+from .protocol import UNNAMED
+from .roster import Prompt, Record, Roster
 
-SENT_BACK, GAVE_UP, PASSED = "sent_back", "gave_up", "made_good"
-UNNAMED = "unnamed"  # all events that carry no session_id
+KEEPING_SECONDS = 4  # The person is waiting. What is not reached is kept at a later prompt.
 
 
 class TaskLost(Exception):
@@ -21,77 +35,176 @@ class TaskLost(Exception):
 
 
 class Conversation:
-    """One conversation with a coding agent, known by the id that its events carry."""
+    """One conversation with a coding agent, known by the id that its events carry.
 
-    def __init__(self, orders: Orders, identity: object) -> None:
-        self._orders, self._id = orders, str(identity or UNNAMED)
+    Attributes:
+        notices: Sentences for the person that have come up along the way.
+    """
 
-    def task(self, *, starting: bool = False, shared: bool = False) -> Workspace | None:
-        """Return the task that binds this conversation, sealing one if that is due.
+    def __init__(self, orders: Orders, identity: str, roster: Roster) -> None:
+        self.orders, self.roster, self._id = orders, roster, identity
+        self._options = json.dumps(orders.fingerprint())
+        self.notices: list[str] = []
 
-        Args:
-            starting: Whether a person has just begun or resumed it.
-            shared: Whether another conversation's task with the same contract will do.
-        """
-        ws = tasks.find(self._orders)
-        if not self._orders.names_a_contract:
-            is_free_to_join = ws is not None and tasks.owner(ws) in (None, self._id)
-            if is_free_to_join or not self._orders.found_file():
-                return ws
-        if ws and self._accepts(ws, shared=shared):
+    @property
+    def record(self) -> Record:
+        """What is remembered of this conversation."""
+        for record in self.roster.records:
+            if (record.conversation, record.options) == (self._id, self._options):
+                return record
+        self.roster.records.append(Record(self._id, self._options, self.orders.demands_a_contract))
+        return self.roster.records[-1]
+
+    @property
+    def peers(self) -> list[Record]:
+        """The other conversations that are going on in this root."""
+        others = [each for each in self.roster.records if each.conversation != self._id]
+        return [each for each in others if each.is_present]
+
+    @property
+    def always_owes(self) -> bool:
+        """Whether its contract applies even if it changes nothing."""
+        return self.orders.demands_a_contract or self.record.borrowed
+
+    @property
+    def has_a_stricter_hook(self) -> bool:
+        """Whether a hook with a contract in its options is called too, beside this bare one."""
+        ours = [each for each in self.roster.records if each.conversation == self._id]
+        is_called = any(each.demands and each.is_present for each in ours)
+        return is_called and not self.orders.demands_a_contract
+
+    def task(self) -> Workspace:
+        """Return the task that binds the conversation now, or raise `TaskLost`."""
+        record, other = self.record, tasks.find(self.orders)
+        is_bound = record.task and not record.borrowed and (record.at_work or record.has_contract)
+        if other and not is_bound and self._borrows(other):
+            return other
+        if own := self._own(other):
+            return own
+        if record.has_contract and not record.borrowed:
+            raise TaskLost("the task that was sealed for this conversation has been ended")
+        return self._seal()
+
+    def next_task(self) -> Workspace:
+        """Return the task for a new prompt, or raise `TaskLost`."""
+        self.record.sent_back, self.record.farewell = 0, ""
+        other = tasks.find(self.orders)
+        return other if other and self._borrows(other) else self._seal()
+
+    def own_task(self) -> Workspace | None:
+        """Return the task that was last sealed for the conversation, unless it has been ended."""
+        return self._own(tasks.find(self.orders))
+
+    def enter(self, source: str) -> Workspace:
+        """Return the task for a conversation that a person has begun, resumed or forked."""
+        if self._id == UNNAMED and source != "resume":
+            self.roster.records.remove(self.record)  # Only its start tells it from the last.
+        if source == "fork":
+            self._inherit()
+        if self.orders.demands_a_contract and (ws := self.own_task()):
+            self.remark(ws, tasks.RETURNED)
             return ws
-        fault = "the task that was sealed for this conversation has been ended or replaced"
-        if starting or not self._had_a_task():
-            try:
-                return tasks.seal(self._orders, detach=True, supersede=True, conversation=self._id)
-            except tasks.Occupied:
-                fault = "a task that is not this conversation's is open here"
-        # The hooks of parallel tool calls race to seal, and this one may have lost.
-        if (ws := tasks.find(self._orders)) and self._accepts(ws, shared=shared):
-            return ws
-        raise TaskLost(fault)
-
-    def enter(self, *, resumed: bool) -> None:
-        """Note that a person has begun or resumed the conversation."""
-        if ws := self._own():
-            if self._id == UNNAMED and not resumed:
-                ws.abandon("another conversation began")  # Only its start tells it from the last.
-            else:
-                self.remark(ws, tasks.RETURNED)
-
-    def leave(self) -> None:
-        """Note that the conversation has ended, so that its task gives way to any other."""
-        if ws := self._own():
-            self.remark(ws, tasks.LEFT)
+        ws = self.next_task()
+        if not self.record.borrowed:
+            # Until the agent stops, whatever changes may be the person's work.
+            seal = ws.events()[0]
+            assert isinstance(seal, Sealed)
+            ws.record(Paused(False, ws.contract_names, (), tree=seal.tree))
+        return ws
 
     def remark(self, ws: Workspace, kind: str, detail: str = "") -> None:
-        """Record something about this conversation in the ledger."""
+        """Record something about this conversation, for `vac log`."""
         ws.record(Remark(kind, self._id, detail))
 
-    def times_sent_back(self, ws: Workspace) -> int:
-        """Count since its task was sealed, or it last passed. The count outlives a lost task."""
-        times = 0
-        for event in ws.events(earlier=self._orders.has_a_contract):
-            if self._is_own_seal(event):
-                times = 0
-            elif isinstance(event, Remark) and event.conversation == self._id:
-                times = 0 if event.kind == PASSED else times + (event.kind == SENT_BACK)
-        return times
+    @contextmanager
+    def ledger(self) -> Iterator[Ledger]:
+        """Hold the root's lock, for the use of what its ledger keeps."""
+        ledger = Ledger(self.orders.real_root, self.orders.ledger)
+        with Folder(ledger.root) as root:
+            root.lock()
+            ledger.open_task()
+            try:
+                yield ledger
+            finally:
+                ledger.release()
 
-    def _own(self) -> Workspace | None:
-        ws = tasks.find(self._orders)
-        return ws if ws and tasks.owner(ws) == self._id else None
+    def _inherit(self) -> None:
+        """A fork's events do not name its parent, so that is taken to be the latest."""
+        alike = [each for each in self.roster.records if each.options == self._options]
+        if others := [each for each in alike if each.conversation != self._id]:
+            parent, record = max(others, key=lambda each: each.seen), self.record
+            record.delivered, record.delivered_in = parent.delivered, parent.delivered_in
 
-    def _accepts(self, ws: Workspace, *, shared: bool) -> bool:
-        owner = tasks.owner(ws)
-        is_shared = shared and owner is not None and self._had_a_task()
-        is_ours = owner == self._id or tasks.is_from_run(ws) or is_shared
-        return is_ours and tasks.is_mine(ws, self._orders)
+    def _own(self, open_task: Workspace | None) -> Workspace | None:
+        record, root = self.record, self.orders.real_root
+        if record.borrowed or not record.task:
+            return None
+        if open_task and open_task.task_id == record.task:
+            return open_task
+        with suppress(NoOpenTask):
+            return Workspace.resume(root, Aside(root, self.orders.ledger, task_id=record.task))
+        return None
 
-    def _had_a_task(self) -> bool:
-        return any(map(self._is_own_seal, tasks.idle(self._orders).events(earlier=True)))
+    def _borrows(self, ws: Workspace) -> bool:
+        """Take the root's open task for this conversation's, if it was meant to be."""
+        record = self.record
+        if record.borrowed and record.task == ws.task_id:
+            return True
+        is_used = any(each.task == ws.task_id for each in self.roster.records)
+        if not terms.is_meant_for_hook(ws, self.orders, is_used=is_used):
+            return False
+        self._begin(ws, borrowed=True, has_contract=True)
+        return True
 
-    def _is_own_seal(self, event: Event) -> bool:
-        return (
-            isinstance(event, Sealed) and event.contract.terms.get(tasks.CONVERSATION) == self._id
-        )
+    def _seal(self) -> Workspace:
+        orders, root = self.orders, self.orders.real_root
+        wanted = terms.read(orders, self._id)
+        carried = self._carried(wanted.contract)
+        limits = replace(orders.limits, snapshot_seconds=KEEPING_SECONDS)
+        # A task with a contract is the root's open one if it can be, for `vac audit` and MCP.
+        is_open_task = wanted.has_contract and not wanted.caveat and self._make_way()
+        ledger = orders.ledger if is_open_task else Aside(root, orders.ledger, limits)
+        ws = Workspace.idle(root, ledger=ledger, watch=True, limits=limits, **wanted.options)
+        ws.seal(wanted.contract, detach=True, carried=carried)
+        self._begin(ws, borrowed=False, has_contract=wanted.has_contract)
+        record = self.record
+        record.caveat = wanted.caveat
+        for reason, sentence in tasks.not_kept(ws).items():
+            if reason not in record.warned:
+                record.warned.append(reason)
+                self.notices.append(f"{sentence}.")
+        return ws
+
+    def _begin(self, ws: Workspace, *, borrowed: bool, has_contract: bool) -> None:
+        record = self.record
+        record.task, record.borrowed, record.has_contract = str(ws.task_id), borrowed, has_contract
+        record.prompt, record.caveat = Prompt(head=git_head(str(ws.root))), ""
+
+    def _make_way(self) -> bool:
+        """Free the root if that may be done, and say whether it is free."""
+        demands = self.orders.demands_a_contract
+        try:
+            tasks.make_way(self.orders, supersede=demands)
+        except tasks.Occupied:
+            other = tasks.find(self.orders)
+            if demands and other and other.contract_names and not tasks.is_a_servers(other):
+                raise TaskLost("a task that is not this conversation's is open here") from None
+            return False
+        return True
+
+    def _carried(self, contract: Contract) -> Carried:
+        """For each file that is delivered, return what was there before the conversation."""
+        record = self.record
+        if not record.delivered:
+            return {}
+        with self.ledger() as ledger:
+            task = record.delivered_in
+            events = (
+                ledger.events(earlier=False) if ledger.is_open(task) else ledger.events_of(task)
+            )
+        if not (events and isinstance(seal := events[0], Sealed)):
+            return {}
+        return {
+            path: seal.found.get(path if name in contract.patterns else name)
+            for path, name in record.delivered.items()
+        }

@@ -1,0 +1,100 @@
+"""Times `vac hook` as a whole process in a large tree, beside a bare start and a bare walk.
+
+python -m tools.speed.hook [--files 100000]
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from .commands import BASELINE, PER_FOLDER, VAC, medians
+from .snapshots import BARE_WALK
+
+WRITE_BAR, WALK_BAR = 2.5, 1.5
+ROUNDS = 15
+SOURCE = "".join(f"def f{number}():\n    return {number}\n\n\n" for number in range(50))
+
+
+def cpu(argv: Sequence[str], stdin: str = "", cwd: Path | None = None) -> float:
+    """Run a command, and return its seconds of CPU time."""
+    # An installed package has its bytecode, whatever this shell says.
+    env = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(
+        argv, input=stdin.encode(), stdout=subprocess.DEVNULL, cwd=cwd, env=env, check=True
+    )
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+class Project:
+    """A tree of small files, and one conversation in it that edits a module at each prompt."""
+
+    def __init__(self, folder: Path, files: int) -> None:
+        self.root, self._ledger = folder / "root", folder / "ledger"
+        (self.root / ".git").mkdir(parents=True)
+        for number in range(files):
+            module = self.root / f"package{number // PER_FOLDER**2}/module{number // PER_FOLDER}"
+            module.mkdir(parents=True, exist_ok=True)
+            (module / f"file{number}.py").write_text(f"NUMBER = {number}\n", encoding="utf-8")
+        self._edited = self.root / "app.py"
+        self._edited.write_text(SOURCE, encoding="utf-8")
+
+    def hook(self, name: str, **fields: object) -> float:
+        event = {"hook_event_name": name, "session_id": "bench", "cwd": str(self.root), **fields}
+        return cpu([*VAC, "hook", "--ledger", str(self._ledger)], json.dumps(event), self.root)
+
+    def write(self) -> float:
+        text = f"{SOURCE}NOW = {time.time()}\n"
+        call = {"file_path": str(self._edited), "content": text}
+        seconds = self.hook("PreToolUse", tool_name="Write", tool_input=call)
+        self._edited.write_text(text, encoding="utf-8")
+        return seconds
+
+    def keep_all(self) -> None:
+        """A prompt keeps only what it can in a few seconds, and `vac run` keeps all."""
+        cpu([*VAC, "run", "--ledger", str(self._ledger), "--", *BASELINE], cwd=self.root)
+
+
+def main(argv: Sequence[str] = ()) -> int:
+    """Print the figures. Returns 0 if every bar is met."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--files", type=int, default=100_000)
+    files = parser.parse_args(argv).files
+    with tempfile.TemporaryDirectory() as folder:
+        project = Project(Path(folder), files)
+        started = time.perf_counter()
+        project.hook("SessionStart")
+        print(f"the first start, among {files:,} files: {time.perf_counter() - started:.1f} s")
+        project.keep_all()
+        steps = {
+            "start": partial(cpu, BASELINE),
+            "walk": partial(cpu, [sys.executable, "-c", BARE_WALK, str(project.root)]),
+            "a prompt": partial(project.hook, "UserPromptSubmit"),
+            "before a write": project.write,
+            '"done"': partial(project.hook, "Stop"),
+        }
+        times = medians(ROUNDS, dict(steps))
+    start, walk = times.pop("start"), times.pop("walk")
+    print(f"CPU time: a bare start {start * 1000:.0f} ms, a bare walk {walk * 1000:.0f} ms")
+    are_met = []
+    for name, seconds in times.items():
+        bar = WRITE_BAR * start if name == "before a write" else WALK_BAR * walk + start
+        are_met.append(seconds <= bar)
+        outcome = "met" if are_met[-1] else "MISSED"
+        print(f"{name}: {seconds * 1000:.0f} ms; the bar of {bar * 1000:.0f} ms is {outcome}")
+    return 0 if all(are_met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
