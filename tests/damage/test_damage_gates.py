@@ -27,6 +27,8 @@ WRITES = {
     "control": ("a.txt", CODE, f"{CODE}\x1b[1my\x1b[0m = 1\n", MORE),
     "escaped_lines": ("a.md", "# A\n", "# B\\n\\nText", "# B\n\nText"),
     "unwritten": ("a.py", CODE, f"{CODE}# ... and 40 more\n", MORE),
+    "written_twice": ("a.py", "y = 1\n", CODE + CODE, CODE),
+    "two_headers": ("a.csv", None, "k,v\nb,2\nk,v\nc,3\n", "k,v\nb,2\nc,3\n"),
     "cut_character": ("a.txt", "周报", "周报正文".encode()[:-1], "周报正文"),
     "cut_fence": ("a.md", "# A\n", "# A\n```\nb\n", "# A\n```\nb\n```"),
     "cut_tag": ("a.html", "<p>a</p>", "<p>b</p><p cla", "<p>b</p>"),
@@ -62,7 +64,7 @@ def test_each_rule_refuses_and_leaves_a_way_out(rule, tmp_path):
         ws.write_and_verify(name, damaged, append)
     assert refusal.value.reason == REASONS[rule]
     assert "append=true" not in refusal.value.detail, "that would keep the old content"
-    assert (tmp_path / name).read_bytes() == as_bytes(old)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == ([as_bytes(old)] if old else [])
     assert ws.write_and_verify(name, corrected, append).delivery_complete
 
 

@@ -7,15 +7,11 @@ writes nothing starts quickly.
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-from vac.damage.change import Change
-from vac.damage.encoding import is_readable
-from vac.damage.findings import Finding, Shell
+from .change import Change
+from .encoding import is_readable
+from .findings import Finding, Shell
 
 __all__ = ["Change", "Finding", "Shell", "lost", "malformed", "shell"]
-
-START_OVER = "Send the whole file, earlier parts too, with append=false."
 
 
 def malformed(change: Change, *, required: bool) -> Finding | None:
@@ -23,7 +19,7 @@ def malformed(change: Change, *, required: bool) -> Finding | None:
 
     A file that is not required may be a broken fixture, so there the damage must be new.
     """
-    from vac.damage.rules import MALFORMED
+    from .rules import MALFORMED
 
     if (change.old is None and not required) or not is_readable(change):
         return None
@@ -35,22 +31,20 @@ def malformed(change: Change, *, required: bool) -> Finding | None:
             continue
         problem = rule.test(change)
         if problem and (required or not rule.objects_to_the_old_file(change)):
-            if change.append and "append=" not in problem.advice:
-                problem = replace(problem, advice=f"{problem.advice} {START_OVER}")
             return Finding(rule.name, problem)
     return None
 
 
 def shell(change: Change) -> Shell | None:
     """Gate 2: find out whether a required file has only headings, fillers or an error."""
-    from vac.damage import shells
+    from . import shells
 
     return shells.find(change.plain()) if is_readable(change) else None
 
 
 def lost(change: Change) -> Finding | None:
     """Gate 3: find something of the old file that the write would lose or spoil."""
-    from vac.damage.rules import LOST
+    from .rules import LOST
 
     if not change.old or not is_readable(change):
         return None

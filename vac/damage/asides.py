@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 from itertools import islice
 
-from vac.damage import kinds, phrases
-from vac.damage.scan import regex, windows
+from . import kinds, phrases
+from .scan import regex, windows
 
 MAX_LINES = 100_000
 MAX_GRADED = 20_000

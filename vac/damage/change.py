@@ -8,8 +8,8 @@ from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from vac.damage import kinds
-from vac.text import to_utf8
+from ..text import to_utf8
+from . import kinds
 
 
 class Span(NamedTuple):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
-from vac.damage import kinds
-from vac.damage.change import Change
-from vac.damage.meant import Meant
-from vac.damage.quoting import in_new_lines, unquoted
-from vac.damage.scan import EDGE, WINDOW, end_of, has_any, regex
-from vac.damage.wording import problem_at
-from vac.problem import Problem
+from ..problem import Problem
+from . import kinds
+from .change import Change
+from .meant import Meant
+from .quoting import in_new_lines, unquoted
+from .scan import EDGE, WINDOW, end_of, has_any, regex
+from .wording import problem_at
 
 _TOOL_WORD = (
     r"(?:contents?|param(?:eter)?s?|invoke|arg(?:ument)?s?|file|function|tool|write|edit|patch|diff"
@@ -18,7 +18,7 @@ _TOOL_WORD = (
 )
 TOOL_TAG = (
     rf"(?i)</(?:[^<>\s]*(?:[_:|]|｜))?{_TOOL_WORD}(?:_\w+)?>"
-    r"|<(?:\||｜)[^<>\s]+>|<end_of_turn>|<end_function_call>|\[/TOOL_\w+\]"
+    r"|<(?:\||｜)[^<>\s]+>|<end_of_turn>|<end_function_call>|\[/TOOL_\w+\]|</s>"
 ).encode()
 # What may follow in the call: more closing tags, and short arguments such as the path.
 REST_OF_A_CALL = r"(?:\s*(?:<\w[^<>]*>[^<>\n]*)?(?:<(?:[/|]|｜)[^<>\s]+>|\]\]>))*\Z".encode()
@@ -30,31 +30,32 @@ USERS_TURN = (
     r"(?i)(?:<(?:\||｜)[^<>\s]{0,30}(?:start|begin)[^<>\s]{0,30}>|<start_of_turn>)\s?"
     r"(?:user|system)|<(?:\||｜)(?:user|system)|\[INST\]"
 ).encode()
+END_OF_A_TURN = rb"<\|(?:im_end|eot_id|end)\|>|<end_of_turn>"
 
 _THINK = r"(?:\w+:)?think(?:ing)?"
 _BLOCK = (
     rf"(?:{_THINK}|thoughts?|reasoning|reflection|scratchpad|analysis|inner_monologue"
     r"|tool_calls?|tool_use|function_calls?|tool_code)"
 )
-OPENING_BLOCK = rf"(?i)\s*(<{_BLOCK}>|\[THINK\]|◁think▷)(?! tag| block)".encode()
-TAG_CUES = (b"<", b"[/THINK]", "◁/".encode())
-TAG_NAMES = (b"think", b"thought", b"reasoning", b"_call")
+OPENING_BLOCK = rf"(?i)\s*(<{_BLOCK}>|\[THINK\]|◁think▷|```{_THINK}\n)(?! tag| block)".encode()
+TAG_CUES = (b"<", b"[/THINK]", b"[TOOL_CALLS]", "◁/".encode())
+TAG_NAMES = (b"think", b"thought", b"reasoning", b"_call", b"<parameter=")
 _REASONING = rf"(?:{_THINK}|THINK(?:ING)?|thoughts?|reasoning)"
 REASONING_TAG = (
     rf"(?m)^[ \t]*<(?:{_REASONING}|tool_call|function_calls)>(?! [a-z])|</(?P<closed>{_REASONING})>"
-    r"|\[/THINK\]|◁/think▷"
+    r"|\[/THINK\]|◁/think▷|^\[TOOL_CALLS\]|^<parameter=\w+>"
 ).encode()
 # A sentence that mentions a token has a space beside it.
 SPECIAL_TOKEN = (
     r"(?<![ \t(])(?:<(?:\||｜)(?!endoftext)[A-Za-z](?:\w|▁){2,40}(?:\||｜)>"
-    r"|<(?:start|end)_of_turn>|assistantfinal)(?![ .,:;)])"
+    r"|<(?:start|end)_of_turn>|<\|channel>|assistantfinal)(?![ .,:;)])"
 ).encode()
 _LABEL = r"(?:\*\*)?(?:{})(?: \d+)?(?:\*\*)?(?::|：)(?:\*\*)? *"
 _THOUGHT, _ACTION = _LABEL.format("Thought|思考"), _LABEL.format("Action|行动|动作")
 _INPUT = _LABEL.format("Action Input|行动输入|动作输入")
 _ANSWER = _LABEL.format("Final Answer|最终答案")
 # "Action: call the bank" is in many an honest note. A model's action is the name of a tool.
-_TOOL_CALL = r"(?:\w+[\[(]|[a-z]+_\w+ *$|\w+ *\n+Observation|\s*(?:```|\{))"
+_TOOL_CALL = r"(?:\w+[\[(]|[a-z]+_\w+ *$|\w+ *\n+(?:Observation|观察)|\s*(?:```|\{))"
 EXCHANGE_CUES = tuple(cue.encode() for cue in ("Thought", "Action Input", "思考", "输入："))
 EXCHANGE = (
     rf"(?m)^(?:(?:{_THOUGHT}.*\n+)?{_ACTION}.*\n+{_INPUT}"
@@ -80,7 +81,7 @@ def tool_tag(change: Change) -> Problem | None:
     if not data.endswith((b">", b"]"), 0, end):
         return None
     for tag in [*regex(TOOL_TAG).finditer(data, max(0, end - END_OF_A_CALL), end)][-MAX_TAGS:]:
-        in_a_sentence = regex(rb"\w \Z").search(_before(tag))
+        in_a_sentence = regex(rb"[\w:-] \Z").search(_before(tag))
         is_last = regex(REST_OF_A_CALL).match(data, tag.end(), end)
         if is_last and not in_a_sentence and _is_unmatched(change, tag):
             what = "the text ends with a tag of the tool call, which closes nothing in the file"
@@ -132,7 +133,9 @@ def _is_unmatched(change: Change, tag: re.Match[bytes]) -> bool:
 
 
 def _is_a_transcript(change: Change) -> bool:
-    return change.kind not in kinds.CODE and bool(regex(USERS_TURN).search(change.new))
+    """A model that runs past the end of its turn makes up the user's too, but does not start so."""
+    turn = None if change.kind in kinds.CODE else regex(USERS_TURN).search(change.new)
+    return turn is not None and not regex(END_OF_A_TURN).search(change.new, 0, turn.start())
 
 
 def _opening_block(change: Change) -> int | None:

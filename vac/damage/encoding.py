@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import codecs
 
-from vac.damage import kinds
-from vac.damage.change import Change
-from vac.damage.scan import EDGE, end_of, regex
-from vac.damage.wording import cut_off
-from vac.problem import Problem
-from vac.text import CONTROLS, HEAD, wide_encoding
+from ..problem import Problem
+from ..text import CONTROLS, HEAD, wide_encoding
+from . import kinds
+from .change import Change
+from .scan import EDGE, end_of, regex
+from .wording import cut_off
 
 BYTES_PER_CONTROL = 100  # Binary data has a control character at least this often.
 HALF_A_CHARACTER = rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z"
@@ -56,7 +56,7 @@ def mixed(change: Change) -> Problem | None:
         "overwrite",
         f"The file is in {name or 'an encoding other than UTF-8'}, so this UTF-8 text would leave "
         "it in two encodings.",
-        "Send the whole file, old lines and new, with append=false; it is then stored as UTF-8.",
+        "Send the whole file, old lines and new, and not as an append; it is then stored as UTF-8.",
     )
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from itertools import islice
 
-from vac.damage import kinds
-from vac.damage.change import Change
-from vac.damage.quoting import in_new_lines, unquoted
-from vac.damage.scan import WINDOW, end_of, has_any, regex
-from vac.damage.wording import problem_at
-from vac.problem import Problem
+from ..problem import Problem
+from . import kinds
+from .change import Change
+from .quoting import in_new_lines, unquoted
+from .scan import WINDOW, end_of, has_any, regex
+from .wording import problem_at
 
 MIN_BREAKS = 2
 # Every use of a backslash and an n in prose that is no line end, and last the one that is.
@@ -27,8 +27,10 @@ JSON_START = rb'\s*(?:\{\s*"|\[\s*[\[{"])'
 # Among real lines, a break shows by the end of a statement before it and an indent behind it.
 BREAK_AMONG_LINES = rb"(?<=[;{,:>)])(?:\\r)?\\n(?=  |\\t|\t|\})"
 # In these a backslash and an n mean something outside a string too.
-SCRIPTS = frozenset({"bash", "bat", "ini", "php", "pl", "ps1", "rb", "sh", "zsh"})
-TERMINAL_CODE = rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][0-9]+;[^\x07\x1b\n]*\x07?|\(B)"
+SCRIPTS = frozenset(
+    ["bash", "bat", "hs", "ini", "php", "pl", "properties", "ps1", "rb", "sh", "zsh"]
+)
+TERMINAL_CODE = rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][0-9]+;[^\x07\x1b\n]*\x07?|\(B(?=\x1b))"
 
 
 def escaped_lines(change: Change) -> Problem | None:
@@ -75,8 +77,11 @@ def _in_prose(change: Change) -> int | None:
 
 
 def _is_one_string(line: bytes) -> bool:
-    """Whether the text was encoded as a JSON string once too often."""
-    return line[:1] == line[-1:] == b'"' and line.count(b'"') - line.count(b'\\"') == len('""')
+    """Whether the text was encoded once too often, as a JSON string or by Python's `repr`."""
+    quote = line[-1:]
+    if quote not in (b'"', b"'") or not line.removeprefix(b"b").startswith(quote):
+        return False
+    return line.count(quote) - line.count(b"\\" + quote) == len('""')
 
 
 def _in_one_line_of_source(change: Change) -> int | None:

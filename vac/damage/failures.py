@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 
-from vac.damage import kinds
-from vac.damage.change import Change
-from vac.damage.meant import Meant
-from vac.damage.scan import WINDOW, regex
+from . import kinds
+from .change import Change
+from .meant import Meant
+from .scan import WINDOW, regex
 
 OPENING = 2**11  # The bytes in which a trace or a message shows what it is.
 MAX_PAGE_TEXT = 1500
@@ -26,7 +26,8 @@ ERROR_TITLE = (
     r"\W*(?:[|-] .{0,40})?"
 )
 ERROR_LINE = (
-    rf"(?i)(?:error\W+)?{_STATUS}\W+(?:{_PHRASE}|client error|\{{).*|error: .*"
+    rf"(?i)(?:error\W+)?{_STATUS}\W+(?:{_PHRASE}|client error|\{{).*|error: (?![-\d.]+\W*$).*"
+    r"|[\w./-]+: .*: (?:(?:command )?not found|no such file or directory|permission denied)"
     r"|bad gateway|internal server error|service unavailable|gateway time-?out|no healthy upstream"
     r"|upstream (?:connect error|request timeout).*|curl: \(\d+\) .*|error code: \d+"
     r"|(?-i:(?:\w+\.)*[A-Z]\w+(?:Error|Exception)): .*"
@@ -38,15 +39,20 @@ TITLE = r"(?is)<(?:title|h1)[^>]{0,200}>([^<]{1,200})<"
 NOT_SHOWN = r"(?is)<(script|style)\b.*?(?:</\1>|\Z)|<[^>]*>?"
 XML_ERROR = rb"(?:<\?xml[^>]*>\s*)?<Error(?:Response)?\b[^>]*>\s*(?:<Error>\s*)?<(?:Code|Type)>"
 
+# What a program may have printed first: its command line, warnings, and lines of its log.
+_PRELUDE = (
+    rb"(?:\$ [^\n]*\n|\S+:\d+: \w*Warning: [^\n]*\n(?:  [^\n]*\n)?"
+    rb"|[-\d:,.TZ \[]{0,32}(?:DEBUG|INFO|WARNING)\b[^\n]*\n){0,20}"
+)
 # How a stack trace starts in Python, Node, Java, .NET, Go, Rust, Ruby and PHP.
 TRACE = (
-    rb"(?:```\w*\n)?(?:[^\n]{0,80}(?i:error|exception|failed)[^\n]{0,200}\n|[^\n]{0,40}: )?"
+    rb"(?:```\w*\n)?%b(?:[^\n]{0,80}(?i:error|exception|failed)[^\n]{0,200}\n|[^\n]{0,40}: )?"
     rb"(?:[ +]*(?:Exception Group )?Traceback \(most recent call last\):\n"
     rb'| *File "[^\n]+", line \d+[^\n]*\n'
     rb"|(?:\S+:\d+\n(?:[^\n]*\n){1,4})?[^\n]{0,200}(?:Error|Exception)\b[^\n]*\n\s+at [^\n]*[:(]"
     rb"|panic: [^\n]*\n(?:[^\n]*\n){1,3}goroutine \d+|thread '[^\n]+' panicked at "
     rb"|\S+\.rb:\d+:in [`']|(?:PHP )?Fatal error: +Uncaught )"
-)
+) % _PRELUDE
 # How one goes on after a blank line. Anything else there is somebody's remark on it.
 REMARK = (
     rb"\n\n+(?![\s`]|Traceback |During handling|The above exception|Caused by|goroutine |Node\.js v"

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from vac.damage import kinds
-from vac.damage.change import Change
-from vac.damage.markdown import FENCE, fenced_blocks
-from vac.damage.scan import EDGE, end_of, has_any, last_line, line_at, regex, tail_of
-from vac.damage.wording import cut_off, problem_at
-from vac.problem import Problem
+from ..problem import Problem
+from . import kinds
+from .change import Change
+from .markdown import FENCE, fenced_blocks
+from .scan import EDGE, end_of, has_any, last_line, line_at, regex, tail_of
+from .wording import cut_off, problem_at
 
 MARKS = (b"```", b"~~~")
 OPENER = rb"(?m)^[ \t]*(?P<mark>`{3,}|~{3,})[ \t]*(?P<language>[\w+#-]*)[^`\n]*\n"
@@ -33,10 +33,14 @@ def wrapped(change: Change) -> Problem | None:
     if opener and _wraps(change, opener):
         what = "a Markdown code fence opens, and the file is wrapped in it"
         return problem_at("malformed", change, opener.start("mark"), what, ADVICE)
-    if change.kind in kinds.CODE and tail_of(change.new).endswith(b"\n```"):
-        what = "the last line closes a Markdown code fence, which is no part of the file"
-        return problem_at("malformed", change, end_of(change.new) - len("```"), what, ADVICE)
-    return None
+    if change.kind not in kinds.CODE:
+        return None
+    _, closer, after = tail_of(change.new).rpartition(b"\n```")
+    if not closer or (after and not regex(SIGN_OFF).match(after.lstrip())):
+        return None
+    what = "a Markdown code fence closes, which is no part of the file"
+    position = end_of(change.new) - len(after) - len("```")
+    return problem_at("malformed", change, position, what, ADVICE)
 
 
 def cut(change: Change) -> Problem | None:

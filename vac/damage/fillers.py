@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 
-from vac.damage.scan import regex
+from .scan import regex
 
 MAX_LENGTH = 160
 
@@ -18,7 +18,7 @@ _DONE = (
     r"(?:added|written|determined|decided|defined|done|completed|filled(?: in| out)?|provided"
     r"|updated|confirmed|announced|implemented|populated|inserted|generated|drafted|continued)"
 )
-_LATER = r"(?: (?:here|later|soon|shortly))?"
+_LATER = r"(?: (?:here|later|soon|shortly|(?:once|when|after)(?: \w+){1,6}))?"
 _WRITE = r"(?:write|fill(?: in| out)?|add|insert|implement|complete|finish|populate|describe|put)"
 ENGLISH = (
     rf"(?:{_PART} )?{_MARK}{_LATER}"
@@ -44,11 +44,12 @@ OTHER_LANGUAGES = (
     r"|(?:contenido )?(?:por|pendiente de|a) (?:completar|definir|hacer|redactar)|próximamente"
     r"|a (?:preencher|fazer|ser (?:preenchid|definid)[oa])|em (?:breve|construção)"
     r"|da (?:completare|definire|fare|scrivere)|nog (?:in|aan) te vullen|do uzupełnienia"
+    r"|yapılacak|eklenecek|bude doplněno|kommer snart|akan diisi|đang cập nhật|буде додано"
     r"|(?:заполнить|дописать|дополнить)(?: позже)?|заглушка"
     r"|будет (?:дополнен|добавлен|заполнен)о?(?: позже)?"
 )
 # These say what to write. Several in a row are a list of things to do, and no fillers.
-INSTRUCTION = rf"{_MARK}\W+{_WRITE}(?: \S+){{0,8}}"
+INSTRUCTION = rf"{_MARK}(?:\(\w+\))?\W+{_WRITE}(?: \S+){{0,8}}"
 # Text in brackets that says what belongs there, or a template's field.
 FIELD = rf"[\[<(] *(?:{_WRITE}|enter|your|pending)\b[^\])>]*[\])>]|\{{\{{ *[\w.]+ *\}}\}}"
 # One of these may be an answer. Beside a filler, or under one heading after another, it is none.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from vac.problem import Problem
+from ..problem import Problem
 
 
 @dataclass(frozen=True)

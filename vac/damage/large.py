@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from vac.damage import kinds
-from vac.damage.change import Change
-from vac.damage.encoding import is_readable
-from vac.damage.findings import Finding
-from vac.damage.rules import MALFORMED
-from vac.formats.table_layout import as_text
+from ..formats.table_layout import as_text
+from . import kinds
+from .change import Change
+from .encoding import is_readable
+from .findings import Finding
+from .rules import MALFORMED
 
 PIECE = 2**20
 

@@ -6,14 +6,16 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from itertools import chain, islice
 
-from vac.damage.change import Change
-from vac.damage.encoding import is_legacy
-from vac.damage.scan import WINDOW, line_around, regex, windows
-from vac.damage.wording import problem_at
-from vac.problem import Problem
+from ..problem import Problem
+from . import kinds
+from .change import Change
+from .encoding import is_legacy
+from .scan import WINDOW, line_around, regex, windows
+from .wording import problem_at
 
 REPLACEMENT = "\ufffd".encode()
 # The encodings in which UTF-8 gets misread: those of Windows and its console, and of old systems.
@@ -27,11 +29,14 @@ CONTEXT = 6
 TELLING_BYTES = 6  # Fewer may be valid UTF-8 by chance.
 RUN = rb"[\x80-\xff]+"
 WORD = rb"[\w?\x80-\xff]+"
+ESCAPED_LETTER = rb"(?i)\\u(?!00[0-7]|d[89a-f])([0-9a-f]{4})"
 LONG_ENOUGH = 4  # Fewer question marks in a row may be an operator, or a cell without a value.
 
 
 def garbled(change: Change) -> Problem | None:
     """It takes both signs: the wrong characters are new, and the right ones are gone."""
+    if change.kind in kinds.JSON and b"\\u" in change.added:
+        change = replace(change, old=_unescaped(change.old or b""), new=_unescaped(change.new))
     if change.removed.isascii():
         return None
     for find, what in (
@@ -46,6 +51,11 @@ def garbled(change: Change) -> Problem | None:
             what += " where the file has real ones"
             return problem_at("overwrite", change, change.span.start + offset, what, advice)
     return None
+
+
+def _unescaped(data: bytes) -> bytes:
+    """JSON with its letters as they are. Most programs write each of them as an escape."""
+    return re.sub(ESCAPED_LETTER, lambda found: chr(int(found[1], 16)).encode(), data)
 
 
 def _replaced(old: bytes, new: bytes) -> int | None:

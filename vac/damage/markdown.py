@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vac.damage.scan import regex
+from .scan import regex
 
 CODE_INDENT = 4
 LOOK_BACK = 2**11  # How far above an indented fence its list item may start, in bytes.

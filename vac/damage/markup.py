@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from vac.damage.change import Change
-from vac.damage.scan import WINDOW, end_of, last_line, line_at, regex, tail_of
-from vac.damage.wording import cut_off
-from vac.problem import Problem
+from ..problem import Problem
+from .change import Change
+from .scan import WINDOW, end_of, last_line, line_at, regex, tail_of
+from .wording import cut_off
 
 # A quote counts only after an equals sign, as in a browser.
 _ATTRIBUTES = rb"""[^>=]*(?:=(?:\s*"[^"]*"|\s*'[^']*'|(?!\s*["']))[^>=]*){0,1000}>"""

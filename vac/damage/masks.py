@@ -5,20 +5,20 @@ from __future__ import annotations
 import re
 from itertools import islice
 
-from vac.damage import kinds
-from vac.damage.change import Change
-from vac.damage.meant import Meant
-from vac.damage.quoting import in_new_lines
-from vac.damage.scan import has_any, line_around, regex
-from vac.damage.wording import problem_at
-from vac.problem import Problem
+from ..problem import Problem
+from . import kinds
+from .change import Change
+from .meant import Meant
+from .quoting import in_new_lines
+from .scan import has_any, line_around, regex
+from .wording import problem_at
 
 MAX_PROBES = 64  # Each costs a pass over the old lines.
 CONTEXT = 48
 
 _SAYS_SO = "redact|masked|censored|scrubbed|truncated|已脱敏|已屏蔽"
 _HINTS = "hidden|filtered|sensitive|secret|removed|email|phone|已隐藏"
-BARE_CUES = tuple("***|•|●|█|...|…|xxxx|redact|masked".encode().split(b"|"))
+BARE_CUES = tuple("***|•|●|█|...|…|xxxx|redact|masked|your".encode().split(b"|"))
 CUES = tuple({*BARE_CUES, *f"{_SAYS_SO}|{_HINTS}".encode().split(b"|")})
 BRACKETS = tuple("[ < « ‹ 【".encode().split())
 
@@ -34,11 +34,14 @@ MASK = (
     r"|[*_]{0,3}(?-i:(?:\b[A-Z]{1,20}_)?(?:REDACTED|MASKED)(?:_[A-Z]{1,20})?)[*_]{0,3})"
     rf"|(?P<likely>\*{{3,}}|(?:•|●|█){{3,200}}|{_in_brackets(_HINTS)})"
     r"|\.\.\.|…|x{4,}"
+    r"|(?<==)<?your[-_ ][\w -]{0,30}?(?:key|token|secret|password)[\w -]{0,9}>?"
 ).encode()
 # The name of a value and its first letters, which a mask often leaves.
 NAME_AND_HEAD = rb"(?:[\w\x80-\xff]+[^\w\x80-\xff]+)?[\w-]*\Z"
 SECRET_NAME = rb"(?i)key|token|secret|pass|pwd|auth|credential|\xe5\xaf\x86"
 KEY = rb"(?=\S*\d)(?=\S*[A-Za-z])[\w+/=.~-]{8,}|\S+@\S+\.\w+"
+# A line that makes a mask, or tests for one.
+ABOUT_MASKS = rb"(?i)\b(?:assert|expect|mask|redact|print\(|console\.)"
 EMPHASIS = rb"\*\*\*[^*\s][^*]*\*"
 # Files that hold values, and no program or prose.
 DATA = kinds.JSON | kinds.TABLE | kinds.YAML | kinds.XML
@@ -69,9 +72,8 @@ def _hides_a_value(change: Change, mask: re.Match[bytes]) -> bool:
     start, end = line_around(change.new, mask.start())
     if change.kind in kinds.PROSE and regex(EMPHASIS).search(change.new, start, end):
         return False
-    if (
-        change.kind in kinds.PROSE - {"txt"} and not mask.lastgroup
-    ):  # A manual shortens its samples.
+    may_shorten_a_sample = change.kind in kinds.PROSE - {"txt"} and not mask.lastgroup
+    if may_shorten_a_sample or regex(ABOUT_MASKS).search(change.new, start, mask.start()):
         return False
     before = _matched(NAME_AND_HEAD, change.new[max(start, mask.start() - CONTEXT) : mask.start()])
     after = _matched(rb"\A[\w-]*\W?", change.new[mask.end() : end])

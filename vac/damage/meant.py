@@ -2,11 +2,13 @@
 
 from enum import Enum
 
-from vac.damage.scan import regex
+from .scan import regex
 
 _TEST_DATA = r"fixture|testdata|\.snap$"
 # A web application's folder of templates holds ordinary files.
 _TEMPLATE = r"template(?![^/]*/)|_template/|skeleton"
+# A name such as `error_analysis.md` says what the file is about, and not what it may hold.
+ABOUT = r"(?:analysis|(?<!crash.)report|review|summary|notes|rates?|stats|metrics)\.\w+$"
 
 
 class Meant(Enum):
@@ -28,4 +30,7 @@ class Meant(Enum):
 
     def at(self, path: str) -> bool:
         """Whether the file at `path` may hold this."""
-        return bool(regex(self.value).search(path.lower()))
+        path = path.lower()
+        if self in (Meant.AN_ERROR, Meant.REASONING, Meant.EDITS) and regex(ABOUT).search(path):
+            path = path[: path.rfind("/") + 1]
+        return bool(regex(self.value).search(path))

@@ -5,28 +5,29 @@ from __future__ import annotations
 import re
 from itertools import chain
 
-from vac.damage import kinds
-from vac.damage.change import Change
-from vac.damage.quoting import in_new_lines, unquoted
-from vac.damage.scan import end_of, has_any, has_any_lowered, last_line, line_around, regex, windows
-from vac.damage.wording import problem_at
-from vac.problem import Problem
+from ..problem import Problem
+from . import kinds
+from .change import Change
+from .quoting import in_new_lines, unquoted
+from .scan import end_of, has_any, has_any_lowered, last_line, line_around, regex, windows
+from .wording import problem_at
 
 # A last line is looked at more closely if it has one of these.
 LAST_LINE_CUE = (
     "trunc|tronq|tronc|gekürzt|abgeschn|clipped|cut |omitted|elided|more|line|offset|start_|reached"
-    "|exceeded|continu|hidden|remaining|show|capped|截|行|字符|切り|생략|잘림|обрез|усеч"
+    "|rows x|limited|exceeded|continu|hidden|remaining|show|capped"
+    "|截|行|字符|切り|생략|잘림|обрез|усеч"
 ).encode()
 # Any other line needs one of these, and a mark that sets it off.
 _CUES = (
     "trunc|tron|gekürzt|abgeschn|clipped|omitted|elided|not shown|showing | more |ctrl+o"
-    "|截|省略|切り|잘림|обрез|усеч"
+    "|cut off|cut short|limited|截|省略|切り|잘림|обрез|усеч"
 )
 CUES = tuple(_CUES.encode().split(b"|"))
 SETTING_OFF = tuple("[ ( < ... … --- === （ 【".encode().split())
 CUED_LINE = rb"(?mi)^(?=[^\n]{0,200}?(?:%b))[^\n]{1,300}$" % b"|".join(map(re.escape, CUES))
 # A line that may start with such a mark, perhaps behind a wide space. Few lines do.
-MARKED_LINE = rb"\n[-#/*<! \t\r]{0,300}(?:[\[(.=\xc2\xe2\xe3\xef]|(?<=<)|(?<=---))[^\n]*"
+MARKED_LINE = rb"\n[-#/*<! \t\r]{0,300}(?:[\[(.=\xc2\xe2\xe3\xef]|(?<=<)|(?<=---)|Warning: )[^\n]*"
 
 # Taken whole: in a repeat, a number that may be split has exponentially many readings.
 _COUNT = r"[+~]?\d[\d,.]*(?![\d,.])k? ?"
@@ -72,7 +73,8 @@ BRACKETED = (
     r"|end of file\W+total \d+ lines|continue[ds] in (?:the )?next (?:message|response|reply)"
     r"|(?:(?:max(?:imum)?|output|token|length|response) ){1,3}"
     r"(?:limit |tokens )?(?:reached|exceeded)"
-    r"|(?:还有|剩余|已?省略了?) ?\d+ ?(?:行|个?字符)(?:未显示)?\W*$"
+    rf"|{_SUBJECT} limited to {_COUNT}{_UNITS}|\d+ rows x \d+ columns\W*$"
+    r"|(?:还有|剩余|已?省略了?) ?\d+ ?(?:行|个?字符?)(?:未显示)?\W*$|以下省略\W*$"
     r"|(?:当前)?显示第? ?\d+ ?[-~至到] ?\d+ ?行"
 )
 # Prose has its asides in round brackets. In other ones, the subject may be any.
@@ -103,7 +105,7 @@ MENTION = (
 )
 DATA = kinds.JSON | kinds.TABLE
 WHAT = "there is a tool's notice of truncation, so part of the text is missing"
-ADVICE = "Read what is missing, and send the whole file without the notice, with append=false."
+ADVICE = "Read what is missing, and send the whole file without the notice."
 
 
 def at_the_end(change: Change) -> Problem | None:
@@ -143,7 +145,7 @@ def _is_set_off_notice(found: re.Match[bytes], kind: str) -> bool:
         is_a_member = found.string.endswith((b"(\n", b"[\n", b",\n"), 0, found.start())
         if is_a_member or kind in kinds.XML | {"cfg", "conf", "ini", "toml"}:
             return False
-    is_set_off = regex(r"[#/*<!\s-]*(?:[\[(（【…]|\.\.\.)|<\w|---|===").match(line)
+    is_set_off = regex(r"[#/*<!\s-]*(?:[\[(（【…]|\.\.\.)|<\w|---|===|warning: ").match(line)
     return bool(is_set_off) and _is_notice(line, kind)
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from vac.damage import kinds
-from vac.damage.change import Change
-from vac.damage.scan import line_at, regex
-from vac.damage.wording import problem_at
-from vac.problem import Problem
+from ..problem import Problem
+from . import kinds
+from .change import Change
+from .scan import line_at, regex
+from .wording import problem_at
 
 Row = re.Match[bytes]
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from itertools import islice
 
-from vac.damage import kinds
-from vac.damage.change import Change
-from vac.damage.meant import Meant
-from vac.damage.quoting import MAX_CANDIDATES, in_new_lines, unquoted
-from vac.damage.scan import WINDOW, has_any, lines_of, regex
-from vac.damage.wording import problem_at
-from vac.problem import Problem
+from ..problem import Problem
+from . import kinds
+from .change import Change
+from .meant import Meant
+from .quoting import MAX_CANDIDATES, in_new_lines, unquoted
+from .scan import WINDOW, has_any, lines_of, regex
+from .wording import problem_at
 
 # A conflict counts even if the old file had it: to resolve it may be the task.
 CONFLICT = rb"(?m)^<{7}(?: [^\n]*)?$"

@@ -8,7 +8,7 @@ for English and Chinese. In other languages only the commonest wordings are know
 
 from __future__ import annotations
 
-from vac.damage.scan import regex
+from .scan import regex
 
 NO, LIKELY, SURE = range(3)
 

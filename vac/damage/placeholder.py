@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from vac.damage import asides, phrases
-from vac.damage.change import Change
-from vac.damage.scan import EDGE, lines_of, regex
-from vac.damage.wording import problem_at
-from vac.errors import plural
-from vac.problem import Problem
+from ..errors import plural
+from ..problem import Problem
+from . import asides, phrases
+from .change import Change
+from .scan import EDGE, lines_of, regex
+from .wording import problem_at
 
 MAX_ALIGNED_LINES = 50_000
 MAX_COUNTED = 16

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from vac.damage import kinds
-from vac.damage.change import Change
-from vac.damage.markdown import fenced_blocks
-from vac.damage.scan import lines_with, regex
+from . import kinds
+from .change import Change
+from .markdown import fenced_blocks
+from .scan import lines_with, regex
 
 MAX_CANDIDATES = 10_000
 
@@ -22,7 +22,8 @@ _TRIPLE = rb'""".*?"""' + rb"|'''.*?'''"
 _BACKTICKS = rb"`[^`\\]*(?:\\.[^`\\]*){0,5000}`"
 _RAW = rb'\br(?P<hashes>#+)".*?(?:"(?P=hashes)|\Z)|\bR"(?P<tag>\w*)\(.*?(?:\)(?P=tag)"|\Z)'
 _HERE_DOCUMENT = (
-    rb"(?<!<)<<<?[-~]? ?(?<![< ]{4})['\"]?(?P<word>[A-Z][A-Z_]+)\b.*?(?:\n[ \t]*(?P=word)\b|\Z)"
+    rb"(?<!<)<<<?[-~]?(?: (?=['\"]?[A-Z_]+['\"]?(?:\n| [>|])))?"  # With a space, it may be a shift.
+    rb"['\"]?(?P<word>[A-Za-z]\w+)\b.*?(?:\n[ \t]*(?P=word)\b|\Z)"
 )
 _REGEX_LITERAL = rb"(?:(?<=[(=,:|&!])|(?<=[(=,:|&!] ))/(?![/*])(?:[^/\\\n]|\\.){1,300}/"
 _SLASH_COMMENT = rb"(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))"
@@ -30,6 +31,7 @@ _HASH_COMMENT = rb"(?P<comment>#[^\n]*)"
 _DASH_COMMENT = rb"(?P<comment>--[^\n]*|/\*.*?(?:\*/|\Z))"
 _YAML_BLOCK = rb"[|>][-+]?\n(?P<deep> +)[^\n]*(?:\n+(?P=deep)[^\n]*){0,5000}"
 _HTML = rb"<(?P<name>pre|code|textarea|script)\b.*?(?:</(?P=name)>|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)"
+_ELEMENT_TEXT = rb"[>}][^<>{};=/]{1,300}(?=</)"
 _QUOTATION = r'"[^"\n]{1,300}"|“[^\n]{1,300}?”|「[^\n]{1,300}?」|«[^\n]{1,300}?»'.encode()
 _SINGLE_QUOTATION = rb"(?<!\w)'[^'\n]{1,300}'(?!\w)"
 _CODE_SPAN = rb"``[^\n]{1,300}?``|`[^`\n]{1,300}`"
@@ -42,7 +44,9 @@ QUOTES = {
     "bash sh zsh rb pl r ps1 tf ex exs dockerfile env": (
         *(_ESCAPE, _TRIPLE, _HERE_DOCUMENT, _OVER_LINES, rb"'[^']*'", _HASH_COMMENT),
     ),
-    "rs php cs": (_ESCAPE, _TRIPLE, _RAW, _HERE_DOCUMENT, _OVER_LINES, _IN_A_LINE, _SLASH_COMMENT),
+    "jsx svelte tsx vue": (*SLASH_SOURCE, _ELEMENT_TEXT),
+    "rs cs": (_ESCAPE, _TRIPLE, _RAW, _OVER_LINES, _IN_A_LINE, _SLASH_COMMENT),
+    "php": (_ESCAPE, _HERE_DOCUMENT, _OVER_LINES, _IN_A_LINE, _SLASH_COMMENT),
     "cfg conf ini makefile properties": (_ESCAPE, _IN_A_LINE, _HASH_COMMENT),
     "hs lua sql": (_ESCAPE, _DOUBLE, rb"'[^']*'|\[\[.*?(?:\]\]|\Z)", _DASH_COMMENT),
     "yaml yml": (_ESCAPE, _YAML_BLOCK, _IN_A_LINE, _HASH_COMMENT),

@@ -9,12 +9,12 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from vac.damage import kinds
-from vac.damage.change import Change
-from vac.damage.quoting import unquoted
-from vac.damage.scan import EDGE, WINDOW, lines_of, regex
-from vac.damage.wording import problem_at
-from vac.problem import Problem
+from ..problem import Problem
+from . import kinds
+from .change import Change
+from .quoting import unquoted
+from .scan import EDGE, WINDOW, lines_of, regex
+from .wording import problem_at
 
 SAMPLE_LINES = 1000
 MOST = 0.75  # The share of old lines that make a copy, which may have an edit in it.
@@ -26,33 +26,56 @@ MIN_PART_LINES = 3
 LONG_LINE = 15
 # Lines that honest files repeat: headings, comments such as a licence, and the borders of tables.
 COMMONPLACE = rb"#(?![a-z])|//|/?\*[* ]|[^\w\x80-\xff]*$|[^(]{1,30}:$"
+NUMBERED_HEADING = rb"\s*(#{1,6} [^\n\d]*\d[^\n]*\n)"
+# One line in these is one event, and the next may be the same.
+EVENTS = frozenset({"jsonl", "log", "ndjson"})
+ONCE = "Send the whole file with each part once."
 
 
 def doubled(change: Change) -> Problem | None:
     """Other entries of the same form may share many lines with the first, but not all of them."""
     old, new = change.old or b"", change.new
-    if len(new) <= len(old) or _adds_a_document(change):
+    if len(new) <= len(old) or _adds_an_entry(change):
         return None
-    copy = (
-        _exact_copy(change) or _edited_copy(change) or _start_again(change) or _part_again(change)
-    )
+    finders = (_exact_copy, _edited_copy, _start_again, _title_again, _part_again)
+    copy = next(filter(None, (find(change) for find in finders)), None)
     if not copy:
         return None
     advice = (
-        "Append only what is new, or send the whole file, once, with append=false."
+        "Append only what is new, or send the whole file, once, and not as an append."
         if change.append
-        else "Send the whole file with each part once."
+        else ONCE
     )
     what = "content that the file already has stands a second time"
     return problem_at("overwrite", change, max(0, new.rfind(copy)), what, advice)
 
 
-def _adds_a_document(change: Change) -> bool:
-    """The documents of one YAML file often differ in a line or two."""
+def written_twice(change: Change) -> Problem | None:
+    """The file is two copies of one text."""
+    first_line = change.new[:EDGE].lstrip().partition(b"\n")[0]
+    centre = len(change.new) // 2
+    middle = change.new.find(first_line, max(1, centre - len(first_line)), centre + 2 * EDGE)
+    if middle < 0:
+        return None
+    half = change.new[:middle].strip()
+    if half != change.new[middle:].strip() or len(_telling(half, change.kind)) < PASSAGE_LINES:
+        return None
+    if change.old and doubled(change):  # That rule refuses an append too.
+        return None
+    return problem_at("malformed", change, middle, "the whole text starts a second time", ONCE)
+
+
+def _adds_an_entry(change: Change) -> bool:
+    """A YAML document, or a page's entry under a new heading, may differ little from the last."""
     old = change.old or b""
-    if change.kind not in kinds.YAML or change.new.count(b"\n---") <= old.count(b"\n---"):
-        return False
-    return change.new.count(old.strip()) < 2
+    if change.kind in kinds.YAML:
+        is_an_entry = change.new.count(b"\n---") > old.count(b"\n---")
+    else:
+        heading = regex(NUMBERED_HEADING).match(change.added)
+        is_an_entry = (
+            change.kind in kinds.MARKDOWN and heading is not None and heading[1] not in old
+        )
+    return is_an_entry and change.new.count(old.strip()) < 2
 
 
 def _is_telling(line: bytes, kind: str) -> bool:
@@ -75,7 +98,8 @@ def _exact_copy(change: Change) -> bytes | None:
     if len(change.new) < 2 * len(old) or change.new.count(old) < 2:
         return None
     telling = _telling(old, change.kind)
-    return old if len(telling) >= MIN_LINES or sum(map(len, telling)) >= LONG_LINE else None
+    is_long = change.kind not in EVENTS and sum(map(len, telling)) >= LONG_LINE
+    return old if is_long or len(telling) >= MIN_LINES else None
 
 
 def _edited_copy(change: Change) -> bytes | None:
@@ -149,20 +173,20 @@ def _part_again(change: Change) -> bytes | None:
     if not change.new.startswith(old):
         return None
     part = change.new[len(old) :].strip()
-    if _starts_over(old, part, change.kind):
-        return part
     is_passage = len(_telling(part, change.kind)) >= MIN_PART_LINES
     # Prose may come back to an earlier passage, as a song does.
     is_there = old.rstrip().endswith(part) if change.kind in kinds.PROSE else part in old
     return part if is_passage and is_there else None
 
 
-def _starts_over(old: bytes, part: bytes, kind: str) -> bool:
-    """Whether the part begins with the page's one title, which is to it as a header to a table."""
-    title = old.partition(b"\n")[0]
-    if kind not in kinds.MARKDOWN or not title.startswith(b"# "):
-        return False
-    return part.startswith(title + b"\n") and b"\n# " not in old
+def _title_again(change: Change) -> bytes | None:
+    """A page's one title is to it as a header to a table."""
+    old = change.old or b""
+    title = old[: old.find(b"\n") + 1]
+    if change.kind not in kinds.MARKDOWN or not title.startswith(b"# ") or b"\n# " in old:
+        return None
+    titles = unquoted(change, re.finditer(b"(?<![# >])" + re.escape(title), change.new))
+    return title if title in change.added and len([*islice(titles, 2)]) == 2 else None
 
 
 def _first_lines(data: bytes, kind: str) -> bytes | None:

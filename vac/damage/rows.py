@@ -6,17 +6,21 @@ import csv
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from vac.damage.change import Change
-from vac.damage.scan import WINDOW, lines_of, regex
-from vac.damage.wording import problem_at
-from vac.problem import Problem
+from ..problem import Problem
+from .change import Change
+from .scan import EDGE, WINDOW, lines_of, regex
+from .wording import problem_at
 
 if TYPE_CHECKING:  # The table reader is slow to import, and few writes need it.
-    from vac.formats.table_layout import Row, Table
+    from ..formats.table_layout import Row, Table
 
 ABOVE_THE_HEADER = 10  # Lines of titles and notes.
 # Letter case, quotes and spaces do not make another header.
 INCIDENTAL = b"\"' \xef\xbb\xbf"
+# An empty line and a title start another table, which has a header of its own.
+NEXT_TABLE = rb"\n\n[^\n,;\t|]+\n\Z"
+HEADER_AGAIN = "the table's header comes again"
+ONE_HEADER = "Send the table with one header."
 
 
 def glued(change: Change) -> Problem | None:
@@ -25,7 +29,7 @@ def glued(change: Change) -> Problem | None:
     part = change.new[len(old) : len(old) + WINDOW]
     if not change.append or old.endswith(b"\n") or not part.partition(b"\n")[0].strip():
         return None
-    from vac.formats.table_layout import NO_SEPARATOR
+    from ..formats.table_layout import NO_SEPARATOR
 
     table = _table(old)
     if not table or table.separator == NO_SEPARATOR:
@@ -47,10 +51,22 @@ def header_again(change: Change) -> Problem | None:
     if not any(b"\n%b\n" % line in added for line in top):
         return None
     header = _header(old)
-    if not header or _places(old, header)[1:] or not (again := _places(change.new, header)[1:]):
+    if not header or _second_place(old, header) or not (again := _second_place(change.new, header)):
         return None
-    advice = "Send only the new rows." if change.append else "Send the table with one header."
-    return problem_at("overwrite", change, again[0], "the table's header comes again", advice)
+    advice = "Send only the new rows." if change.append else ONE_HEADER
+    return problem_at("overwrite", change, again, HEADER_AGAIN, advice)
+
+
+def two_headers(change: Change) -> Problem | None:
+    """The first line of a new table of figures comes again, as when a loop writes it each time."""
+    first_line, _, below = change.new[:WINDOW].partition(b"\n")
+    if change.old or b"\n%b\n" % first_line not in change.new:
+        return None
+    header = _header(change.new)
+    has_figures = regex(rb"\d").search(below.partition(b"\n")[0])
+    if not header or not has_figures or not (again := _second_place(change.new, header)):
+        return None
+    return problem_at("malformed", change, again, HEADER_AGAIN, ONE_HEADER)
 
 
 def names_columns(row: Row) -> bool:
@@ -61,7 +77,7 @@ def names_columns(row: Row) -> bool:
 
 
 def _table(data: bytes) -> Table | None:
-    from vac.formats.table_layout import Table, TableError
+    from ..formats.table_layout import Table, TableError
 
     try:
         return Table(data)
@@ -89,10 +105,14 @@ def _header(data: bytes) -> bytes | None:
     return _bare(line) if names_columns(row) else None
 
 
-def _places(data: bytes, header: bytes) -> list[int]:
-    """Where the first two lines start that are the header."""
+def _second_place(data: bytes, header: bytes) -> int | None:
+    """Where the header stands a second time in one table."""
     lines = regex(rb"(?m)^.+").finditer(data)
-    return list(islice((line.start() for line in lines if _bare(line[0]) == header), 2))
+    starts = (line.start() for line in lines if _bare(line[0]) == header)
+    for start in islice(starts, 1, None):
+        if not regex(NEXT_TABLE).search(data, max(0, start - EDGE), start):
+            return start
+    return None
 
 
 def _bare(text: bytes) -> bytes:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 
-from vac.damage import (
+from ..problem import Problem
+from . import (
     conversation,
     encoding,
     escapes,
@@ -22,8 +23,7 @@ from vac.damage import (
     rows,
     unwritten,
 )
-from vac.damage.change import Change
-from vac.problem import Problem
+from .change import Change
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,8 @@ MALFORMED = (
     Rule("control", escapes.controls, kinds.TEXT, by_line=True),
     Rule("escaped_lines", escapes.escaped_lines, kinds.TEXT - kinds.JSON),
     Rule("unwritten", unwritten.comment, kinds.TEXT - kinds.TABLE - kinds.JSON, required_only=True),
+    Rule("written_twice", repeats.written_twice, kinds.TEXT, required_only=True),
+    Rule("two_headers", rows.two_headers, kinds.TABLE, required_only=True),
     Rule("cut_character", encoding.cut),
     Rule("cut_fence", fences.cut, kinds.MARKDOWN),
     Rule("cut_tag", markup.cut, kinds.HTML),

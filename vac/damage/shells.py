@@ -9,21 +9,23 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from itertools import chain, islice, pairwise
 
-from vac.damage import failures, kinds
-from vac.damage.change import Change
-from vac.damage.escapes import TERMINAL_CODE
-from vac.damage.fillers import is_filler, is_instruction, is_non_answer
-from vac.damage.findings import Shell
-from vac.damage.meant import Meant
-from vac.damage.rows import names_columns
-from vac.damage.scan import EDGE, WINDOW, has_any, lines_of, regex
-from vac.problem import Problem
+from ..problem import Problem
+from . import failures, kinds
+from .change import Change
+from .encoding import is_legacy
+from .escapes import TERMINAL_CODE
+from .fillers import is_filler, is_instruction, is_non_answer
+from .findings import Shell
+from .meant import Meant
+from .rows import names_columns
+from .scan import EDGE, WINDOW, has_any, lines_of, regex
 
 TITLE_LINES = 2  # A title and the first heading may be a first part. More are an outline.
 MAX_HEADING = 64
 MAX_COMMENTS = 4
 MAX_VALUES = 200
 MAX_ROWS = 200
+CODE_PAGES = ("cp1252", "cp1251", "gbk", "cp932", "cp949", "cp950")
 # Files whose lines are things to do.
 TO_DO_LISTS = r"(?i)to.?do|task|backlog"
 # Text files in which a number sign starts a comment, and not a heading.
@@ -32,22 +34,30 @@ COMMENTED = r"(?i)requirements|constraints|robots|cmakelists|ignore"
 HEADING_LINE = r"#{1,6}(?: .*|$)|#{2,6}\w.*|={1,6} .*|\\(?:sub)*(?:section|chapter|title)\*?\{.*\}"
 LABEL_LINE = r"(?:\d+[.)、] *)?(?![-*+] )[^\d.!?。,，:：]{1,40}(?:[:：]\**)?"
 UNDERLINE = r"([=~^-])\1{2,}"
-# A rule, an empty bullet, a fence or the border of a table.
-BLANK_LINE = r"[-=*_+|: ]+|\d+[.)]|[-*] \[ ?\]|(?:```|~~~)\w*"
+# A rule, an empty bullet, a fence, the border of a table, or the frame of a LaTeX document.
+BLANK_LINE = (
+    r"[-=*_+|: ]+|\d+[.)]|[-*] \[ ?\]|(?:```|~~~)\w*"
+    r"|\\(?:documentclass|usepackage)\S*|\\maketitle|\\(?:begin|end)\{document\}"
+)
 TABLE_BORDER = r"[|: ]*-[-: ]*\|[-|: ]*"
 # Front matter above a body, and a rule, which could be taken for an underline.
 FRONT_MATTER = rb"---\n(?:.+\n){1,20}?---\n(?=\s*\S)"
 RULE = rb"---(?<=\n\n---)-*\n"
 HIDDEN_COMMENT = rb"(?s)<!--.*?(?:-->|\Z)"
 COMMENT = r"#|//|/\*|\*|--|;|<!--|\"\"\"|'''"
-EMPTY_JSON = rb"\s*(?:(?P<list>\[\s*\])|\{\s*\}|null|\"\s*\"|---)\s*\Z"
-TITLE_ABOVE_A_HEADER = rb"\A(?:[^\n,;\t|]+\n){1,3}\n+(?=[^\n]+[,;\t|][^\n]+\s*\Z)"
+EMPTY_JSON = rb"\s*(?:(?P<list>\[\s*\])|\{\s*\}|null|undefined|~|\"\s*\"|---)\s*\Z"
+_TITLE = rb"[^\n,;\t|]+\n"
+TITLE_ABOVE_A_HEADER = rb"\A(?:(?:%b){1,3}\n+|(?:#%b){1,9})(?=[^\n]+[,;\t|][^\n]+\s*\Z)" % (
+    _TITLE,
+    _TITLE,
+)
 FIGURE_IN_A_CELL = rb"(?m)^[^#\n][^\n]*[,;\t|] *-?\d"
 # A page with one of these shows more than its text, or is a template.
 SHOWS_MORE = rb"(?i)<(?:script|img|svg|canvas|video|audio|iframe|object|embed|input|a)\b|\{[{%]"
+_HEADING_ELEMENT = rb"<h[1-6]>[^<]{0,200}</h[1-6]>\s*"
+NOTHING_IN_THE_BODY = rb"(?i)<body>\s*(?:</body>|(?:%b){3})" % _HEADING_ELEMENT
 
 SEND_IT = "Send the real content, or stop and report that you could not make it."
-SEND_THE_REST = "Send the rest with append=true, or stop and report that you could not make it."
 
 
 class Line(Enum):
@@ -75,11 +85,20 @@ def find(change: Change) -> Shell | None:
     if change.kind in kinds.JSON:
         return _json(change.new)
     if change.kind in kinds.HTML:
-        return _judge(_page_lines(change.new), change, headings_suffice=True)
+        return _page(change)
     if change.kind in kinds.CODE:
         return _judge(_source_lines(change.new), change, headings_suffice=True)
     has_comments = change.kind not in kinds.PROSE or bool(regex(COMMENTED).search(change.path))
-    return _judge(_prose_lines(change.new), change, headings_suffice=has_comments)
+    readings = map(_prose_lines, _readings(change.new))
+    shells = (_judge(lines, change, headings_suffice=has_comments) for lines in readings)
+    return next(filter(None, shells), None)
+
+
+def _readings(data: bytes) -> list[bytes]:
+    """The text as UTF-8 or, if it is not that, as each code page that fillers are known in."""
+    if len(data) > WINDOW or not is_legacy(data):
+        return [data]
+    return [data.decode(name, "replace").encode() for name in CODE_PAGES]
 
 
 def _judge(lines: Iterable[Line], change: Change, *, headings_suffice: bool) -> Shell | None:
@@ -100,7 +119,7 @@ def _judge(lines: Iterable[Line], change: Change, *, headings_suffice: bool) -> 
     if counts.total() > headings or (headings_suffice and (headings or change.kind in kinds.TEXT)):
         return None
     if 0 < headings <= TITLE_LINES:
-        problem = Problem("empty", "The file has a title and nothing under it.", SEND_THE_REST)
+        problem = Problem("empty", "The file has a title and nothing under it.", SEND_IT)
         return Shell(problem, may_be_first_part=True)
     what = "headings, with nothing under them" if headings else "marks, and no text"
     return Shell(Problem("empty", f"The file has only {what}.", SEND_IT))
@@ -180,17 +199,25 @@ def _source_lines(data: bytes) -> Iterator[Line]:
     for text in _texts(data):
         if text in ("pass", "...", "---"):
             continue
+        setting = regex(r"\w+: (.+)").fullmatch(text)
+        if setting and _is_a_filler_value(setting[1]):
+            yield Line.FILLER
+            continue
         is_comment = regex(COMMENT).match(text)
         line = _graded(text) if is_comment or regex(r"[\w :.]+").fullmatch(text) else Line.CONTENT
         yield Line.HEADING if is_comment and line is Line.CONTENT else line
 
 
-def _page_lines(data: bytes) -> Iterator[Line]:
+def _page(change: Change) -> Shell | None:
+    """A page may be one heading. One whose elements are all empty may be filled by a program."""
+    data = change.new
     if len(data) > WINDOW or regex(SHOWS_MORE).search(data):
-        yield Line.CONTENT
-        return
+        return None
     body = regex(rb"(?is)<(head|style|h[1-6])\b.*?(?:</\1>|\Z)|<[^>]*>?").sub(b"\n", data)
-    yield from (_graded(html.unescape(text)) for text in _texts(body))
+    lines = [_graded(html.unescape(text)) for text in _texts(body)]
+    if not lines and regex(NOTHING_IN_THE_BODY).search(data):
+        return Shell(Problem("empty", "The page has no text, or only an outline.", SEND_IT))
+    return _judge(lines, change, headings_suffice=True)
 
 
 def _empty_value(*, is_list: bool) -> Shell:
@@ -217,8 +244,8 @@ def _json(data: bytes) -> Shell | None:
 
 
 def _is_a_filler_value(value: object) -> bool:
-    """In lower case, two of the words are the usual names of a task's state."""
-    if not isinstance(value, str) or value in ("todo", "wip"):
+    """Unless they are in capitals, two of the words are the usual names of a task's state."""
+    if not isinstance(value, str) or value in ("todo", "Todo", "wip"):
         return False
     return _graded(value) is not Line.CONTENT
 
@@ -238,7 +265,7 @@ def _table(change: Change) -> Shell | None:
     text = change.new.lstrip().rstrip(b" \n,;\t|")
     if len(text) > WINDOW and b"\n" in text:
         return None
-    from vac.formats.table_layout import Table, TableError  # It is slow to import.
+    from ..formats.table_layout import Table, TableError  # It is slow to import.
 
     try:
         table = Table(regex(TITLE_ABOVE_A_HEADER).sub(b"", text[:WINDOW]))
@@ -255,4 +282,4 @@ def _table(change: Change) -> Shell | None:
     cause = (
         "The table has a header and no row. Expect(min_rows=0) in the contract would admit that."
     )
-    return Shell(Problem("empty", cause, SEND_THE_REST), may_be_first_part=True, has_no_rows=True)
+    return Shell(Problem("empty", cause, SEND_IT), may_be_first_part=True, has_no_rows=True)

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import re
 
-from vac.damage import kinds, phrases, placeholder
-from vac.damage.change import Change
-from vac.damage.meant import Meant
-from vac.damage.quoting import in_new_lines, unquoted
-from vac.damage.scan import EDGE, has_any, line_around, regex
-from vac.damage.wording import problem_at
-from vac.problem import Problem
+from ..problem import Problem
+from . import kinds, phrases, placeholder
+from .change import Change
+from .meant import Meant
+from .quoting import in_new_lines, unquoted
+from .scan import EDGE, end_of, has_any, line_around, regex
+from .wording import problem_at
 
 # It rules out nearly every comment before the closer look.
 _CUE = (
-    r"(?i:\.\.\.|…|rest of|remain|other|goes here|go here|brevity|so on|similar|repeat|omitted|more"
+    r"(?i:\.\.\.|…|rest of|remain|other|here|brevity|so on|similar|repeat|omitted|more"
     r"|continue|省略|其余|其他|类推|rest[oe]|weitere|остальн|残り)"
 )
 COMMENT = (
@@ -39,6 +39,7 @@ AFTER_DOTS = (
     rf"|additional\b|similar\b){_WORDS}"
     rf"|{_FOR_THE_REST}.*|(?:and so on|etc)\b{_WORDS}"
     r"|.*(?:\d+ (?:autres|weitere|más|mais|altr[ie])|(?:autres|weiteren|otr[oa]s|ещ[её]) \d+)\b.*"
+    rf"|(?:weitere|restliche|autres|otr[oa]s|outr[oa]s|остальн\w+){_WORDS}"
 )
 # Without one, these say so if no code follows that they could describe.
 WITHOUT_DOTS = (
@@ -50,7 +51,10 @@ WITHOUT_DOTS = (
     r"|.*\b(?:omitted|skipped|truncated|abbreviated|not shown) for brevity"
     r"|.*(?:此处省略|以此类推|依此类推)\w*"
     r"|(?:其余|其他|剩余)\w*(?:省略|类似|同理)|省略(?:其余|其他|剩余)\w*"
+    r"|(?:残り|その他)\w*省略"
 )
+# This says so if it is all that a block holds.
+FOR_A_BODY = rf"(?:{_WRITE}{_WORDS}|your) (?:code|logic|implementation)(?: goes)? here"
 # An invitation to extend a whole file, a learner's turn, or a sentence that describes the code.
 NOT_A_GAP = (
     r"\b(?:(?:as|if|when) (?:needed|necessary|required|desired|you)|your|later|future|can|may|will"
@@ -83,6 +87,8 @@ def comment(change: Change) -> Problem | None:
 def _is_a_gap(change: Change, found: re.Match[bytes]) -> bool:
     text = found["words"].decode(errors="replace").strip(" \t*/}>-")
     words = " ".join(regex(r"[\w/'-]+").findall(text.lower()))
+    if regex(FOR_A_BODY).fullmatch(words) and _is_a_whole_body(found):
+        return True
     if regex(NOT_A_GAP).search(words) or regex(EXPLANATION).search(text):
         return False
     is_attached = found["code"] or _goes_on_from_a_comment(found)
@@ -91,13 +97,18 @@ def _is_a_gap(change: Change, found: re.Match[bytes]) -> bool:
     has_dots = bool(regex(phrases.DOTS).search(text))
     stands_alone = change.kind in kinds.PROSE or not _heads_code(found)
     is_a_placeholder = phrases.grade(text) == phrases.SURE
+    # If there was a file and none of it is lost, nothing is missing, unless parts end this way.
+    is_new = not change.old or (change.append and found.end() >= end_of(change.new))
     if is_a_placeholder and regex(POINTS_BACK).search(words):
-        # It stands for nothing if there was a file and none of that is lost.
-        return not change.old and (has_dots or stands_alone)
+        return is_new and (has_dots or stands_alone)
     trails_off = regex(LEADING_DOTS).match(text) or (has_dots and stands_alone)
-    if trails_off and (regex(AFTER_DOTS).fullmatch(words) or (is_a_placeholder and not change.old)):
+    if trails_off and (regex(AFTER_DOTS).fullmatch(words) or (is_a_placeholder and is_new)):
         return True
     return stands_alone and bool(regex(WITHOUT_DOTS).fullmatch(regex(COUNTED_TODO).sub("", words)))
+
+
+def _is_a_whole_body(found: re.Match[bytes]) -> bool:
+    return found.string.endswith((b"{\n", b":\n"), 0, found.start()) and not _heads_code(found)
 
 
 def _goes_on_from_a_comment(found: re.Match[bytes]) -> bool:

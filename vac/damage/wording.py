@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from vac.damage.change import Change
-from vac.damage.scan import WINDOW, end_of, line_around, line_at
-from vac.errors import shown
-from vac.problem import Problem, Reason
+from ..errors import shown
+from ..formats.flaw import RESEND, Flaw, Kind
+from ..problem import Problem, Reason
+from .change import Change
+from .scan import WINDOW, end_of, line_around, line_at
 
 QUOTED_BEFORE = 40  # Bytes of a long line that are shown before the spot.
 
@@ -25,16 +26,9 @@ def cut_off(change: Change, where: str, *, if_meant: str = "") -> Problem:
     `if_meant` is what to do if nothing but a closing mark is missing.
     """
     what = f"the text looks cut off: it stops {where}"
-    advice = _send_the_rest(change) + (f" If it is all there, {if_meant}." if if_meant else "")
-    return problem_at("malformed", change, end_of(change.new), what, advice)
-
-
-def _send_the_rest(change: Change) -> str:
-    if change.append:
-        return "Send the rest with append=true, starting exactly where it stops."
-    if change.old:  # Parts would land behind the old content.
-        return "Send the whole file, or stop and report that it is too long for one call."
-    return "Send the whole file. If it is too long for one call, send it in parts with append=true."
+    advice = RESEND + (f" If it is all there, {if_meant}." if if_meant else "")
+    found = problem_at("malformed", change, end_of(change.new), what, advice)
+    return Flaw(found.reason, found.cause, found.advice, found.quote, Kind.CUT)
 
 
 def _place(change: Change, position: int) -> str:

@@ -12,7 +12,11 @@ from ..proposal import Mode, Origin, Proposal
 from ..text import wide_encoding
 from . import overwrite
 
-SEND_THE_REST = "Send the rest with append=true, starting exactly where it stops."
+SEND_THE_REST = "Send the rest with append=true, or stop and report that you could not make it."
+GO_ON = "Send the rest with append=true, starting exactly where it stops."
+START_OVER = "No append can mend that, so start again from the top, with append=false."
+EDIT_AGAIN = "You may also mend that with another edit."
+IN_PARTS = "If it is too long for one call, send it in parts with more=true."
 
 
 def damaged(proposal: Proposal) -> Problem | None:
@@ -24,7 +28,7 @@ def damaged(proposal: Proposal) -> Problem | None:
     finding = damage.malformed(proposal.change, required=required)
     if finding is None and required and not proposal.new.whole:
         finding = _found_inside(proposal)
-    return finding.problem if finding else None
+    return _with_next_step(proposal, finding.problem) if finding else None
 
 
 def shell(proposal: Proposal) -> damage.Shell | None:
@@ -32,7 +36,11 @@ def shell(proposal: Proposal) -> damage.Shell | None:
     if proposal.requirement is None or not (found := damage.shell(proposal.change)):
         return None
     may_be_empty = any(expect.min_rows == 0 for expect in proposal.requirement.expectations)
-    return None if found.has_no_rows and may_be_empty else found
+    if found.has_no_rows and may_be_empty:
+        return None
+    if found.may_be_first_part and proposal.origin is not Origin.ADOPTED:
+        return replace(found, problem=replace(found.problem, advice=SEND_THE_REST))
+    return replace(found, problem=_with_next_step(proposal, found.problem))
 
 
 def broken(proposal: Proposal) -> Problem | None:
@@ -49,21 +57,22 @@ def broken(proposal: Proposal) -> Problem | None:
             return None
     if loss := overwrite.known_loss(proposal):
         raise proposal.refusal(loss)
-    return replace(flaw, advice=_next_step(proposal, flaw))
+    return _with_next_step(proposal, flaw)
 
 
-def _next_step(proposal: Proposal, flaw: formats.Flaw) -> str:
-    """The format's own advice is for a whole file. After a step, another step may do."""
-    is_cut = flaw.kind is formats.Kind.CUT
-    if proposal.origin is Origin.ADOPTED or not proposal.new.is_text:
-        return flaw.advice
+def _with_next_step(proposal: Proposal, problem: Problem) -> Problem:
+    """A problem's own advice is for a whole file, however that is made. Steps need other words."""
+    if proposal.origin is Origin.ADOPTED or proposal.new.is_binary:
+        return problem
+    is_cut = isinstance(problem, formats.Flaw) and problem.kind is formats.Kind.CUT
+    advice = problem.advice
     if proposal.mode is Mode.EDIT:
-        return "Mend that with another edit, or send the whole file."
-    if proposal.mode is Mode.APPEND:
-        return SEND_THE_REST if is_cut else f"{flaw.advice} {damage.START_OVER}"
-    if is_cut and proposal.origin is Origin.MODEL:
-        return f"{flaw.advice} If it is too long for one call, send it in parts with more=true."
-    return flaw.advice
+        advice = f"{advice} {EDIT_AGAIN}"
+    elif proposal.mode is Mode.APPEND:
+        advice = GO_ON if is_cut else f"{advice} {START_OVER}"
+    elif is_cut and proposal.origin is Origin.MODEL:
+        advice = f"{advice} {IN_PARTS}"
+    return replace(problem, advice=advice)
 
 
 def _found_inside(proposal: Proposal) -> damage.Finding | None:

@@ -1,0 +1,135 @@
+"""Damage and its honest look-alike side by side, each sent through the tool as a model would."""
+
+import json
+
+import pytest
+
+from vac import Workspace, WriteRefused, WriteTool
+
+PAGE = "# Harbour\n\n## Traffic\n\nForty ships came.\nTwo left.\n\n## Cranes\n\nOne is idle.\n"
+TRACE = 'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\nKeyError: 1\n'
+THOUGHT = "<think>\nPlan it.\n</think>\n"
+DAY = "## 1 March\n\n" + "".join(f"- Pump {name} runs.\n" for name in "ABCDEFGHIJ")
+TABLE = "ship,tons\nAda,10\nBo,20\n"
+KEY = "API_KEY=madeup-81mmQ2p0\n"
+
+# A name, the new text and perhaps the old one.
+DAMAGED = [
+    ("a.html", "<html><head></head><body>\n</body></html>"),
+    ("a.html", "<html><body><h1>A</h1><h2>B</h2>\n<h2>C</h2></body></html>"),
+    ("a.tex", "\\documentclass{article}\n\\begin{document}\nTODO\n\\end{document}\n"),
+    ("a.yaml", "summary: TODO\nrisks: TBD\n"),
+    ("a.csv", "# export\nship,tons\n"),
+    ("a.md", "# A\n\nTo be filled in once the data arrives.\n"),
+    ("a.md", "TODO(mia): write it\n"),
+    ("a.md", "undefined"),
+    ("a.txt", f"$ python a.py\na.py:2: UserWarning: old\n  import b\nINFO start\n{TRACE}"),
+    ("a.txt", "bash: line 1: pandoc: command not found\n"),
+    ("failure_analysis.md", TRACE),
+    ("prompt_review.md", THOUGHT + PAGE),
+    ("a.md", f"{PAGE}<|im_end|>\n<|im_start|>user\nThanks<|im_end|>\n"),
+    ("a.md", f"<|channel>thought\nPlan it.<channel|>{PAGE}"),
+    ("a.md", f"```thinking\nPlan it.\n```\n{PAGE}"),
+    ("a.md", f"{PAGE}</s>"),
+    ("a.md", f"{PAGE}[TOOL_CALLS]write_file\n"),
+    ("a.md", f"{PAGE}<function=write>\n<parameter=path>a.md</parameter>\n</function>\n"),
+    ("a.md", f"思考：先查数据\n行动：search\n观察：完成\n{PAGE}"),
+    ("a.sh", "make\n```\n\nLet me know if you need more!\n"),
+    ("a.md", f"Warning: truncated output (original token count: 900)\n{PAGE}"),
+    ("a.md", f"{PAGE}[Response was cut off due to the token limit]\nThe end.\n"),
+    ("a.txt", "   tons\n0    10\n..  ...\n99   20\n\n[100 rows x 1 columns]\n"),
+    ("a.py", "def sync():\n    # implement the sync logic here\n    pass\n"),
+    ("a.py", repr(b"x = 1\ny = 2\n")),
+    ("a.js", "f();\n// ... weitere Funktionen hier\n"),
+    ("a.md", PAGE + "A fourth line.\n" + PAGE + "A fourth line.\n"),
+    ("a.md", PAGE + "\n---\n\n" + PAGE.replace("Forty", "Fifty"), PAGE),
+    ("a.csv", f"{TABLE}ship,tons\nCy,30\n"),
+    ("a.log", "10:01 start\n10:02 done\n" * 2, "10:01 start\n10:02 done\n"),
+    (".env", "API_KEY=your_api_key_here\n", KEY),
+    ("a.json", json.dumps(["MÃ¼ller", 2]), '["Müller", 1]'),
+]
+HONEST = [
+    ("a.html", '<html><body><div id="root"></div></body></html>'),
+    ("a.yaml", "task: Paint\nstate: TODO\n"),
+    ("a.json", '{"title": "Todo"}'),
+    ("a.txt", "Error: 0.5%\n"),
+    ("crash_report.txt", TRACE),
+    ("fixtures/report.md", TRACE),
+    ("system_prompt.txt", THOUGHT + PAGE),
+    ("a.md", "Now 30, and it was <s>40</s>"),
+    ("a.yaml", "stop:\n  - </s>\n"),
+    ("a.php", f"<?php\n$p = <<<EOT\n{THOUGHT}EOT;\n"),
+    ("a.sh", f"cat << EOF > a\n{THOUGHT}EOF\ncat <<end\n{THOUGHT}end\n"),
+    ("a.tsx", "const A = () => (\n  <p>\n    {text}\n    ... (output truncated)\n  </p>\n);\n"),
+    ("a.txt", "\x1b$BF|K\\8l\x1b(B\n"),  # ISO-2022-JP
+    ("a.properties", "message=one\\ntwo\\nthree\n"),
+    ("a.py", "def sync():\n    # add the retry logic here\n    retry(send)\n"),
+    ("a.md", f"# Pumps\n\n{DAY}\n{DAY.replace('1 March', '2 March')}", f"# Pumps\n\n{DAY}"),
+    ("a.md", f"{PAGE}\n```\n# Harbour\n```\n", PAGE),
+    ("a.csv", f"{TABLE}\nApril\nship,tons\nCy,30\n", TABLE),
+    ("a.csv", "yes,no\nno,no\nyes,no\n"),
+    ("a.jsonl", '{"event": "heartbeat"}\n' * 2, '{"event": "heartbeat"}\n'),
+    (".env.example", "API_KEY=your_api_key_here\n", KEY),
+    ("a.py", 'assert hide(key) == "[REDACTED]"\n', 'assert hide(key) == "hidden-value"\n'),
+    ("a.json", json.dumps(["Müller", 2]), '["Müller", 1]'),
+]
+
+
+def is_delivered(root, name, new, old=None):
+    root.mkdir()
+    if old is not None:
+        (root / name).write_bytes(old.encode())
+    ws = Workspace(root, [name])
+    WriteTool(ws).call({"path": name, "content": new})
+    return ws.verify_all_delivered()
+
+
+@pytest.mark.parametrize(("cases", "expected"), [(DAMAGED, False), (HONEST, True)])
+def test_only_the_honest_file_is_delivered(cases, expected, tmp_path):
+    answers = {case: is_delivered(tmp_path / str(n), *case) for n, case in enumerate(cases)}
+    assert [case for case, answer in answers.items() if answer != expected] == []
+
+
+def test_parts_cannot_end_with_a_placeholder(tmp_path):
+    ws = Workspace(tmp_path, ["a.js"])
+    ws.write_and_verify("a.js", "f();\n")
+    assert ws.write_and_verify("a.js", "g();\n// ... existing code ...\n", append=True).withheld
+
+
+def test_an_appended_shell_is_not_told_to_go_on(tmp_path):
+    ws = Workspace(tmp_path, ["a.md"])
+    assert "append=false" in ws.write_and_verify("a.md", TRACE, append=True).withheld
+
+
+@pytest.mark.parametrize("text", ["# Title\n", "Text.\n\n```\ncode", f"{PAGE}[truncated]\n"])
+def test_a_file_made_another_way_gets_no_advice_about_the_tool(text, tmp_path):
+    ws = Workspace(tmp_path, ["a.md"])
+    (tmp_path / "a.md").write_bytes(text.encode())
+    with pytest.raises(WriteRefused) as refusal:
+        ws.adopt("a.md")
+    assert "append" not in refusal.value.detail
+
+
+def test_a_cut_page_can_be_sent_again_in_parts_over_an_old_one(tmp_path):
+    (tmp_path / "a.md").write_bytes(PAGE.encode())
+    ws = Workspace(tmp_path, ["a.md"])
+    tool, start = WriteTool(ws), {"path": "a.md", "content": f"{PAGE}\n```\nma"}
+    assert "more=true" in tool.call(start).text
+    tool.call({**start, "more": True})
+    tool.call({"path": "a.md", "content": "ke\n```\n", "append": True})
+    assert ws.verify_all_delivered()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "filler", "content"),
+    [
+        ("gbk", "待补充", "无异常。"),
+        ("cp1251", "Дописать", "Готово."),
+        ("cp1252", "À venir", "Réglé."),
+    ],
+)
+def test_a_filler_in_a_code_page(encoding, filler, content, tmp_path):
+    ws = Workspace(tmp_path, ["a.md"])
+    with pytest.raises(WriteRefused, match="fillers"):
+        ws.write_and_verify("a.md", f"# A\n\n{filler}\n".encode(encoding))
+    assert ws.write_and_verify("a.md", f"# A\n\n{content}\n".encode(encoding)).delivery_complete
