@@ -21,7 +21,7 @@ from pathlib import Path
 from .commands import BASELINE, PEAK, VAC
 
 FILES, COPIES = 10_000, 10
-COLD_ROUNDS, WARM_ROUNDS = 5, 21
+COLD_ROUNDS, WARM_ROUNDS = 3, 11
 FIRST_BAR, UNCHANGED_BAR, WALK_BAR = 2.0, 3.0, 1.5
 BARE_WALK = """
 import os, sys

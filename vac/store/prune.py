@@ -26,15 +26,17 @@ UNENDED_TASKS = 4  # Such a task was cut short, or is a conversation's that is s
 
 def prune(ledger: Ledger, room: int, latest_tree: str) -> None:
     """Leave at most `room` bytes beside what is spared."""
-    sizes = ledger.contents.sizes()
     log_sizes = {log_id: ledger.size_of_log(log_id) + 2 * BLOCK for log_id in ledger.past_ids()}
+    current = ledger.events(earlier=False)
+    if not log_sizes and len(current) == 1:
+        return  # All that is here is the first task's tree, however large.
+    sizes = ledger.contents.sizes()
     if sum(sizes.values()) + sum(log_sizes.values()) <= room:
         return
     live = _Live(ledger, sizes)
     live.spare(latest_tree)
     for version in _last_good_versions(ledger):
         live.spare(version)
-    current = ledger.events(earlier=False)
     for item in _essentials(current):
         live.spare(item)
     spared_logs = _spare_latest_tasks(ledger, live)
