@@ -29,7 +29,7 @@ class Past:
         ):
             self._last_write = None  # Another process has written since.
         self._watched: Content | None = None  # a file that is not required, as sealing found it
-        held = self._last_write.content if self._last_write else None
+        held = self._last_write.content if self._last_write else self._original_in_memory()
         is_held = held and on_disk and on_disk.whole and held.data == on_disk.data
         self.on_disk = held if is_held else on_disk  # The held one has its figures taken already.
 
@@ -90,6 +90,13 @@ class Past:
         if receipt is None or receipt.withheld:
             return False
         return receipt.path == self._slot.path and self._holds(receipt.sha256)
+
+    def _original_in_memory(self) -> Content | None:
+        found, store = self._found(), self._session.store
+        if store.durable or found is None or found.version is None:
+            return None
+        original = store.original(found.version)
+        return original if original.whole else None
 
     def _as_watched(self) -> Content | None:
         if self._task is None or self._slot.name or not self._task.seal.tree:
