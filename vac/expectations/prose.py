@@ -51,7 +51,9 @@ def lacks(expect: Expect, proposal: Proposal) -> Problem | None:
 
 def headings(expect: Expect, proposal: Proposal) -> Problem | None:
     """The file has each heading, at any level and in any letter case, with something under it."""
-    sections = _sections(_searchable(proposal.new, expect.headings))
+    sections = _sections(
+        _searchable(proposal.new, expect.headings), {*map(_title, expect.headings)}
+    )
     absent = [repr(title) for title in expect.headings if _title(title) not in sections]
     if absent:
         cause = f"The file lacks the heading {listing(absent)}."
@@ -69,17 +71,24 @@ def _searchable(content: Content, sought: Sequence[str]) -> str:
     return text_of(content)
 
 
-def _sections(text: str) -> dict[str, bool]:
-    """Map each heading to whether more than fillers stands under it, its subsections included."""
+def _sections(text: str, wanted: set[str]) -> dict[str, bool]:
+    """Map each wanted heading to whether more than fillers stands in it or in its subsections."""
     filled: dict[str, bool] = {}
-    above: list[tuple[int, str]] = []
+    above: list[tuple[int, str]] = []  # the wanted headings that still wait for some content
     for level, line in _outline(text):
         if level != BODY:
-            above = [*(each for each in above if each[0] < level), (level, _title(line))]
-            filled.setdefault(above[-1][1], False)
-        elif any(map(str.isalnum, line)) and not (is_filler(line) or is_instruction(line)):
+            above = [each for each in above if each[0] < level]
+            if (title := _title(line)) in wanted:
+                above.append((level, title))
+                filled.setdefault(title, False)
+        elif above and _has_content(line):
             filled.update((title, True) for _, title in above)
+            above = []
     return filled
+
+
+def _has_content(line: str) -> bool:
+    return any(map(str.isalnum, line)) and not (is_filler(line) or is_instruction(line))
 
 
 def _outline(text: str) -> Iterator[tuple[int, str]]:

@@ -210,6 +210,8 @@ def find_separator(lines: list[str]) -> str:
         return NO_SEPARATOR  # One column, perhaps with decimal commas.
     best, most = NO_SEPARATOR, 0
     for separator in SEPARATORS:
+        if not any(separator in line for line in lines):
+            continue
         rows = _sample(lines, separator)
         count, _ = commonest_width(rows)
         first = next((at for at, row in enumerate(rows) if len(row.cells) > 1), 0)

@@ -30,7 +30,8 @@ def pdf(source: Source) -> None:
     body, mark, rest = source.tail(MIB).rstrip(b"\0 \t\r\n").rpartition(PDF_END)
     if not mark or len(rest) > PDF_SLACK or PDF_UPDATE.match(rest):
         raise Fault(Kind.CUT, "it does not end with %%EOF")
-    if not re.search(rb"\d\s+obj\b", head) or not re.search(rb"trailer|startxref", body):
+    has_trailer = body.rfind(b"startxref") >= 0 or b"trailer" in body
+    if not re.search(rb"\d\s+obj\b", head) or not has_trailer:
         raise Fault(Kind.INVALID, "it has no objects, or no trailer")
 
 
