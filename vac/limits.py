@@ -12,6 +12,7 @@ class Limits:
     Attributes:
         file_in_memory: A file of more bytes than this is read in pieces.
         versions_in_memory: How many bytes of earlier versions are held to compare with.
+        large_write: A write of more bytes than this is hashed in a second thread.
         parallel_audit: An audit of more bytes than this hashes in several threads.
         quick_audit_files: Once a task is complete, a further write audits it again only if it has
             at most this many files,
@@ -33,6 +34,7 @@ class Limits:
 
     file_in_memory: int = 16 * MIB
     versions_in_memory: int = 64 * MIB
+    large_write: int = MIB
     parallel_audit: int = 16 * MIB
     quick_audit_files: int = 32
     quick_audit_bytes: int = 8 * MIB

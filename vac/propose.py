@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from . import edits
+from . import edits, shortcuts
 from .audit import is_shadowed
 from .baseline import Past
 from .content import EDGE, Content
@@ -65,7 +65,7 @@ def propose(request: Request, slot: Slot, file: LockedFile, session: Session) ->
         new = _appended(old, sent, slot.path, session.rules.max_bytes)
     else:
         new = sent
-    return Proposal(
+    proposal = Proposal(
         slot=slot,
         new=new,
         old=old,
@@ -79,6 +79,9 @@ def propose(request: Request, slot: Slot, file: LockedFile, session: Session) ->
         obstacle=obstacle,
         may_quote=may_quote,
     )
+    if new.size > session.limits.large_write and request.origin is not Origin.PREVIEW:
+        shortcuts.take_figures_early(proposal)
+    return proposal
 
 
 def _adoption(slot: Slot, file: LockedFile, session: Session) -> Proposal:
@@ -142,8 +145,10 @@ def _old_file(
     """Return the file that is there, and why it cannot be replaced, if so."""
     if not file.open():
         return None, None
+    hold = max(session.limits.file_in_memory, session.rules.max_bytes)
+    last_write = session.recent.get(file.path)
     try:
-        old = file.read(max(session.limits.file_in_memory, session.rules.max_bytes))
+        old = file.read(hold, likely=last_write.content if last_write else None)
     except OSError as error:
         if session.rules.locks:
             raise WriteRefused.of(file.path, UNREADABLE) from error

@@ -170,7 +170,7 @@ def _count(pattern: bytes, data: bytes) -> Counter[bytes]:
     """Count the runs that `pattern` matches, in the lines that are not ASCII or have a "?"."""
     counts: Counter[bytes] = Counter()
     for _, window in windows(data):
-        lines = [line for line in window.split(b"\n") if ord("?") in line or not line.isascii()]
+        lines = [line for line in window.split(b"\n") if not line.isascii() or b"?" in line]
         counts.update(b" ".join(lines).translate(_blanking_all_but(pattern)).split())
     return counts
 

@@ -35,11 +35,11 @@ ONCE = "Send the whole file with each part once."
 def doubled(change: Change) -> Problem | None:
     """Other entries of the same form may share many lines with the first, but not all of them."""
     old, new = change.old or b"", change.new
-    if len(new) <= len(old) or _adds_an_entry(change):
+    if len(new) <= len(old):
         return None
     finders = (_exact_copy, _edited_copy, _start_again, _title_again, _part_again)
     copy = next(filter(None, (find(change) for find in finders)), None)
-    if not copy:
+    if not copy or _adds_an_entry(change):
         return None
     advice = (
         "Append only what is new, or send the whole file, once, and not as an append."

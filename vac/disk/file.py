@@ -86,11 +86,18 @@ class LockedFile:
             raise WriteRefused("invalid", self.path, MOVED)
         return True
 
-    def read(self, hold: int) -> Content:
-        """The file that `open` found; only its ends if it is over `hold` bytes."""
+    def read(self, hold: int, likely: Content | None = None) -> Content:
+        """The file that `open` found; only its ends if it is over `hold` bytes.
+
+        If it has the bytes of `likely`, that is returned, and they are not held a second time.
+        """
         assert self.stat is not None
         folder = self._folders[-1]
         self._fd = os.open(folder.at(self._name), READ, dir_fd=folder.fd)
+        if likely and likely.size == self.stat.st_size:
+            if _has_exactly(self._fd, likely.pieces()):
+                return likely
+            os.lseek(self._fd, 0, os.SEEK_SET)
         return read(self._fd, self.full, self.stat.st_size, hold)
 
     @property
@@ -206,9 +213,7 @@ class LockedFile:
     def _read_back(self, pieces: Pieces) -> None:
         fd = os.open(self.full, READ)
         try:
-            # Unlike ==, startswith compares a memoryview at the speed of memcmp.
-            same = all(read_exactly(fd, len(piece)).startswith(piece) for piece in pieces)
-            if not same or os.read(fd, 1):
+            if not _has_exactly(fd, pieces):
                 raise OSError(errno.EIO, "the path returned other bytes than were written")
         finally:
             close(fd)
@@ -289,6 +294,13 @@ def read_exactly(fd: int, size: int) -> bytes:
     """Read `size` bytes, or fewer if the file ends first."""
     data = os.read(fd, size)
     return data if len(data) == size else b"".join([data, *chunks(fd, size - len(data))])
+
+
+def _has_exactly(fd: int, pieces: Pieces) -> bool:
+    """Read to the end of `fd`, and say whether it gave these bytes and no more."""
+    # Unlike ==, startswith compares a memoryview at the speed of memcmp.
+    same = all(read_exactly(fd, len(piece)).startswith(piece) for piece in pieces)
+    return same and not os.read(fd, 1)
 
 
 def write(fd: int, data: bytes | memoryview) -> None:
