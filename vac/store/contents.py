@@ -29,15 +29,16 @@ PRIVATE_FOLDER, PRIVATE_FILE = 0o700, 0o600
 BLOCK = 4096  # The least that a file takes on most disks.
 
 # With TRUNCATE and FULL, a commit is durable without a sync of the folder. Hashes land all over
-# the index, so the cache (in KiB) has room for that of a large tree.
+# the index, so the cache (in KiB) has room for that of a large tree. It is counted in pages,
+# whose size therefore comes first.
 SETTINGS = """
+PRAGMA page_size = 16384;
 PRAGMA journal_mode = TRUNCATE;
 PRAGMA synchronous = FULL;
 PRAGMA secure_delete = OFF;
 PRAGMA cache_size = -24000;
 """
 SCHEMA = """
-PRAGMA page_size = 16384;
 PRAGMA auto_vacuum = INCREMENTAL;
 CREATE TABLE IF NOT EXISTS contents (sha256 TEXT PRIMARY KEY, data BLOB NOT NULL);
 """
