@@ -14,7 +14,7 @@ from contextlib import closing, contextmanager
 from itertools import chain
 
 from .flaw import Fault, Kind
-from .source import Source
+from .source import CHUNK, Source
 from .table_layout import SEPARATORS, find_separator
 
 SAMPLE = 2**15
@@ -75,23 +75,25 @@ def table(source: Source) -> None:
 
 def _last_lines(source: Source, separator: str) -> Source:
     """The end of a long table, if it surely starts with a row. Otherwise the whole table."""
-    limits = source.limits
-    if source.size > min(limits.file_in_memory, limits.line_characters):
+    _, *lines = source.tail(CHUNK).rsplit(b"\n", LAST_ROWS + 1)
+    if len(lines) <= LAST_ROWS or not json.detect_encoding(source.head(4)).startswith("utf-8"):
         return source
-    data = source.head(source.size)
-    start = len(data)
-    for _ in range(LAST_ROWS + 1):
-        start = data.rfind(b"\n", 0, start)
-        if start < 0:
-            return source
-    # A quotation mark behind an ordinary character may close a field, but never opens one.
-    quote = data.rfind(b'"', 0, start)
-    may_be_open = quote >= 0 and (
-        quote <= len(BOM_UTF8) or chr(data[quote - 1]) in f'{separator}" \r\n'
-    )
-    if may_be_open or not json.detect_encoding(data).startswith("utf-8"):
+    end = b"\n".join(lines)
+    if _may_be_in_quotes(source, source.size - len(end), separator):
         return source
-    return Source(source.path, io.BytesIO(data[start + 1 :]), limits=limits)
+    return Source(source.path, io.BytesIO(end), limits=source.limits)
+
+
+def _may_be_in_quotes(source: Source, position: int, separator: str) -> bool:
+    """A quotation mark behind an ordinary character may close a field, but never opens one."""
+    for end in range(position, 0, -CHUNK):
+        start = source.stream.seek(max(0, end - CHUNK))
+        if (offset := source.stream.read(end - start).rfind(b'"')) >= 0:
+            if start + offset <= len(BOM_UTF8):
+                return True
+            source.stream.seek(start + offset - 1)
+            return source.stream.read(1) in f'{separator}" \r\n'.encode()
+    return False
 
 
 def _last_rows(source: Source, separator: str) -> tuple[list[list[str]], bool, int]:
