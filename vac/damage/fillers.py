@@ -69,8 +69,8 @@ def is_filler(text: str) -> bool:
         return "..." in text or "???" in text
     if regex(FIELD).fullmatch(text.strip("-*_ .")) or _is_one_filler(words):
         return True
-    parts = map(_undressed, regex(r"[.:;,。—–(]| - ").split(words))
-    return all(_is_one_filler(part) for part in parts if part)
+    parts = regex(r"[.:;,。—–(]| - ").split(words)
+    return len(parts) > 1 and all(map(_is_one_filler, filter(None, map(_undressed, parts))))
 
 
 def is_instruction(text: str) -> bool:

@@ -167,7 +167,7 @@ def _shown(data: bytes) -> bytes:
         return data
     if front_matter := regex(FRONT_MATTER).match(data):
         data = data[front_matter.end() :]
-    if b"---\n" in data:
+    if b"\n\n---" in data:
         data = regex(RULE).sub(b"", data)
     return regex(HIDDEN_COMMENT).sub(b"...", data) if has_any(data, [b"<!--"]) else data
 
