@@ -143,3 +143,10 @@ def test_verdicts(state, outcomes):
         assert judge_3state(verdict) is verdict
     pytest.raises(dataclasses.FrozenInstanceError, setattr, verdict, "state", "passed")
     pytest.raises(ValueError, Verdict, "fine")
+
+
+def test_with_watch_a_write_does_not_audit_ever_more_files(root):
+    ws = Workspace(root, ["a.md"], allow=["*"], watch=True, limits=Limits(quick_audit_files=2))
+    receipts = [ws.write_and_verify(f"{name}.md", f"About {name}.\n") for name in "abc"]
+    assert [receipt.delivery_complete for receipt in receipts] == [True, True, False]
+    assert ws.end_task()

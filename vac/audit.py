@@ -140,9 +140,12 @@ def is_affordable(task: Task, fresh: Written | None, limits: Limits) -> bool:
         return False
     if not all(deliveries):
         return False  # A name has no receipt, so the answer is known.
-    files = sum(map(len, deliveries)) + len(task.seal.protected)
-    size = sum(each.bytes for each in _receipts(task) if each is not fresh)
-    return files <= limits.quick_audit_files and size <= limits.quick_audit_bytes
+    # With `watch`, the audit reads every file that the task wrote, required or not.
+    written = len(task.receipts) if task.rules.watch else sum(map(len, deliveries))
+    if written + len(task.seal.protected) > limits.quick_audit_files:
+        return False
+    receipts = task.receipts.values() if task.rules.watch else _receipts(task)
+    return sum(each.bytes for each in receipts if each is not fresh) <= limits.quick_audit_bytes
 
 
 def is_shadowed(root: str, contract: Contract, name: str, real: str) -> bool:
