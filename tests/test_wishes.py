@@ -15,7 +15,8 @@ def test_a_pattern_needs_fresh_matches_and_all_of_them_must_pass(root, ledger):
     put(root / "out/old.md", "Last night's.\n")
     ws = Workspace(root, {"out/*.md": Expect(min_files=2, contains=["25"])}, ledger=ledger)
     assert ws.delivery_state()["missing"] == ["out/*.md"]
-    for path in "out/*.md", "out/deep/a.md", "a.md":
+    assert not ws.admits("out/*.md")
+    for path in "out/deep/a.md", "a.md":
         with refused("delivery", root):
             ws.write_and_verify(path, TEXT)
     assert not ws.write_and_verify("out/a.md", TEXT).delivery_complete
