@@ -13,6 +13,7 @@ from kit import MEMORY_DISK, put, rows
 from vac import Workspace, WriteRefused, WriteTool
 from vac.cli import main
 from vac.hosts import hook
+from vac.hosts.hook.protocol import HookEvent
 from vac.hosts.mcp import Follower
 from vac.hosts.orders import Orders
 
@@ -77,7 +78,7 @@ def test_write_preview_adopt_and_hook_agree(name, harm, has_old, min_lines, enco
         if encoding == "utf-8":
             write = {"tool_name": "Write", "tool_input": {"file_path": name, "content": text}}
             event = {"hook_event_name": "PreToolUse", "cwd": str(root), **write}
-            answer = hook.answer(Orders(root, ledger), event)
+            answer = hook.answer(Orders(root, ledger), HookEvent(event), " ".join)
             assert bool(answer.objection) == bool(previewed)
             assert all(f"[{previewed}]" in line for line in answer.objection)
         written = reason_of(ws.write_and_verify, name, data)

@@ -148,7 +148,16 @@ def test_cite_all(root):
         "In 2026 sales of the 1990s' SHA-256 and `42` rose: https://example.org/7, [a](mail.txt)."
     )
     assert check(root, f"{spared} {TRUE}", cite_all=True) is None
-    for figure in ["31", "4.5%", "$2026", "2000 works", "1,234", "3x", "[12 more](mail.txt)"]:
+    for figure in [
+        "31",
+        "4.5%",
+        "$2026",
+        "2000 works",
+        "2050 people",
+        "1,234",
+        "3x",
+        "[12 more](mail.txt)",
+    ]:
         text = f"{TRUE}\n\nWe had {figure} in May.\n"
         assert check(root, text) is None
         assert "1 figure without a citation, on line 3" in check(root, text, cite_all=True).cause

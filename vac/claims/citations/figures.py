@@ -32,7 +32,7 @@ MONTH = (
 DAY, YEAR = r"(?:[0-2]?\d|3[01])(?:st|nd|rd|th)?", r"(?:19|20)\d\d"
 WHOLE = r"(?![.,]?\d|\s?%)"
 # Unlike "2026 results" after "the", "2000 works" counts something.
-COUNTS = r"\s+(?!was\b|is\b|has\b|as\b|vs\b)[a-z]+s\b"
+COUNTS = r"\s+(?!was\b|is\b|has\b|as\b|vs\b)(?:[a-z]+s|people|children|(?:wo)?men|staff)\b"
 DATES = [
     rf"{YEAR}-\d\d(?:-\d\d(?:T[\d:.]+Z?)?)?{WHOLE}",
     r"\d{1,4}/\d\d?/\d{1,4}",
