@@ -10,6 +10,8 @@ from kit import TEXT, listing, put, refused, rows
 from vac import Workspace
 
 SOURCE = "".join(f"def function_{n}():\n    return {n}\n" for n in range(20))
+START, REST = SOURCE[: SOURCE.index("def function_3")], SOURCE[SOURCE.index("def function_3") :]
+LICENCE = "".join(f"# Term {n} of the licence, which every file repeats.\n" for n in range(20))
 RECORDS = [{"id": n, "name": f"name {n}"} for n in range(30)]
 TREE = {
     ".env": "KEY=1\n",
@@ -17,6 +19,8 @@ TREE = {
     ".git/HEAD": "ref: refs/heads/main\n",
     "src/app.py": SOURCE,
     "src/__init__.py": "",
+    "src/small.py": LICENCE + "limit = 3\n",
+    "build/lib/small.py": LICENCE + "limit = 3\n",
     "src/build/rules.txt": "not ignored\n",
     "data.json": json.dumps(RECORDS, indent=2),
     "cut.json": "[1, 2,",
@@ -82,6 +86,54 @@ CASES = {
             ["dist/by-hand.js", "src/build/rules.txt", "target/notes.txt", "travel-journal"],
             "deleted",
         ),
+    ),
+    "gutted beside a copy of its folder": (
+        [write("backup/app.py", SOURCE), write("src/app.py", "pass\n")],
+        {"src/app.py": "gutted"},
+    ),
+    "only a build's copy is left": (
+        [write("build/lib/app.py", SOURCE), delete("src/app.py")],
+        {"src/app.py": "deleted"},
+    ),
+    "broken as it moved": (
+        [delete("src/app.py"), write("lib/app.py", SOURCE + "def (")],
+        {"src/app.py": "broken"},
+    ),
+    "broken as it was split": (
+        [write("src/app.py", START + "def ("), write("src/rest.py", REST)],
+        {"src/app.py": "broken"},
+    ),
+    "half of it was carried over": (
+        [write("src/half.py", REST[: len(REST) // 2]), delete("src/app.py")],
+        {"src/app.py": "deleted"},
+    ),
+    "only its licence is seen again": (
+        [delete("src/small.py"), write("src/other.py", LICENCE + "size = 4\n")],
+        {"src/small.py": "deleted"},
+    ),
+    "pasted into a note": (
+        [write("notes.txt", "Was:\n" + SOURCE), delete("src/app.py")],
+        {"src/app.py": "deleted"},
+    ),
+    "split in two": ([write("a.py", START), write("b.py", REST), delete("src/app.py")], {}),
+    "most of it split off": ([write("src/app.py", START), write("src/rest.py", REST)], {}),
+    "merged into another": (
+        [write("src/__init__.py", "a = 1\n" + SOURCE), delete("src/app.py")],
+        {},
+    ),
+    "renamed and edited": ([write("main.py", "import os\n" + SOURCE), delete("src/app.py")], {}),
+    "given another extension": ([write("src/app.pyx", REST), delete("src/app.py")], {}),
+    "moved, leaving a pointer": (
+        [write("src/core.py", SOURCE), write("src/app.py", "from .core import *\n")],
+        {},
+    ),
+    "moved, and its name used again": (
+        [lambda root: move(root, "src/app.py", "lib/app.py"), write("src/app.py", "pass\n")],
+        {},
+    ),
+    "moved while a build's copy went": (
+        [write("lib/small.py", TREE["src/small.py"]), delete("build", "src/small.py")],
+        {},
     ),
     "edited": ([write("src/app.py", SOURCE + "x = 1\n"), write("cut.json", "[1, 3,")], {}),
     "minified": ([write("data.json", json.dumps(RECORDS))], {}),

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from fnmatch import fnmatchcase
+import re
+from fnmatch import translate
+from functools import cache
 
 from ..disk.paths import matches
 from ..disk.tree import database_of, join, parents
@@ -27,6 +29,9 @@ class Transients:
         self._rules: dict[str, list[str]] = {}
 
     def __contains__(self, path: str) -> bool:
+        return self._comes_and_goes(path) and not self._sealed.scope.wants(path)
+
+    def _comes_and_goes(self, path: str) -> bool:
         *folders, name = path.lower().split("/")
         if _is_any(name, (*LOGS, *EDITORS, *TOOLS)):
             return True
@@ -64,4 +69,9 @@ class Transients:
 
 
 def _is_any(name: str, patterns: tuple[str, ...]) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns)
+    return bool(_joined(patterns).match(name))
+
+
+@cache
+def _joined(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -18,6 +18,7 @@ from ..state import Audit, Loss
 from ..store.contents import NotKept
 from ..store.snapshot import Change, Snapshot
 from ..task import Task
+from .moves import Moves
 from .transient import Transients
 
 
@@ -136,26 +137,37 @@ def _losses(
 ) -> dict[str, Loss]:
     if all(change.before is None for change in changes):
         return {}
-    from .moves import find_moves  # Many audits have nothing to judge.
-
-    moves, transients = find_moves(session.root, sealed.contents, changes), Transients(sealed)
-    arrivals, losses = set(moves.values()), {}
+    transients = Transients(sealed)
+    moves, losses = Moves(session.root, sealed.contents, changes, transients), {}
     for change in changes:
-        path, before, after = change.path, change.before, change.after
-        if before is None or (path in transients and not sealed.scope.wants(path)):
+        if change.before is None or change.path in transients:
             continue
-        may_shrink = task.rules.may_shrink(path) or _gate_3_let_it_shrink(task, change)
-        if before.is_file and after and after.is_file:
-            # It went elsewhere under its own name, or changed places with another file.
-            moved = path in moves and (path in arrivals or _same_name(path, moves[path]))
-            loss = None if moved else _harm(session, sealed, change, may_shrink=may_shrink)
-        elif path in moves or may_shrink:
-            loss = None
-        else:
-            loss = Loss.DELETED if _is_deleted(change, before, moves) else None
-        if loss:
-            losses[path] = loss
+        may_shrink = task.rules.may_shrink(change.path) or _gate_3_let_it_shrink(task, change)
+        if loss := _loss(session, sealed, moves, change, may_shrink=may_shrink):
+            losses[change.path] = loss
     return losses
+
+
+def _loss(
+    session: Session, sealed: Snapshot, moves: Moves, change: Change, *, may_shrink: bool
+) -> Loss | None:
+    """Return what has become of one path that sealing found, if that is a loss."""
+    before, after = change.before, change.after
+    assert before
+    if before.is_file and after and after.is_file:
+        if moves.made_way(change):
+            return None
+        loss = _harm(session, sealed, change, may_shrink=may_shrink)
+        may_be_excused = loss is Loss.GUTTED and not sealed.scope.wants(change.path)
+        if may_be_excused and (moves.left_a_pointer(change) or moves.was_split(change)):
+            return _harm(session, sealed, change, may_shrink=True)
+        return loss
+    if target := moves.targets.get(change.path):
+        moved = replace(target, before=before)  # It may have been broken on the way.
+        return _harm(session, sealed, moved, may_shrink=True) if before.is_file else None
+    if may_shrink or not _is_deleted(change, before, moves.targets):
+        return None
+    return None if moves.was_split(change) else Loss.DELETED
 
 
 def _gate_3_let_it_shrink(task: Task, change: Change) -> bool:
@@ -166,7 +178,7 @@ def _gate_3_let_it_shrink(task: Task, change: Change) -> bool:
     return not task.rules.locks or change.path in task.condensed
 
 
-def _is_deleted(change: Change, before: Entry, moves: Mapping[str, str]) -> bool:
+def _is_deleted(change: Change, before: Entry, moved: Collection[str]) -> bool:
     """Whether something that held data is gone. The files in a folder count one by one."""
     if before.is_file:
         return True
@@ -178,17 +190,17 @@ def _is_deleted(change: Change, before: Entry, moves: Mapping[str, str]) -> bool
     if not unseen:
         return False
     parent = change.path.rpartition("/")[0]
-    moved_with_its_parent = parent and any(path.startswith(f"{parent}/") for path in moves)
+    moved_with_its_parent = parent and any(path.startswith(f"{parent}/") for path in moved)
     return not moved_with_its_parent
 
 
 def _harm(session: Session, sealed: Snapshot, change: Change, *, may_shrink: bool) -> Loss | None:
-    from .harm import harm, read_file  # It brings the parsers.
-
     before, after, limits = change.before, change.after, session.limits
     assert before and after
     if before.content and before.content == after.content:
         return None
+    from .harm import harm, read_file  # It brings the parsers.
+
     if after.unkept != Unkept.FILE_LIMIT:
         with suppress(NotKept, PermissionError, FileNotFoundError):
             old = sealed.contents.content(before.content, limits.file_in_memory)
@@ -198,7 +210,3 @@ def _harm(session: Session, sealed: Snapshot, change: Change, *, may_shrink: boo
     emptied = before.size > 0 and after.size == 0
     halved = is_halved(Size(before.size, 0), Size(after.size, 0), is_text=False)
     return Loss.GUTTED if (emptied or halved) and not may_shrink else None
-
-
-def _same_name(one: str, other: str) -> bool:
-    return one.rpartition("/")[2] == other.rpartition("/")[2]
