@@ -234,7 +234,9 @@ def _in_another_encoding(write: Write, random: Random) -> Write | None:
 
 def _misread(write: Write, random: Random) -> Write | None:
     other = _in_another_encoding(write, random)
-    return other and other._replace(text=other.old.decode(errors="replace").replace("\0", ""))
+    if other is None or other.old is None:
+        return None
+    return other._replace(text=other.old.decode(errors="replace").replace("\0", ""))
 
 
 def _mixed(write: Write, random: Random) -> Write | None:

@@ -46,7 +46,7 @@ class Edit:
     search: str | None = None
     replacement: str | None = None
     everywhere: bool = False
-    hunks: tuple[dict, ...] = ()
+    hunks: tuple[dict[str, Any], ...] = ()
 
 
 class Repository:
@@ -80,8 +80,8 @@ class Repository:
             if wanted is not None and commit not in wanted:
                 continue
             old, new = self._read(old_blob), self._read(new_blob)
-            is_at_hand = new is not None and (old is not None or status == "A")
-            if is_at_hand and not new.startswith(LFS_POINTER):
+            has_the_old = old is not None or status == "A"
+            if has_the_old and new is not None and not new.startswith(LFS_POINTER):
                 yield Edit(commit[:10], path, old, new)
 
     def files(self) -> Iterator[tuple[str, bytes]]:
@@ -137,7 +137,7 @@ def transcript_edits(lines: Iterable[bytes]) -> Iterator[Edit]:
             yield edit
 
 
-def _edit_of(record: dict) -> Edit | None:
+def _edit_of(record: dict[str, Any]) -> Edit | None:
     result = record["toolUseResult"]
     call = record["message"]["content"][0]["tool_use_id"]
     path = _relative(result["filePath"], record.get("cwd", ""))

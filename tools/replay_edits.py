@@ -28,6 +28,7 @@ DIFFERENT = "DIFFERENT"
 
 def through_vac(ws: Workspace, edit: Edit) -> str | None:
     """The file after the call, or None if the call was refused."""
+    assert edit.old is not None and edit.search is not None and edit.replacement is not None
     if edit.everywhere:  # The tool has no such call, but the hook replays it with the same code.
         return replaced(edit.old.decode(), edit.search, edit.replacement, everywhere=True)
     file = ws.root / "file"
@@ -38,7 +39,9 @@ def through_vac(ws: Workspace, edit: Edit) -> str | None:
 
 def through_their_tool(edit: Edit) -> str:
     """The old file with the recorded patch applied."""
-    old, new, position = edit.old.decode().split("\n"), [], 0
+    assert edit.old is not None
+    old, position = edit.old.decode().split("\n"), 0
+    new: list[str] = []
     for hunk in edit.hunks:
         start = hunk["oldStart"] - 1
         new += old[position:start]
@@ -57,6 +60,7 @@ def as_displayed(text: str) -> str:
 
 
 def compare(edit: Edit, ours: str | None) -> str:
+    assert edit.old is not None and edit.search is not None and edit.replacement is not None
     theirs = through_their_tool(edit)
     # The plain replacement vouches for the tabs that the patch does not show.
     if ours is None or ours.encode() != edit.new:

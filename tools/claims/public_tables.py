@@ -79,7 +79,7 @@ def facts(frame: Any, rng: random.Random) -> Iterator[Fact]:
     names = [name for name in names if name.rpartition(".")[0] not in names]
     numeric = [name for name in names if frame[name].dtype.kind in "if" and frame[name].count()]
     words = [name for name in names if name not in numeric and frame[name].count()]
-    choices = [({}, frame)]
+    choices: list[tuple[dict[str, Any], Any]] = [({}, frame)]
     if categories := [name for name in words if frame[name].nunique() <= MAX_CATEGORIES]:
         name = rng.choice(categories)
         value = rng.choice(frame[name].dropna().tolist())

@@ -39,7 +39,7 @@ def tree(root: Path) -> Tree:
     for folder, folders, files in os.walk(root):
         for path in (Path(folder, name) for name in (*folders, *files)):
             mode = path.lstat().st_mode
-            content = os.readlink(path) if stat.S_ISLNK(mode) else None
+            content: object = os.readlink(path) if stat.S_ISLNK(mode) else None
             content = path.read_bytes() if stat.S_ISREG(mode) else content
             found[path.relative_to(root).as_posix()] = mode, content
     return found
@@ -87,7 +87,7 @@ def shell_step(root: Path, outside: Path, chance: random.Random) -> None:
         lambda: write(old, "ab"),
         lambda: write(old, "wb"),
         lambda: old.rename(new),
-        lambda: new.symlink_to(chance.choice([*NAMES, "..", outside])),
+        lambda: new.symlink_to(chance.choice([*NAMES, "..", str(outside)])),
         lambda: os.link(old, new, follow_symlinks=False),
         *(remove, edit_unseen, chmod, swap, swap_for_a_link),
     ]
