@@ -42,7 +42,8 @@ class AgentModel(ThreadingHTTPServer):
         return "\n".join(strings([request.get(key) for key in ("messages", "input", "contents")]))
 
     def next_turn(self, request):
-        if not request.get("tools"):
+        # With its default model, Codex lists the tools in the input.
+        if not any(each.get("tools") for each in (request, *request.get("input", ()))):
             return "A title"  # Such a request is for a title or a summary.
         self.requests.append(request)
         turn = self.turns.pop(0) if self.turns else "Done."

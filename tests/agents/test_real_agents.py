@@ -1,5 +1,6 @@
 """The plugins and the printed settings, inside the real programs. `.ci/agents` runs these."""
 
+import json
 import re
 import time
 
@@ -107,6 +108,17 @@ def test_vac_run_says_when_the_hook_did_not_load(program):
     program.env.pop("GEMINI_CLI_TRUST_WORKSPACE", None)
     options = ["--skip-trust"] if program.name == "gemini" else []
     assert "never fired" in program.talk(options=options, under=["vac", "run", "--"])
+
+
+@only("codex")
+def test_the_default_model_patches_through_a_script(plugged):
+    settings = plugged.config.read_text(encoding="utf-8")
+    plugged.config.write_text(settings.replace('model = "gpt-5.5"', ""), encoding="utf-8")
+    put(plugged.root / "app.py", CODE)
+    (patch,) = plugged.write("app.py", CODE.replace(TAIL, NOTICE))
+    plugged.talk(Use("exec", f"text(await tools.apply_patch({json.dumps(patch.arguments)}))"))
+    assert "vac stopped this write" in plugged.model.heard()
+    assert (plugged.root / "app.py").read_bytes() == CODE.encode()
 
 
 @only("claude")

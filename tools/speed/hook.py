@@ -9,16 +9,18 @@ import argparse
 import json
 import os
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from .commands import BASELINE, PER_FOLDER, VAC, medians
+from .commands import BASELINE, PER_FOLDER, VAC
 from .snapshots import BARE_WALK
+from .timing import bar, duration, table
 
 WRITE_BAR, WALK_BAR = 2.5, 1.5
 ROUNDS = 15
@@ -66,8 +68,7 @@ class Project:
         cpu([*VAC, "run", "--ledger", str(self._ledger), "--", *BASELINE], cwd=self.root)
 
 
-def main(argv: Sequence[str] = ()) -> int:
-    """Print the figures. Returns 0 if every bar is met."""
+def main(argv: Sequence[str] = ()) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=100_000)
     files = parser.parse_args(argv).files
@@ -77,24 +78,21 @@ def main(argv: Sequence[str] = ()) -> int:
         project.hook("SessionStart")
         print(f"the first start, among {files:,} files: {time.perf_counter() - started:.1f} s")
         project.keep_all()
-        steps = {
-            "start": partial(cpu, BASELINE),
-            "walk": partial(cpu, [sys.executable, "-c", BARE_WALK, str(project.root)]),
-            "a prompt": partial(project.hook, "UserPromptSubmit"),
-            "before a write": project.write,
-            '"done"': partial(project.hook, "Stop"),
+        steps: dict[str, Callable[[], float]] = {
+            "A bare start": partial(cpu, BASELINE),
+            "A bare walk": partial(cpu, [sys.executable, "-c", BARE_WALK, str(project.root)]),
+            "A prompt": partial(project.hook, "UserPromptSubmit"),
+            "Before a write": project.write,
+            '"Done"': partial(project.hook, "Stop"),
         }
-        times = medians(ROUNDS, dict(steps))
-    start, walk = times.pop("start"), times.pop("walk")
-    print(f"CPU time: a bare start {start * 1000:.0f} ms, a bare walk {walk * 1000:.0f} ms")
-    are_met = []
-    for name, seconds in times.items():
-        bar = WRITE_BAR * start if name == "before a write" else WALK_BAR * walk + start
-        are_met.append(seconds <= bar)
-        outcome = "met" if are_met[-1] else "MISSED"
-        print(f"{name}: {seconds * 1000:.0f} ms; the bar of {bar * 1000:.0f} ms is {outcome}")
-    return 0 if all(are_met) else 1
+        rounds = [[step() for step in steps.values()] for _ in range(ROUNDS)]
+    times = list(map(statistics.median, zip(*rounds, strict=True)))
+    table(["A new process", "CPU time"], zip(steps, map(duration, times), strict=True))
+    start, walk, prompt, write, done = times
+    bar("before a write, in bare starts", write / start, at_most=WRITE_BAR)
+    bar("a prompt less a bare start, in bare walks", (prompt - start) / walk, at_most=WALK_BAR)
+    bar('"done" less a bare start, in bare walks', (done - start) / walk, at_most=WALK_BAR)
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    main(sys.argv[1:])
