@@ -4,13 +4,38 @@ Start reading at `Workspace._write` in workspace.py. It takes every write throug
 in gates/. `Workspace._audit` then decides, from the disk, whether the task is done.
 """
 
-from .contract import Contract
+import importlib
+from typing import TYPE_CHECKING
+
 from .errors import ContractViolation, NotDelivered, WriteNotVerified, WriteRefused
-from .expect import Expect
-from .receipt import Receipt
-from .tool import WriteTool
-from .verdict import Verdict, judge_3state
-from .workspace import Workspace
+
+if TYPE_CHECKING:
+    from .contract import Contract
+    from .expect import Expect
+    from .receipt import Receipt
+    from .tool import WriteTool
+    from .verdict import Verdict, judge_3state
+    from .workspace import Workspace
+else:
+    # Each is imported on first use, since a hook starts vac before every write.
+    _MODULES = {
+        "Contract": "contract",
+        "Expect": "expect",
+        "Receipt": "receipt",
+        "Verdict": "verdict",
+        "Workspace": "workspace",
+        "WriteTool": "tool",
+        "judge_3state": "verdict",
+    }
+
+    def __getattr__(name):
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)
+
+    def __dir__():
+        return [*globals(), *_MODULES]
+
 
 __version__ = "0.2.0"
 

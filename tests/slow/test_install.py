@@ -16,6 +16,7 @@ import importlib.metadata as metadata, json, sys
 distribution = metadata.distribution("verifiable-agent-core")
 before = set(sys.modules)
 import vac
+from vac import *
 loaded = set(sys.modules) - before
 print(json.dumps({
     "foreign": sorted({name.split(".")[0] for name in loaded} - sys.stdlib_module_names),

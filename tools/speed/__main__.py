@@ -22,6 +22,7 @@ BESIDE_THE_PEERS = ("writes", "profile", "formats", "tasks", "mcp", "guards")
 PROGRAMS = {
     "commands": ["tools.speed.commands"],
     "snapshots": ["tools.speed.snapshots"],
+    "hook": ["tools.speed.hook"],
     "citations": ["tools.claims.citation_speed"],
     "claims": ["tools.speed.claims", "--runs=1"],
 }

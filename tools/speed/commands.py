@@ -76,7 +76,11 @@ def each_command(base: Path, files: int) -> dict[str, float]:
 def starts() -> None:
     commands = {
         "Python with `import dataclasses, hashlib, json, pathlib`": BASELINE,
-        "Python with `import vac`": [sys.executable, "-c", "import vac"],
+        "Python with `from vac import Workspace`": [
+            sys.executable,
+            "-c",
+            "from vac import Workspace",
+        ],
         "`vac --help`": [*VAC, "--help"],
     }
     times = in_turns({name: partial(run, each) for name, each in commands.items()}, seconds=3)

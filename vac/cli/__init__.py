@@ -63,6 +63,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     if argv is None:
         atexit.register(gc.freeze)  # A last search for cycles would take a tenth of the time.
+        gc.set_threshold(50_000)  # So would the searches while it starts, or walks a tree.
     output.prepare()
     try:
         code = _dispatch(list(sys.argv[1:] if argv is None else argv))

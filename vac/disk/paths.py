@@ -5,7 +5,6 @@ from __future__ import annotations
 import errno
 import os
 import stat
-import string
 import sys
 import unicodedata
 from dataclasses import dataclass
@@ -88,7 +87,7 @@ def locate(root: str, path: object, *, must_fit: bool = True) -> Target:
 
 def is_absolute(path: str) -> bool:
     """Say whether `path` is absolute on any platform, since a model does not know its own."""
-    has_drive = path[1:2] == ":" and path[0] in string.ascii_letters
+    has_drive = path[1:2] == ":" and path[0].isascii() and path[0].isalpha()
     return has_drive or path == "~" or path.startswith(("/", "\\", "~/", "~\\"))
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import signal
 import stat
 import sys
 import time
@@ -77,6 +76,8 @@ if sys.platform == "linux":
 
     def _has_no_writer(path: str) -> bool:
         """Spare the search where possible: a read lease is granted only if there is no writer."""
+        import signal  # It is slow to import, and only an adoption needs it.
+
         fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
         try:
             # A writer that came just now would send SIGIO, which kills. SIGURG is ignored.

@@ -8,10 +8,13 @@ import sys
 import threading
 import warnings
 from importlib.util import decode_source
+from typing import TYPE_CHECKING
 
 from .flaw import Fault, Kind, without_quotations
-from .newer_python import Rewriting
 from .source import Source
+
+if TYPE_CHECKING:
+    from .newer_python import Rewriting
 
 FILENAME = "<vac>"
 NEVER_ENDS = ("unterminated triple-quoted", "unexpected EOF")
@@ -32,6 +35,8 @@ def module(source: Source) -> None:
     if _error_in(text) is None:
         return
     # The file may be written for a later Python than this one.
+    from .newer_python import Rewriting
+
     older = Rewriting(text)
     if error := _error_in(older.text):
         what = without_quotations(error.msg)

@@ -24,7 +24,6 @@ from ..events import Ended, Event, Sealed, Version
 from ..limits import Limits
 from . import Store, place
 from .contents import BLOCK, PRIVATE_FOLDER, NotKept, StoredContents, store_file
-from .last_good import LastGood
 from .log import Log, beginning
 from .records import Record, from_record, to_record
 from .tally import Tally
@@ -125,6 +124,8 @@ class Ledger(Store):
         return tuple(sides)
 
     def last_good(self, found: Mapping[str, str]) -> dict[str, Version]:
+        from .last_good import LastGood
+
         table = LastGood(self.path)
         versions = {path: table.behind(path, sha256) for path, sha256 in found.items()}
         return {path: good for path, good in versions.items() if good}

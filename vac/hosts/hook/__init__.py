@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import time
 from contextlib import suppress
-from dataclasses import replace
 
 from ...errors import ContractViolation, WriteNotVerified, WriteRefused
 from ...store.contents import NotKept
@@ -63,7 +62,7 @@ def _handle(conversation: Conversation, event: HookEvent, spell: Spell) -> Answe
     finally:
         conversation.record.seen = time.time()
         conversation.record.has_left = event.moment is Moment.END
-    return replace(said, notices=[*conversation.notices, *said.notices])
+    return said._replace(notices=[*conversation.notices, *said.notices])
 
 
 def _start(conversation: Conversation, event: HookEvent, spell: Spell) -> Answer:

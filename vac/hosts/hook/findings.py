@@ -77,7 +77,7 @@ def gather(conversation: Conversation, *, may_owe: bool, pause: bool = True) -> 
     if not record.borrowed:
         _note_deliveries(conversation, audit)
         if pause:
-            ws.record(_pause(ws, replace(share, audit=audit)))
+            ws.record(_pause(ws, share._replace(audit=audit)))
     breaches = replace(audit if is_owed else Audit(), losses=firm)
     return Findings(ws, audit, is_owed, breaches, losses, details)
 

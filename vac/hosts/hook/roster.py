@@ -23,7 +23,7 @@ MAX_RECORDS = 100
 SILENCE = 12 * 3600  # seconds, after which a conversation that never ended is taken for gone
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Prompt:
     """What has happened since a conversation's task began.
 
@@ -50,7 +50,7 @@ class Prompt:
     reported: list[str] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Record:
     """One conversation, as one set of the hook's options sees it.
 

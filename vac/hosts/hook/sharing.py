@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from ... import state
 from ...disk.tree import Entry, parents
@@ -25,8 +25,7 @@ WORKTREES = ".claude/worktrees"  # Each is a root of its own, which Claude Code 
 NOT_ITS_OWN = Problem("unverified", "Another conversation wrote this file.", "Write it yourself.")
 
 
-@dataclass(frozen=True)
-class Share:
+class Share(NamedTuple):
     """An audit with one conversation's changes alone.
 
     Attributes:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...contract import Contract
 from ...errors import ContractViolation, listing
@@ -14,8 +13,7 @@ from .. import tasks
 from ..orders import UNTRUSTED, Orders
 
 
-@dataclass(frozen=True)
-class Terms:
+class Terms(NamedTuple):
     """What to seal for a prompt.
 
     Attributes:

@@ -10,7 +10,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ... import edits
 from ...contract import MAX_BYTES
@@ -23,8 +23,7 @@ from .protocol import BadEvent, HookEvent, Json
 SEARCHED_FOLDERS = 1000
 
 
-@dataclass(frozen=True)
-class Write:
+class Write(NamedTuple):
     """A file that a tool would change, by its absolute path, and its text afterwards."""
 
     path: str
@@ -32,8 +31,7 @@ class Write:
     mode: Mode
 
 
-@dataclass(frozen=True)
-class Files:
+class Files(NamedTuple):
     """The files under `root`, as a tool that runs in `cwd` names them."""
 
     root: str
