@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from .verdict import Verdict, judge_3state
     from .workspace import Workspace
 else:
-    # Each is imported on first use, since a hook starts vac before every write.
+    # These, and modules such as `vac.limits`, are imported on first use,
+    # since a hook starts vac before every write.
     _MODULES = {
         "Contract": "contract",
         "Expect": "expect",
@@ -29,9 +30,11 @@ else:
     }
 
     def __getattr__(name):
-        if name not in _MODULES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)
+        try:
+            module = importlib.import_module(f".{_MODULES.get(name, name)}", __name__)
+        except ModuleNotFoundError as error:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}") from error
+        return getattr(module, name) if name in _MODULES else module
 
     def __dir__():
         return [*globals(), *_MODULES]

@@ -42,18 +42,26 @@ class Found:
     extent: Size | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Event:
     """The base of all events. Only one that was read from a ledger has a `time`."""
 
-    time: str = field(default="", kw_only=True, compare=False)
+    time: str = field(default="", kw_only=True)
+
+    # These two are written once here, since generating them for each event slows every start.
+    def __eq__(self, other: object) -> bool:
+        timeless = {"time": ""}
+        return type(other) is type(self) and vars(other) | timeless == vars(self) | timeless
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)})"
 
     def versions(self) -> Sequence[Version]:
         """Return the versions of files that this event notes, the newest first."""
         return ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Sealed(Event):
     """A task began.
 
@@ -85,7 +93,7 @@ class Sealed(Event):
         return [*found, *self.last_good.values()]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Replacing(Event):
     """A write is about to land. This is recorded first, in case the process dies at the rename.
 
@@ -105,7 +113,7 @@ class Replacing(Event):
         return [self.old] if self.old else []
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Written(Event):
     """A file was written or adopted, and verified.
 
@@ -165,7 +173,7 @@ class Written(Event):
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Refused(Event):
     """A gate refused a write.
 
@@ -181,7 +189,7 @@ class Refused(Event):
     problem: Problem | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Interrupted(Event):
     """A model began a write and has not finished it. `path` is empty if it is not known."""
 
@@ -190,14 +198,14 @@ class Interrupted(Event):
     idle: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Restored(Event):
     """An earlier version was put back."""
 
     version: Version
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Audited(Event):
     """An audit found the disk otherwise than the last one did.
 
@@ -215,7 +223,7 @@ class Audited(Event):
         return self.passed
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Undoing(Event):
     """A task is about to be undone. `tree` is the id of a snapshot of all that may be replaced."""
 
@@ -223,14 +231,14 @@ class Undoing(Event):
     tree: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ReceiptLost(Event):
     """The record of the latest write to `name` was torn, so no earlier one may count instead."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Ended(Event):
     """A task ended with this audit.
 
@@ -250,7 +258,7 @@ class Ended(Event):
     changed: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Paused(Ended):
     """A coding agent stopped with this audit. Its task stays open, in case it goes on.
 
@@ -270,14 +278,14 @@ def end_of(events: Sequence[Event]) -> Ended | None:
     return (pauses or ends)[-1] if ends else None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ClaimsDecided(Event):
     """Claims were verified or refuted, each against the hashes of its files."""
 
     decided: Sequence[Mapping[str, Any]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Remark(Event):
     """A hook remarked on a coding agent's conversation. It has no bearing on the audit."""
 
@@ -286,7 +294,7 @@ class Remark(Event):
     detail: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Note(Event):
     """The caller's own event. vac stores it and lists it, and never acts on it."""
 
