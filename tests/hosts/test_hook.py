@@ -12,6 +12,8 @@ from hook_events import AGENTS, NEW, OLD, OWN, SILENT, Agent, patch, told
 from vac import Workspace
 from vac.cli.hook_settings import settings
 from vac.edits.patch import outcome
+from vac.hosts.mcp import Follower
+from vac.hosts.orders import Orders
 
 
 @pytest.mark.parametrize("kind", AGENTS)
@@ -319,3 +321,28 @@ def test_a_bare_hook_leaves_the_work_to_one_with_a_contract(vac):
     plugin.start(), printed.start(), plugin.prompt(), printed.prompt()
     Path("report.md").unlink()
     assert plugin.done() == SILENT and printed.done()[0] == 2
+
+
+def test_under_a_run_the_hook_keeps_its_own_allow(vac, monkeypatch):
+    sealed = vac("seal --json --require report.md --protect kept.md")[1]
+    monkeypatch.setenv("VAC_TASK", json.loads(sealed)["task"])
+    assert Agent(vac).write("notes.md", "Text.\n") == SILENT
+    assert "protected" in Agent(vac).write("kept.md", "Text.\n")[2]
+
+
+def test_a_server_that_started_first_shares_its_task_with_one_conversation(vac):
+    server = Follower(Orders(require=["report.md"]))
+    first, second = Agent(vac), Agent(vac, session="two")
+    first.start(), first.prompt()
+    server.workspace().write_and_verify("report.md", NEW)
+    assert first.done() == SILENT and vac("log --all")[1].count("sealed") == 1
+    second.start()
+    assert "[stale]" in second.done()[2]
+
+
+def test_a_run_says_when_the_hook_never_fired(vac):
+    command = shlex.join([sys.executable, "-S", "-c", "pass"])
+    assert "never fired" not in vac(f"run -- {command}")[2]
+    Path(".codex").mkdir()
+    Path(".codex/hooks.json").write_text(vac("hook --print codex")[1], encoding="utf-8")
+    assert "never fired" in vac(f"run -- {command}")[2]

@@ -15,11 +15,9 @@ from ...store.ledger import Ledger
 from .. import tasks
 from ..orders import Orders
 from . import preview, sharing, suspects, terms, writes
-from .conversation import Conversation, TaskLost
+from .conversation import CANNOT_MEND, Conversation, TaskLost
 from .protocol import Answer, HookEvent, Moment, Spell
-from .roster import Roster
-
-CANNOT_MEND = "You cannot mend this. Change no more files, and tell the user."
+from .roster import Prompt, Roster
 
 
 def answer(orders: Orders, event: HookEvent, spell: Spell) -> Answer:
@@ -52,8 +50,7 @@ def _with_or_without_a_ledger(orders: Orders, event: HookEvent, spell: Spell) ->
 
 
 def _handle(conversation: Conversation, event: HookEvent, spell: Spell) -> Answer:
-    if event.moment not in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL):
-        tasks.tell_run_of_hook()
+    tasks.tell_run_of_hook()
     if conversation.has_a_stricter_hook:
         conversation.record.at_work = False
         return Answer()
@@ -157,6 +154,7 @@ def _end(conversation: Conversation, event: HookEvent, spell: Spell) -> Answer:
     if record.demands and (ws := conversation.own_task()):
         conversation.remark(ws, tasks.LEFT)
     farewell, record.farewell = record.farewell, ""
+    record.prompt = Prompt(head=record.prompt.head)  # Every hook would read its long lists.
     return Answer(notices=[farewell, *notices] if farewell else notices)
 
 

@@ -27,6 +27,7 @@ from . import terms
 from .protocol import UNNAMED
 from .roster import Prompt, Record, Roster
 
+CANNOT_MEND = "You cannot mend this. Change no more files, and tell the user."
 KEEPING_SECONDS = 4  # The person is waiting. What is not reached is kept at a later prompt.
 
 
@@ -198,10 +199,8 @@ class Conversation:
         if not record.delivered:
             return {}
         with self.ledger() as ledger:
-            task = record.delivered_in
-            events = (
-                ledger.events(earlier=False) if ledger.is_open(task) else ledger.events_of(task)
-            )
+            is_open = ledger.is_open(task := record.delivered_in)
+            events = ledger.events(earlier=False) if is_open else ledger.events_of(task)
         if not (events and isinstance(seal := events[0], Sealed)):
             return {}
         return {

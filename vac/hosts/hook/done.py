@@ -11,12 +11,11 @@ from ...tool import SEND_BACKS, wording
 from ...workspace import Workspace
 from .. import tasks
 from . import findings, sharing
-from .conversation import Conversation, TaskLost
+from .conversation import CANNOT_MEND, Conversation, TaskLost
 from .findings import Findings
 from .protocol import HARMED, INCOMPLETE, Answer, HookEvent, Spell
 
 SENT_BACK, GAVE_UP, PASSED = "sent_back", "gave_up", "made_good"
-LOST = "You cannot mend this. Change no more files, and tell the user to start a new conversation."
 MAX_LISTED, MAX_NAMED = 20, 8
 HARMS = {
     Loss.DELETED: "It was deleted.",
@@ -86,7 +85,7 @@ def _without_a_task(conversation: Conversation, why: str) -> Answer:
     if record.sent_back < SEND_BACKS:
         record.sent_back += 1
         conversation.remark(ws, SENT_BACK, why)
-        return Answer(_demand([why], LOST))
+        return Answer(_demand([why], CANNOT_MEND))
     record.at_work = False
     conversation.remark(ws, GAVE_UP, why)
     return Answer(notices=[f"FAILED after {SEND_BACKS} send-backs. {why}"], gave_up=True)

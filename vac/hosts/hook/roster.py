@@ -11,11 +11,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
 from ...disk.file import rename
 from ...disk.folder import Folder, make_folder
 from ...store import place
-from ...store.contents import PRIVATE_FOLDER
+from ...store.contents import PRIVATE_FILE, PRIVATE_FOLDER
 from ...store.ledger import Ledger
 
 FILE = "conversations.json"
@@ -113,8 +114,8 @@ class Roster:
         latest = sorted(self.records, key=lambda record: record.seen)[-MAX_RECORDS:]
         path = os.path.join(self._folder, FILE)
         with self._lock, place.writing_in(self._folder):
-            with open(f"{path}.new", "w", encoding="ascii") as file:
-                file.write(json.dumps(latest, default=vars))
+            with open(f"{path}.new", "wb", opener=partial(os.open, mode=PRIVATE_FILE)) as file:
+                file.write(json.dumps(latest, default=vars).encode())
             rename(f"{path}.new", path)
 
     @contextmanager
