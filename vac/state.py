@@ -156,7 +156,9 @@ class Audit:
     def summary(self) -> str:
         """Say in one line, with none of the files' text, why the task is not complete."""
         found = [f"{shown(name, NAME_ROOM)}: {each.cause}" for name, each in self.problems.items()]
-        found += [f"{failure[0].upper()}{failure[1:]}." for failure in self.failures()]
+        for failure in self.failures():
+            starts_with_a_path = failure.rpartition(" was ")[0] in self.losses
+            found.append(f"{failure if starts_with_a_path else failure[0].upper() + failure[1:]}.")
         rest = [f"And {plural(len(found) - 3, 'more problem')}."] if len(found) > 3 else []
         return " ".join(found[:3] + rest)
 

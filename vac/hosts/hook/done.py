@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from ...disk.tree import git_head
 from ...errors import MAX_DETAIL, NAME_ROOM, listing, plural, shown
@@ -50,7 +51,8 @@ def answer(conversation: Conversation, event: HookEvent, spell: Spell) -> Answer
     record.at_work = record.prompt.questioned = False
     if breaches:
         conversation.remark(found.ws, GAVE_UP, found.audit.summary())
-        failed = f"FAILED after {SEND_BACKS} send-backs. {found.breaches.summary()}"
+        summary = replace(found.breaches, losses={}).summary()  # The report has those.
+        failed = f"FAILED after {SEND_BACKS} send-backs. {summary}".rstrip()
         return Answer(notices=[failed, *report(conversation, found, spell)], gave_up=True)
     if not found.is_owed:
         return Answer(notices=report(conversation, found, spell))

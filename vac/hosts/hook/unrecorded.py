@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from ...errors import VacError, listing
+from ...errors import Obstacle, VacError, listing
 from ...workspace import Workspace
 from .. import tasks
 from ..orders import Orders
@@ -21,7 +21,8 @@ def answer(orders: Orders, event: HookEvent, fault: Exception, *, is_known: bool
     Raises:
         WriteRefused: If the tool must not run.
     """
-    notice = f'Nothing is kept for `vac undo`, and "done" is not checked: {fault}'
+    cause = f"{fault.strerror} ({fault.filename})" if isinstance(fault, Obstacle) else fault
+    notice = f'Nothing is kept for `vac undo`, and "done" is not checked: {cause}'
     if event.moment in (Moment.START, Moment.PROMPT):
         return Answer(notices=[notice])
     if event.moment is Moment.DONE and (orders.has_a_contract or not is_known):
