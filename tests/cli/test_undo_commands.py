@@ -120,3 +120,11 @@ def test_a_long_snapshot_shows_how_far_it_has_come(root, monkeypatch):
     with output.progress("Keeping"):
         vars(progress.get()).update(files=2, files_read=1, bytes=1024, bytes_read=5)
         assert shown.wait(30)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not delete a folder that is in use")
+def test_a_run_that_deletes_the_current_folder_still_says_how_to_get_it_back(vac, root):
+    put(root / "a.txt", "one\n")
+    code, out, _ = vac("run --ledger ../ledger", "shutil.rmtree(os.getcwd())")
+    assert code == 2 and re.search(r"deleted +a\.txt", out)
+    assert vac(last_command(out))[0] == 0 and listing(root) == {"a.txt": b"one\n"}

@@ -106,7 +106,7 @@ def command(args: argparse.Namespace, name: str, *words: str) -> str:
     """Return a vac command on the same root and ledger, to paste into a shell."""
     if name == "restore" and words[0].startswith("-"):
         words = (f"./{words[0]}", *words[1:])
-    place = [] if args.root == Path() else ["-C", os.path.abspath(args.root)]
+    place = [] if _is_here(args.root) else ["-C", os.path.abspath(args.root)]
     place += [] if args.ledger is True else ["--ledger", os.path.abspath(args.ledger)]
     return output.shell_line(["vac", name, *words, *place])
 
@@ -176,6 +176,10 @@ def _way_back(
     if commands:
         yield "To put back what was there before:"
         yield from (f"  {each}" for each in commands)
+
+
+def _is_here(root: Path) -> bool:
+    return root.is_dir() and root.samefile(".")
 
 
 def _list(lines: list[str], *title: output.Cell) -> None:

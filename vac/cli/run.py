@@ -65,6 +65,10 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("name the command to run: vac run --require report.md -- my-agent")
     if args.tries == 0:
         raise UsageError("--tries must be 1 or more")
+    # The command may delete the current folder, after which no relative path leads anywhere.
+    args.root = args.root.absolute()
+    if args.ledger is not True:
+        args.ledger = args.ledger.absolute()
     orders = contract.orders(args, guards=True)
     with output.progress("Keeping what is there"):
         ws = tasks.seal(orders, supersede=True, tell=output.complain, run=True)
