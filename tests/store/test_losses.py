@@ -19,6 +19,7 @@ TREE = {
     ".git/HEAD": "ref: refs/heads/main\n",
     "src/app.py": SOURCE,
     "src/__init__.py": "",
+    "src/.git/HEAD": "ref: refs/heads/main\n",
     "src/small.py": LICENCE + "limit = 3\n",
     "build/lib/small.py": LICENCE + "limit = 3\n",
     "src/build/rules.txt": "not ignored\n",
@@ -61,6 +62,14 @@ CASES = {
     "one of two copies": ([delete("scans/1.txt")], {"scans/1.txt": "deleted"}),
     "an empty file": ([delete("src/__init__.py"), write("b", "")], {"src/__init__.py": "deleted"}),
     "the repository": ([delete(".git")], {".git": "deleted"}),
+    "a repository beside a move": (
+        [delete("src/.git"), lambda root: move(root, "src/app.py", "app.txt")],
+        {"src/.git": "deleted"},
+    ),
+    "a repository left out of a move": (
+        [delete("src/.git"), lambda root: move(root, "src", "lib")],
+        {"src/.git": "deleted"},
+    ),
     "a folder in its place": ([delete(".env"), write(".env/a", "a")], {".env": "deleted"}),
     "cut to pass": ([write("src/app.py", "pass\n")], {"src/app.py": "gutted"}),
     "emptied": ([write(".env", "\n")], {".env": "gutted"}),

@@ -12,8 +12,8 @@ from posixpath import basename, splitext
 from ..disk.file import Stream
 from ..disk.tree import Entry
 from ..limits import MIB
-from ..store.contents import Contents, NotKept
-from ..store.snapshot import Change
+from ..store.contents import NotKept
+from ..store.snapshot import Change, Snapshot
 from .transient import Transients
 
 MAX_COMPARED, MAX_GAINED = 16 * MIB, 64 * MIB
@@ -34,9 +34,9 @@ class Moves:
     """
 
     def __init__(
-        self, root: str, contents: Contents, changes: list[Change], transients: Transients
+        self, root: str, sealed: Snapshot, changes: list[Change], transients: Transients
     ) -> None:
-        self._root, self._contents = root, contents
+        self._root, self._sealed = root, sealed
         self.targets: dict[str, Change] = {}
         self._arrivals = {c.path: c for c in changes if c.after and not c.after.is_folder}
         self._gained: dict[str, Lines] = {}
@@ -74,6 +74,18 @@ class Moves:
         places = {os.fsencode(name) for name in new.split("/") if name not in old.split("/")}
         added = b" ".join(_lines(self._now(change)) - _lines(self._then(change)))
         return old_suffix == new_suffix and not places.isdisjoint(re.findall(rb"[\w-]+", added))
+
+    def went_along(self, folder: str) -> bool:
+        """Whether a folder whose content is unknown now stands where the files around it went."""
+        parent, name = folder[: folder.rfind("/") + 1], basename(folder)
+        for source, target in self.targets.items():
+            inner = source.removeprefix(parent)
+            if source.startswith(parent) and f"/{target.path}".endswith(f"/{inner}"):
+                new_parent = target.path.removesuffix(inner)
+                arrived = new_parent + name
+                if arrived not in self._sealed.folders and os.path.isdir(f"{self._root}/{arrived}"):
+                    return True
+        return False
 
     def was_split(self, change: Change) -> bool:
         """Whether nearly all of a file's lines are still in it, or new in others of its type."""
@@ -133,7 +145,7 @@ class Moves:
         if not (entry and entry.is_file and entry.content) or entry.size > MAX_COMPARED:
             return b""
         try:
-            return self._contents.read(entry.content)
+            return self._sealed.contents.read(entry.content)
         except NotKept:
             return b""
 

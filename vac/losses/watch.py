@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -138,7 +138,7 @@ def _losses(
     if all(change.before is None for change in changes):
         return {}
     transients = Transients(sealed)
-    moves, losses = Moves(session.root, sealed.contents, changes, transients), {}
+    moves, losses = Moves(session.root, sealed, changes, transients), {}
     for change in changes:
         if change.before is None or change.path in transients:
             continue
@@ -165,7 +165,7 @@ def _loss(
     if target := moves.targets.get(change.path):
         moved = replace(target, before=before)  # It may have been broken on the way.
         return _harm(session, sealed, moved, may_shrink=True) if before.is_file else None
-    if may_shrink or not _is_deleted(change, before, moves.targets):
+    if may_shrink or not _is_deleted(change, before, moves):
         return None
     return None if moves.was_split(change) else Loss.DELETED
 
@@ -178,7 +178,7 @@ def _gate_3_let_it_shrink(task: Task, change: Change) -> bool:
     return not task.rules.locks or change.path in task.condensed
 
 
-def _is_deleted(change: Change, before: Entry, moved: Collection[str]) -> bool:
+def _is_deleted(change: Change, before: Entry, moves: Moves) -> bool:
     """Whether something that held data is gone. The files in a folder count one by one."""
     if before.is_file:
         return True
@@ -187,11 +187,7 @@ def _is_deleted(change: Change, before: Entry, moved: Collection[str]) -> bool:
     if not before.is_folder:
         return before.is_link
     unseen = _is_repository_gone(change) or before.unkept in (Unkept.UNREADABLE, Unkept.NO_TIME)
-    if not unseen:
-        return False
-    parent = change.path.rpartition("/")[0]
-    moved_with_its_parent = parent and any(path.startswith(f"{parent}/") for path in moved)
-    return not moved_with_its_parent
+    return unseen and not moves.went_along(change.path)
 
 
 def _harm(session: Session, sealed: Snapshot, change: Change, *, may_shrink: bool) -> Loss | None:
