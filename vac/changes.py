@@ -40,6 +40,7 @@ class Undone:
         left: The paths that were left alone on purpose, each with the reason.
         failed: The paths that could not be put back, each with the cause.
         skipped: The folders that sealing did not look into, such as `node_modules`.
+        folders: Which of the restored and removed paths are folders that came or went.
     """
 
     task: str | None = None
@@ -48,6 +49,7 @@ class Undone:
     left: dict[str, str] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return not self.failed

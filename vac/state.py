@@ -144,14 +144,9 @@ class Audit:
 
     def by_folder(self, paths: Iterable[str]) -> dict[str, list[str]]:
         """Group `paths` under the topmost folder that went with them, or else each by itself."""
-        from .disk.tree import parents
+        from .disk.tree import by_folder
 
-        gone = {change.path for change in self.changes if change.after is None} - {""}
-        groups: dict[str, list[str]] = {}
-        for path in paths:
-            top = [path, *(folder for folder in parents(path) if folder in gone)][-1]
-            groups.setdefault(top, []).append(path)
-        return groups
+        return by_folder(paths, {change.path for change in self.changes if change.after is None})
 
     def summary(self) -> str:
         """Say in one line, with none of the files' text, why the task is not complete."""

@@ -40,7 +40,8 @@ def test_a_failed_run_ends_with_the_losses_and_the_command_that_mends_them(vac, 
     code, out, _ = vac("run", f"{harm}; open('work.txt', 'w').write('kept')")
     assert code == 2 and "secret" not in out and "delivered" not in out
     assert re.search(r"deleted +scans/ +25 files", out) and re.search(r"gutted +app\.py", out)
-    assert vac(last_command(out))[0] == 0
+    code, out, _ = vac(last_command(out))
+    assert code == 0 and re.search(r"restored +scans/ +25 files", out) and "scans/1" not in out
     assert listing(root) == {**before, "work.txt": b"kept"}
     assert vac("undo")[0] == 0 and listing(root) == before
 
@@ -128,3 +129,10 @@ def test_a_run_that_deletes_the_current_folder_still_says_how_to_get_it_back(vac
     code, out, _ = vac("run --ledger ../ledger", "shutil.rmtree(os.getcwd())")
     assert code == 2 and re.search(r"deleted +a\.txt", out)
     assert vac(last_command(out))[0] == 0 and listing(root) == {"a.txt": b"one\n"}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no such name")
+def test_the_command_works_for_a_name_that_cannot_be_printed(vac, root):
+    put(root / "two\nlines", "one\n")
+    out = vac("run", r"os.remove('two\nlines')")[1]
+    assert vac(last_command(out))[0] == 0 and listing(root) == {"two\nlines": b"one\n"}

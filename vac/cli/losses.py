@@ -59,6 +59,7 @@ def way_back(ws: Workspace, audit: Audit, paths: list[str]) -> tuple[list[str] |
     names = list(audit.by_folder([path for path in paths if path in done]))
     if not names:
         return None, beyond_help
-    if len(names) > MAX_NAMED:
+    # A name that has to be shown with escapes could not be pasted.
+    if len(names) > MAX_NAMED or not all(name.isprintable() for name in names):
         return force, beyond_help
     return [*force, *(f"./{name}" if name[0] == "-" else name for name in names)], beyond_help

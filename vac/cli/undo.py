@@ -14,10 +14,11 @@ import argparse
 from dataclasses import asdict
 
 from ..changes import Undone
+from ..disk.tree import by_folder
 from ..errors import listing, plural
 from ..hosts import tasks
 from ..store.history import NeedsForce
-from . import EXIT_FAILED, EXIT_PASSED, contract, diff, output
+from . import EXIT_FAILED, EXIT_PASSED, contract, diff, losses, output
 
 MAX_LISTED = 40
 
@@ -60,24 +61,48 @@ def _tell(undone: Undone, *, is_done: bool) -> None:
         (restored, "green", undone.restored),
         (removed, "yellow", undone.removed),
     ):
-        # A plan is listed in full, since somebody is about to decide by it.
-        listed = paths[:MAX_LISTED] if is_done else paths
-        rows += [[(word, colour), path or ".", ""] for path in listed]
-        if len(paths) > len(listed):
-            rows.append([(word, colour), f"and {len(paths) - len(listed)} more", ""])
+        lines = _folded(paths, set(undone.folders))
+        # A plan is never cut short, since somebody is about to decide by it.
+        listed = lines[:MAX_LISTED] if is_done else lines
+        rows += [[(word, colour), name, (note, "dim")] for name, note in listed]
+        if len(lines) > len(listed):
+            rows.append([(word, colour), f"and {len(lines) - len(listed)} more", ""])
     rows += [[("left alone", "dim"), path or ".", why] for path, why in undone.left.items()]
     rows += [[("not put back", "red"), path or ".", why] for path, why in undone.failed.items()]
+    output.table(rows)
     if undone.skipped:
         output.say((f"Not looked into, and so left alone: {listing(undone.skipped)}.", "dim"))
     if not rows:
         output.say(f"Nothing to undo: it is all as task {undone.task} found it.")
-        return
-    output.table(rows)
-    if not is_done:
-        return
-    counts = f"{plural(len(undone.restored), 'path')} restored, {len(undone.removed)} removed"
-    counts += f", {len(undone.left)} left alone" if undone.left else ""
-    counts += f", {len(undone.failed)} not put back" if undone.failed else ""
-    output.say()
-    verdict = ("Undid", "green") if undone else ("Could not undo all of", "red")
-    output.say(verdict, f" task {undone.task}: {counts}.")
+    elif is_done:
+        output.say()
+        output.say(*_conclusion(undone))
+
+
+def _folded(paths: list[str], folders: set[str]) -> list[tuple[str, str]]:
+    """Return each line's name and note. In a long list, a whole folder takes one line."""
+    lines = []
+    for name, group in by_folder(paths, folders if len(paths) > losses.MAX_ROWS else ()).items():
+        files = sum(path not in folders for path in group)
+        if name in folders:
+            lines.append((f"{name or '.'}/", plural(files, "file") if files else ""))
+        else:
+            lines.append((name or ".", ""))
+    return lines
+
+
+def _conclusion(undone: Undone) -> tuple[output.Cell, str]:
+    counts = {
+        "restored": undone.restored,
+        "removed": undone.removed,
+        "left alone": undone.left,
+        "not put back": undone.failed,
+    }
+    parts = [f"{plural(len(paths), 'path')} {word}" for word, paths in counts.items() if paths]
+    if undone.failed:
+        verdict = "Could not undo all of", "red"
+    elif undone.restored or undone.removed:
+        verdict = "Undid", "green"
+    else:
+        verdict = "Undid nothing of", "yellow"
+    return verdict, f" task {undone.task}: {', '.join(parts)}."

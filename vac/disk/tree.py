@@ -8,7 +8,7 @@ import stat
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -246,6 +246,15 @@ def parents(path: str) -> Iterator[str]:
     while path:
         path = path.rpartition("/")[0]
         yield path
+
+
+def by_folder(paths: Iterable[str], folders: Container[str]) -> dict[str, list[str]]:
+    """Group `paths` under the topmost of `folders` that holds them, or else each by itself."""
+    groups: dict[str, list[str]] = {}
+    for path in paths:
+        top = [path, *(folder for folder in parents(path) if folder and folder in folders)][-1]
+        groups.setdefault(top, []).append(path)
+    return groups
 
 
 def join(folder: str, name: str) -> str:

@@ -139,7 +139,8 @@ def require_known(task: PastTask, after: Snapshot, paths: list[str]) -> None:
     for path in paths:
         if not (task.before.entry(path) or after.entry(path) or task.before.hides(path)):
             raise ContractViolation(
-                f"{shown(path)!r} was there neither before nor after task {task.seal.id}"
+                f"{shown(path)!r} was there neither before nor after task {task.seal.id}. "
+                "`vac log --all` lists the other tasks, and --task picks one."
             )
 
 

@@ -86,7 +86,8 @@ class Plan:
             removed=[step.path for step in done if not step.after],
             left=dict(sorted(self._left.items())),
             failed=dict(sorted(self._failed.items())),
-            skipped=self._skipped,
+            skipped=[path for path in self._skipped if path not in self._left],
+            folders=[step.path for step in done if step.only_folders and step.kind != "changed"],
         )
 
     @property
@@ -245,7 +246,8 @@ def merged(first: Undone, second: Undone) -> Undone:
     """Two passes over one task as one. The second has looked again at all that the first left."""
     restored = {*first.restored, *second.restored}
     removed = [*first.removed, *second.removed]
-    return replace(second, restored=sorted(restored), removed=sorted(removed))
+    folders = sorted([*first.folders, *second.folders])
+    return replace(second, restored=sorted(restored), removed=sorted(removed), folders=folders)
 
 
 def _skipped(sealed: Snapshot, paths: Collection[str]) -> list[str]:
