@@ -52,6 +52,16 @@ def test_an_undo_keeps_what_it_replaces_and_a_second_goes_no_further(root, store
     assert (root / "new/b.txt").read_bytes() == b"work\n"
 
 
+def test_an_undo_during_a_later_task_is_not_taken_for_that_tasks_work(root, store):
+    put(root / ".env", "KEY=1\n")
+    with watched(root, store):
+        (root / ".env").unlink()
+    with watched(root, store):
+        first = idle(root, store).undo()
+        assert first.restored == [".env"] and idle(root, store).undo().task == first.task
+    assert idle(root, store).undo().task == first.task and (root / ".env").exists()
+
+
 def test_only_the_given_paths_are_undone_and_a_typo_is_an_error(root, store):
     for name in "a/b/c.txt", "a/d.txt", "ab.txt":
         put(root / name, name)

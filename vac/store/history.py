@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ..changes import Undone
 from ..disk.folder import Folder
 from ..disk.paths import inside
+from ..disk.tree import same
 from ..errors import ContractViolation, shown
-from ..events import Ended, Paused, Sealed, Undoing, end_of
+from ..events import Ended, Event, Paused, Sealed, Undoing, end_of
 from ..options import Names
 from ..session import Session
 from .contents import NotKept
@@ -62,31 +64,52 @@ def find_task(session: Session, wanted: str | None) -> PastTask | None:
     ledger = session.ledger
     if wanted is None and session.task and session.sealed_here:
         wanted = session.task.id
-    undone: set[str] = set()
-    for seal, end in _tasks(ledger, undone):
-        if wanted is not None and not _is_called(seal.id, str(wanted)):
+    if wanted is None:
+        return _latest_with_changes(ledger)
+    for events in _logs(ledger):
+        seal = _seal_of(events)
+        if seal and _is_called(seal.id, str(wanted)):
+            if not seal.tree:
+                cause = "did not watch its root, and so kept no tree"
+                raise ContractViolation(f"task {seal.id} {cause}")
+            return _load(ledger, seal, end_of(events))
+    raise ContractViolation(f"there is no task {shown(str(wanted))}. `vac log --all` lists them.")
+
+
+def _latest_with_changes(ledger: Ledger) -> PastTask | None:
+    undone = _undone_in(ledger.events(earlier=False))
+    for events in _logs(ledger):
+        undone |= _undone_in(events)
+        seal, end = _seal_of(events), end_of(events)
+        if not (seal and seal.tree) or (end and end.tree and not end.changed):
             continue
-        if not seal.tree:
-            if wanted is None:
-                continue
-            raise ContractViolation(f"task {seal.id} did not watch its root, and so kept no tree")
-        has_end = end is not None and bool(end.tree)
-        if wanted is None and end and has_end and not end.changed:
-            continue
-        try:
-            after = ledger.snapshot(end.tree) if end and has_end else None
-            others = (end.others, end.shared) if isinstance(end, Paused) else ()
-            task = PastTask(seal, ledger.snapshot(seal.tree), after, *others)
-        except NotKept as error:
-            raise NotKept(f"the tree of task {seal.id} is no longer kept: {error}") from error
+        task = _load(ledger, seal, end)
         # A task that has been undone stays the latest, or a second undo would go further back.
-        if wanted is not None or has_end or seal.id in undone or task.changes(ledger)[0]:
+        if seal.id in undone or _has_own_changes(ledger, task, _undone_in(events)):
             return task
-    if wanted is not None:
-        raise ContractViolation(
-            f"there is no task {shown(str(wanted))}. `vac log --all` lists them."
-        )
     return None
+
+
+def _has_own_changes(ledger: Ledger, task: PastTask, undone_meanwhile: set[str]) -> bool:
+    """What an undo put back while the task was open is not its work, to be undone in turn."""
+    if task.after and not undone_meanwhile:
+        return True
+    changes, _ = task.changes(ledger)
+    for task_id in undone_meanwhile:
+        if seal := _seal_of(ledger.events_of(task_id)):
+            with suppress(NotKept):
+                found = ledger.snapshot(seal.tree)
+                changes = [each for each in changes if not same(each.after, found.entry(each.path))]
+    return bool(changes)
+
+
+def _load(ledger: Ledger, seal: Sealed, end: Ended | None) -> PastTask:
+    try:
+        after = ledger.snapshot(end.tree) if end and end.tree else None
+        others = (end.others, end.shared) if isinstance(end, Paused) else ()
+        return PastTask(seal, ledger.snapshot(seal.tree), after, *others)
+    except NotKept as error:
+        raise NotKept(f"the tree of task {seal.id} is no longer kept: {error}") from error
 
 
 def undo(
@@ -152,16 +175,19 @@ def _plan(ledger: Ledger, task: PastTask, paths: list[str], *, keep: bool) -> tu
     return Plan(task.seal.id, task.before, after, now, paths, spared), now
 
 
-def _tasks(ledger: Ledger, undone: set[str]) -> Iterator[tuple[Sealed, Ended | None]]:
-    """Yield each task from the newest, adding to `undone` those that an undo has since named."""
+def _logs(ledger: Ledger) -> Iterator[list[Event]]:
+    """Yield each log's events, from the newest. A task kept aside may be newer than the current."""
     current = ledger.events(earlier=False)
-    undone.update(event.task for event in current if isinstance(event, Undoing))
-    # A task that is kept aside may be newer than the current log.
     for log_id in sorted([ledger.log.id or "", *ledger.past_ids()], reverse=True):
-        events = ledger.events_of(log_id) if log_id and log_id != ledger.log.id else current
-        undone.update(event.task for event in events if isinstance(event, Undoing))
-        if events and isinstance(events[0], Sealed):
-            yield events[0], end_of(events)
+        yield ledger.events_of(log_id) if log_id and log_id != ledger.log.id else current
+
+
+def _seal_of(events: list[Event]) -> Sealed | None:
+    return events[0] if events and isinstance(events[0], Sealed) else None
+
+
+def _undone_in(events: list[Event]) -> set[str]:
+    return {event.task for event in events if isinstance(event, Undoing)}
 
 
 def _is_called(task_id: str, wanted: str) -> bool:
