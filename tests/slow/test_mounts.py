@@ -163,3 +163,12 @@ def test_a_size_that_a_client_has_cached_is_not_believed(root, clients):
         Workspace(view).write_and_verify("log.txt", f"row {number:04}\n", append=True)
         (view / "log.txt").stat()
     assert listing(root) == {"log.txt": rows(6).encode()}
+
+
+def test_a_restore_that_fails_is_not_logged_as_done(mount, root, tmp_path):
+    mount(mounts.bound, put(tmp_path / "host.md", rows(9)), put(root / "a.md", ""))
+    ws = Workspace(root, ["a.md"], ledger=tmp_path / "ledger")
+    put(root / "a.md", "ruined\n")
+    with pytest.raises(WriteNotVerified, match="mount point"):
+        ws.restore("a.md")
+    assert "restore" not in [event["event"] for event in ws.history()]
