@@ -8,7 +8,7 @@ from ..problem import Problem
 from . import kinds
 from .change import Change
 from .markdown import FENCE, fenced_blocks
-from .scan import EDGE, end_of, has_any, last_line, line_at, regex, tail_of
+from .scan import EDGE, end_of, first_line, has_any, last_line, line_at, regex, tail_of
 from .wording import cut_off, problem_at
 
 MARKS = (b"```", b"~~~")
@@ -84,7 +84,7 @@ def _wraps(change: Change, opener: re.Match[bytes]) -> bool:
 
 def _holds_a_document(change: Change, opener: re.Match[bytes]) -> bool:
     """Whether the fenced text opens as a document does, or as the old file did."""
-    old_start = (change.old or b"")[:EDGE].lstrip().partition(b"\n")[0].strip()
+    old_start = first_line(change.old or b"")
     if old_start and change.new.startswith(old_start, opener.end()):
         return True
     return bool(regex(DOCUMENT).match(change.new, opener.end()))

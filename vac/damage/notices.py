@@ -105,7 +105,10 @@ MENTION = (
 )
 DATA = kinds.JSON | kinds.TABLE
 WHAT = "there is a tool's notice of truncation, so part of the text is missing"
-ADVICE = "Read what is missing, and send the whole file without the notice."
+ADVICE = (
+    "Read what is missing, and send the whole file without the notice. If the file only speaks of "
+    "such a notice, put that between backticks."
+)
 
 
 def at_the_end(change: Change) -> Problem | None:

@@ -13,7 +13,7 @@ from ..problem import Problem
 from . import kinds
 from .change import Change
 from .quoting import unquoted
-from .scan import EDGE, WINDOW, lines_of, regex
+from .scan import EDGE, WINDOW, first_line, lines_of, regex
 from .wording import problem_at
 
 SAMPLE_LINES = 1000
@@ -46,15 +46,15 @@ def doubled(change: Change) -> Problem | None:
         if change.append
         else ONCE
     )
+    advice += " If it is meant to be there twice, stop and report that."
     what = "content that the file already has stands a second time"
     return problem_at("overwrite", change, max(0, new.rfind(copy)), what, advice)
 
 
 def written_twice(change: Change) -> Problem | None:
     """The file is two copies of one text."""
-    first_line = change.new[:EDGE].lstrip().partition(b"\n")[0]
-    centre = len(change.new) // 2
-    middle = change.new.find(first_line, max(1, centre - len(first_line)), centre + 2 * EDGE)
+    start, centre = first_line(change.new), len(change.new) // 2
+    middle = change.new.find(start, max(1, centre - len(start)), centre + 2 * EDGE)
     if middle < 0:
         return None
     half = change.new[:middle].strip()
@@ -156,15 +156,18 @@ def _counts(lines: list[bytes], data: bytes) -> Counter[bytes]:
 def _start_again(change: Change) -> bytes | None:
     """The file's first lines come again, word for word."""
     old = change.old or b""
-    first_line = old[:EDGE].lstrip().partition(b"\n")[0].rstrip()
-    if first_line not in change.added:
+    if first_line(old) not in change.added:
         return None
     start = _first_lines(old, change.kind)
     if not start or change.added.count(start) <= change.removed.count(start):
         return None
-    # A program may hold the start of a file like itself in a string.
-    copies = unquoted(change, re.finditer(re.escape(start), change.new))
-    return start if old.count(start) == 1 and len([*islice(copies, 2)]) == 2 else None
+    return start if old.count(start) == 1 and _stands_twice(change, re.escape(start)) else None
+
+
+def _stands_twice(change: Change, pattern: bytes) -> bool:
+    """A copy in a string or a sample does not count: a file may show the start of one like it."""
+    copies = unquoted(change, re.finditer(pattern, change.new))
+    return len([*islice(copies, 2)]) == 2
 
 
 def _part_again(change: Change) -> bytes | None:
@@ -185,8 +188,8 @@ def _title_again(change: Change) -> bytes | None:
     title = old[: old.find(b"\n") + 1]
     if change.kind not in kinds.MARKDOWN or not title.startswith(b"# ") or b"\n# " in old:
         return None
-    titles = unquoted(change, re.finditer(b"(?<![# >])" + re.escape(title), change.new))
-    return title if title in change.added and len([*islice(titles, 2)]) == 2 else None
+    as_a_title = b"(?<![# >])" + re.escape(title)
+    return title if title in change.added and _stands_twice(change, as_a_title) else None
 
 
 def _first_lines(data: bytes, kind: str) -> bytes | None:

@@ -47,6 +47,11 @@ def tail_of(data: bytes) -> bytes:
     return data[max(0, end - EDGE) : end]
 
 
+def first_line(data: bytes) -> bytes:
+    """The first line that is not blank, stripped. Of a long one, its start."""
+    return data[:EDGE].lstrip().partition(b"\n")[0].rstrip()
+
+
 def last_line(data: bytes) -> bytes:
     """The last line that is not blank, stripped. Of a long one, its end."""
     return tail_of(data).rpartition(b"\n")[2].lstrip()

@@ -173,9 +173,8 @@ def _zip_members(source: Source) -> list[str]:
         with zipfile.ZipFile(source.stream) as archive:
             members = archive.infolist()
             # In a cut archive, zipfile may find the directory of one that is stored inside it.
-            if starts_as_zip and all(member.header_offset for member in members):
-                raise no_directory
-            if _comment_is_cut(source, archive.comment):
+            is_an_inner_one = starts_as_zip and all(member.header_offset for member in members)
+            if is_an_inner_one or _comment_is_cut(source, archive.comment):
                 raise no_directory
             _within(sum(member.file_size for member in members), _limit(source))
             for member in members:
