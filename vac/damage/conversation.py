@@ -32,14 +32,14 @@ USERS_TURN = (
 ).encode()
 END_OF_A_TURN = rb"<\|(?:im_end|eot_id|end)\|>|<end_of_turn>"
 
-_THINK = r"(?:\w+:)?think(?:ing)?"
+_THINK = r"(?:(?:\w+:)?think(?:ing)?|思考)"
 _BLOCK = (
     rf"(?:{_THINK}|thoughts?|reasoning|reflection|scratchpad|analysis|inner_monologue"
     r"|tool_calls?|tool_use|function_calls?|tool_code)"
 )
 OPENING_BLOCK = rf"(?i)\s*(<{_BLOCK}>|\[THINK\]|◁think▷|```{_THINK}\n)(?! tag| block)".encode()
 TAG_CUES = (b"<", b"[/THINK]", b"[TOOL_CALLS]", "◁/".encode())
-TAG_NAMES = (b"think", b"thought", b"reasoning", b"_call", b"<parameter=")
+TAG_NAMES = (b"think", b"thought", b"reasoning", b"_call", b"<parameter=", "思考".encode())
 _REASONING = rf"(?:{_THINK}|THINK(?:ING)?|thoughts?|reasoning)"
 REASONING_TAG = (
     rf"(?m)^[ \t]*<(?:{_REASONING}|tool_call|function_calls)>(?! [a-z])|</(?P<closed>{_REASONING})>"

@@ -30,10 +30,12 @@ ERROR_LINE = (
     r"|[\w./-]+: .*: (?:(?:command )?not found|no such file or directory|permission denied)"
     r"|bad gateway|internal server error|service unavailable|gateway time-?out|no healthy upstream"
     r"|upstream (?:connect error|request timeout).*|curl: \(\d+\) .*|error code: \d+"
+    r"|error in .* : .*"
     r"|(?-i:(?:\w+\.)*[A-Z]\w+(?:Error|Exception)): .*"
 )
 AFTER_AN_ERROR = (
-    r"(?i)(?:\s*(?:nginx|apache|cloudflare|(?:server|date|content-\w+|connection|retry-after):).*)*"
+    r"(?i)(?:\s*(?:nginx|apache|cloudflare|execution halted"
+    r"|(?:server|date|content-\w+|connection|retry-after):).*)*"
 )
 TITLE = r"(?is)<(?:title|h1)[^>]{0,200}>([^<]{1,200})<"
 NOT_SHOWN = r"(?is)<(script|style)\b.*?(?:</\1>|\Z)|<[^>]*>?"
@@ -60,6 +62,7 @@ REMARK = (
     rb"|(?:Process|Command) (?:fini|exit))|\n```\n+\S"
 )
 
+ERROR_STATUS = r"(?i)[45]\d\d|\w*(?:error|exception)"
 ERROR_KEYS = frozenset({"error", "errors", "errmsg", "errormessage", "exception", "fault"})
 MESSAGE_KEYS = frozenset({"message", "msg", "detail", "errordescription", "reason"})
 STATUS_KEYS = frozenset({"code", "cod", "status", "statuscode", "errcode", "errorcode"})
@@ -129,7 +132,7 @@ def _reports_an_error(fields: dict[str, object]) -> bool:
     statuses = [str(fields[key]) for key in (STATUS_KEYS | {"type", "object"}) & fields.keys()]
     if any(regex(rf"(?i){_PHRASE}").match(message) for message in messages):
         return True
-    return bool(messages) and any(regex(r"(?i)[45]\d\d|error").fullmatch(code) for code in statuses)
+    return bool(messages) and any(map(regex(ERROR_STATUS).fullmatch, statuses))
 
 
 def _are_messages(errors: list[object]) -> bool:

@@ -50,10 +50,13 @@ OTHER_LANGUAGES = (
 )
 # These say what to write. Several in a row are a list of things to do, and no fillers.
 INSTRUCTION = rf"{_MARK}(?:\(\w+\))?\W+{_WRITE}(?: \S+){{0,8}}"
+MARK_AND_REMARK = r"(?:TODO|TBD|FIXME)(?:\(\w+\))?(?:[:：]| [-–—] ) ?\S+(?: \S+){0,7}"
 # Text in brackets that says what belongs there, or a template's field.
 FIELD = rf"[\[<(] *(?:{_WRITE}|enter|your|pending)\b[^\])>]*[\])>]|\{{\{{ *[\w.]+ *\}}\}}"
 # One of these may be an answer. Beside a filler, or under one heading after another, it is none.
-NON_ANSWER = r"n/?a|pending|unknown|暂无|待处理|pendiente|pendente|ausstehend|en attente"
+NON_ANSWER = (
+    r"n/?a|pending|unknown|empty|in progress|暂无|待处理|pendiente|pendente|ausstehend|en attente"
+)
 ONE_FILLER = f"{ENGLISH}|{OTHER_LANGUAGES}"
 FIRST_WORD_TO_LAST = r"(?s)[^\W_](?:.*[^\W_])?"
 REMARK_BEHIND_A_MARK = rf"^(\W*{_MARK}) \([^\d)]*\)"
@@ -76,6 +79,11 @@ def is_filler(text: str) -> bool:
 def is_instruction(text: str) -> bool:
     """Whether the text is like "TODO: write the summary"."""
     return len(text) <= MAX_LENGTH and bool(regex(INSTRUCTION).fullmatch(_undressed(text.lower())))
+
+
+def is_remark(text: str) -> bool:
+    """Whether the text is like "TBD - waiting for data", in any language."""
+    return len(text) <= MAX_LENGTH and bool(regex(MARK_AND_REMARK).fullmatch(_undressed(text)))
 
 
 def is_non_answer(text: str) -> bool:

@@ -30,7 +30,7 @@ def _in_brackets(words: str) -> str:
 
 # The surer the mask, the less it takes to believe that what it replaced was a value.
 MASK = (
-    rf"(?i)(?P<sure>(?:\.\.\.|…)?(?:{_in_brackets(_SAYS_SO)})|\(redacted\)"
+    rf"(?i)(?P<sure>(?:\.\.\.|…)?(?:{_in_brackets(_SAYS_SO)})|\((?:redacted|masked)\)"
     r"|[*_]{0,3}(?-i:(?:\b[A-Z]{1,20}_)?(?:REDACTED|MASKED)(?:_[A-Z]{1,20})?)[*_]{0,3})"
     rf"|(?P<likely>\*{{3,}}|(?:•|●|█){{3,200}}|{_in_brackets(_HINTS)})"
     r"|\.\.\.|…|x{4,}"
@@ -101,8 +101,11 @@ def _was_a_value(old: re.Match[bytes], mask: re.Match[bytes], name: bytes, kind:
         return False
     if regex(KEY).fullmatch(old[1].strip(b"\"'")):
         return True
-    if not mask.lastgroup or not name:
+    if not name:
         return False
+    if not mask.lastgroup:
+        has_a_tail = mask.string[mask.end() : mask.end() + 1].isalnum()
+        return has_a_tail and kind in DATA | SETTINGS and bool(regex(SECRET_NAME).search(name))
     if kind in DATA | SETTINGS or kind not in kinds.TEXT:
         return True
     in_a_string = regex(rb"[\"'`]").search(old.string, old.start(), old.start(1) + 1)

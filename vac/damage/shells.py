@@ -14,7 +14,7 @@ from . import failures, kinds
 from .change import Change
 from .encoding import is_legacy
 from .escapes import TERMINAL_CODE
-from .fillers import is_filler, is_instruction, is_non_answer
+from .fillers import is_filler, is_instruction, is_non_answer, is_remark
 from .findings import Shell
 from .meant import Meant
 from .rows import names_columns
@@ -155,6 +155,8 @@ def _prose_lines(data: bytes) -> Iterator[Line]:
             yield Line.HEADING
         elif (line := _graded_prose(text)) is not Line.CONTENT:
             yield line
+        elif number and is_remark(text):  # With nothing above it, it is a note.
+            yield Line.INSTRUCTION
         elif regex(LABEL_LINE).fullmatch(text) and (not number or _holds_a_place(below)):
             yield Line.LABEL
         else:

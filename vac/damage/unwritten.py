@@ -15,7 +15,7 @@ from .wording import problem_at
 # It rules out nearly every comment before the closer look.
 _CUE = (
     r"(?i:\.\.\.|…|rest of|remain|other|here|brevity|so on|similar|repeat|omitted|more"
-    r"|continue|省略|其余|其他|类推|rest[oe]|weitere|остальн|残り)"
+    r"|etc|continue|省略|其余|其他|类推|rest[oe]|weitere|остальн|残り)"
 )
 COMMENT = (
     r"(?m)^(?P<indent>[ \t]*)(?P<code>[^\s/#][^\n/#]{0,200}[,;] +)?"
@@ -50,7 +50,7 @@ WITHOUT_DOTS = (
     rf"|{_THE_REST}{_WORDS} (?:{_GOES_HERE}|follows? the same pattern|(?:is |are )?similar)"
     r"|.*\b(?:omitted|skipped|truncated|abbreviated|not shown) for brevity"
     r"|.*(?:此处省略|以此类推|依此类推)\w*"
-    r"|(?:其余|其他|剩余)\w*(?:省略|类似|同理)|省略(?:其余|其他|剩余)\w*"
+    r"|(?:其余|其他|剩余)[\w ]*(?:省略|类似|同理|同上)|省略(?:其余|其他|剩余)\w*"
     r"|(?:残り|その他)\w*省略"
 )
 # This says so if it is all that a block holds.
@@ -89,6 +89,8 @@ def _is_a_gap(change: Change, found: re.Match[bytes]) -> bool:
     words = " ".join(regex(r"[\w/'-]+").findall(text.lower()))
     if regex(FOR_A_BODY).fullmatch(words) and _is_a_whole_body(found):
         return True
+    if words in ("etc", "and so on") and _ends_a_list(found):
+        return True
     if regex(NOT_A_GAP).search(words) or regex(EXPLANATION).search(text):
         return False
     is_attached = found["code"] or _goes_on_from_a_comment(found)
@@ -109,6 +111,11 @@ def _is_a_gap(change: Change, found: re.Match[bytes]) -> bool:
 
 def _is_a_whole_body(found: re.Match[bytes]) -> bool:
     return found.string.endswith((b"{\n", b":\n"), 0, found.start()) and not _heads_code(found)
+
+
+def _ends_a_list(found: re.Match[bytes]) -> bool:
+    follows_an_item = found.string.endswith(b",\n", 0, found.start()) and not found["code"]
+    return follows_an_item and bool(regex(rb"\s*\]").match(found.string, found.end()))
 
 
 def _goes_on_from_a_comment(found: re.Match[bytes]) -> bool:
