@@ -171,7 +171,9 @@ def _count(pattern: bytes, data: bytes) -> Counter[bytes]:
     counts: Counter[bytes] = Counter()
     for _, window in windows(data):
         lines = [line for line in window.split(b"\n") if not line.isascii() or b"?" in line]
-        counts.update(b" ".join(lines).translate(_blanking_all_but(pattern)).split())
+        runs = b" ".join(lines).translate(_blanking_all_but(pattern))
+        for _, piece in windows(runs, b" "):  # One line may be the whole file.
+            counts.update(piece.split())
     return counts
 
 

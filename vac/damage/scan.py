@@ -57,11 +57,11 @@ def last_line(data: bytes) -> bytes:
     return tail_of(data).rpartition(b"\n")[2].lstrip()
 
 
-def windows(data: bytes) -> Iterator[tuple[int, bytes]]:
-    """The text in pieces that end where lines do, each with its position."""
+def windows(data: bytes, separator: bytes = b"\n") -> Iterator[tuple[int, bytes]]:
+    """The text in pieces that end behind a separator, each with its position."""
     start = 0
     while start < len(data):
-        stop = data.find(b"\n", start + WINDOW) + 1 or len(data)
+        stop = data.find(separator, start + WINDOW) + 1 or len(data)
         yield start, data[start:stop]
         start = stop
 
