@@ -200,9 +200,10 @@ class Interrupted(Event):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Restored(Event):
-    """An earlier version was put back."""
+    """An earlier version was put back. A link or folder in its way was renamed to `aside`."""
 
     version: Version
+    aside: str = ""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -407,7 +407,8 @@ class Workspace:
         """Put back an earlier version of a file, and return its hash. That is not a delivery.
 
         Args:
-            path: The file, relative to the root. What is there now is kept too.
+            path: The file, relative to the root. What is there now is kept too, and a link or
+                folder that has taken its place is renamed to NAME.aside.
             sha256: The start of the version's hash. By default, the newest version that differs
                 from the file and was not judged ruined.
 
@@ -417,8 +418,7 @@ class Workspace:
         from .store.restore import restore
 
         with self._session.locked(path) as root:
-            slot = aim(self._root, self.contract, path)
-            return restore(self._session, root, slot.real, sha256).sha256
+            return restore(self._session, root, self.contract, path, sha256).sha256
 
     def undo(
         self,

@@ -214,6 +214,20 @@ def test_a_database_comes_back_with_the_rows_in_its_log(root, store, how, harm):
     assert count_rows(root / "app.db") == 7
 
 
+def test_restore_does_not_write_through_a_link_that_took_the_files_place(root, store, symlinks):
+    put(root / "a.txt", "one\n")
+    put(root / "b.txt", "two\n")
+    with watched(root, store) as ws:
+        (root / "a.txt").unlink()
+        (root / "a.txt").symlink_to(put(root / "b.txt", "two, edited\n").name)
+    ws.restore("a.txt")
+    assert [(root / name).read_bytes() for name in ("a.txt", "b.txt")] == [
+        b"one\n",
+        b"two, edited\n",
+    ]
+    assert (root / ws.history()[-1]["aside"]).is_symlink()
+
+
 def test_a_database_that_has_been_used_since_is_left_whole(root, store):
     put(root / "app.db", "first")
     with watched(root, store):

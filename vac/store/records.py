@@ -60,7 +60,8 @@ def to_record(event: Event) -> Record:
             about = _problem(event.problem) | _present(idle=event.idle)
             return {"event": "write_interrupted", "path": event.path, **about}
         case Restored():
-            return {"event": "restore", **version_record(event.version)}
+            about = version_record(event.version) | _present(aside=event.aside)
+            return {"event": "restore", **about}
         case Audited():
             passed = list(map(version_record, event.passed))
             about = {"tree": event.tree, "passed": passed, "ruined": event.ruined}
@@ -110,7 +111,7 @@ def _task_event(record: Record) -> Event:
             sha256, problem = record.get("sha256"), _read_problem(record)
             return Refused(record["path"], record["reason"], sha256, problem, time=time)
         case "restore":
-            return Restored(read_version(record), time=time)
+            return Restored(read_version(record), record.get("aside", ""), time=time)
         case "void":
             return ReceiptLost(record["name"], time=time)
     return Ended(**_read_end(record))

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 from ..content import Content, LargeContent
+from ..contract import Contract
 from ..disk.access import grant
 from ..disk.file import LockedFile, open_to_read
 from ..disk.folder import Folder
@@ -18,19 +19,28 @@ from ..disk.tree import SQLITE_LOGS, SQLITE_SIDES, Entry, parents
 from ..errors import WriteRefused, shown
 from ..events import Audited, Event, Replacing, Restored, Sealed, Undoing, Version, Written
 from ..losses.harm import harm
+from ..propose import aim
 from ..sealing import version_of
 from ..session import Session
 from .contents import NotKept
+from .intruder import moved_aside
 from .ledger import SQLITE_MAGIC, Ledger
 from .snapshot import version_in
 
 
-def restore(session: Session, root: Folder, path: str, sha256: object) -> Version:
+def restore(
+    session: Session, root: Folder, contract: Contract | None, path: object, sha256: object
+) -> Version:
     """Put back the version of `path` whose hash starts with `sha256`, or else the latest good one.
 
     Raises:
         WriteRefused: If the ledger holds no such version.
     """
+    with moved_aside(session.ledger, path) as aside:
+        return _restore(session, root, aim(session.root, contract, path).real, sha256, aside)
+
+
+def _restore(session: Session, root: Folder, path: str, sha256: object, aside: str) -> Version:
     ledger = session.ledger
     with LockedFile(root, path) as file:
         old = file.read(session.limits.file_in_memory) if file.open() else None
@@ -51,7 +61,7 @@ def restore(session: Session, root: Folder, path: str, sha256: object) -> Versio
         file.close()  # Its folders are about to be locked again.
         if content.data.startswith(SQLITE_MAGIC):
             _restore_logs(root, past, wanted)
-        session.record(Restored(wanted))
+        session.record(Restored(wanted, aside))
     return wanted
 
 
