@@ -228,6 +228,20 @@ def test_restore_does_not_write_through_a_link_that_took_the_files_place(root, s
     assert (root / ws.history()[-1]["aside"]).is_symlink()
 
 
+@pytest.mark.parametrize(
+    "harm", [os.unlink, lambda path: put(path, "")], ids=["deleted", "emptied"]
+)
+def test_restore_keeps_the_log_of_a_database_that_is_gone(root, store, harm):
+    database_with_rows_in_its_log(root / "app.db", 2)
+    ws = Workspace(root, ["app.db"], ledger=store)
+    database_with_rows_in_its_log(root / "app.db", 9)
+    log = (root / "app.db-wal").read_bytes()
+    harm(root / "app.db")
+    ws.restore("app.db")
+    ws.restore("app.db-wal")
+    assert (root / "app.db-wal").read_bytes() == log
+
+
 def test_a_database_that_has_been_used_since_is_left_whole(root, store):
     put(root / "app.db", "first")
     with watched(root, store):

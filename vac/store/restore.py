@@ -60,6 +60,7 @@ def _restore(session: Session, root: Folder, path: str, sha256: object, aside: s
                 grant(restored.fileno(), wanted.mode, bytes.fromhex(wanted.acl))
         file.close()  # Its folders are about to be locked again.
         if content.data.startswith(SQLITE_MAGIC):
+            _keep_orphaned_logs(session, root, path, now)
             _restore_logs(root, past, wanted)
         session.record(Restored(wanted, aside))
     return wanted
@@ -75,6 +76,17 @@ def _remake_folders(root: Folder, path: str, past: _Past) -> None:
             disk.folder(folder, entry)
             disk.permissions(folder, entry, entry.permissions | stat.S_IRWXU)
     disk.sync()
+
+
+def _keep_orphaned_logs(session: Session, root: Folder, path: str, now: Version | None) -> None:
+    """A log is kept with its database, but may hold the only rows of one that is gone or spoilt."""
+    kept = {side.path for side in now.sides} if now else ()
+    for log in (path + suffix for suffix in SQLITE_LOGS):
+        with closing(LockedFile(root, log)) as file:
+            if log not in kept and file.open():
+                content = file.read(session.limits.file_in_memory)
+                session.ledger.keep(content)
+                session.record(Replacing(log, version_of(file, content)))
 
 
 def _restore_logs(root: Folder, past: _Past, database: Version) -> None:
