@@ -136,3 +136,13 @@ def test_the_command_works_for_a_name_that_cannot_be_printed(vac, root):
     put(root / "two\nlines", "one\n")
     out = vac("run", r"os.remove('two\nlines')")[1]
     assert vac(last_command(out))[0] == 0 and listing(root) == {"two\nlines": b"one\n"}
+
+
+def test_a_ruined_version_that_was_undone_can_still_be_found(vac, root):
+    put(root / "app.py", "x = 1\n" * 20)
+    vac("run", "open('app.py', 'w').write('pass')")
+    vac("undo")
+    code, _, err = vac("restore app.py")
+    assert code == 1
+    (start,) = re.findall(r"(\w+) \(4 bytes\)", err)
+    assert vac(f"restore app.py --sha256 {start}")[0] == 0 and listing(root) == {"app.py": b"pass"}

@@ -16,7 +16,7 @@ from ..disk.file import LockedFile, open_to_read
 from ..disk.folder import Folder
 from ..disk.putback import PutBack
 from ..disk.tree import SQLITE_LOGS, SQLITE_SIDES, Entry, parents
-from ..errors import WriteRefused, shown
+from ..errors import WriteRefused, listing, plural, shown
 from ..events import Audited, Event, Replacing, Restored, Sealed, Undoing, Version, Written
 from ..losses.harm import harm
 from ..propose import aim
@@ -133,21 +133,19 @@ class _Past:
                 continue
             if verdict or not self._is_unjudged_ruin(version, content, on_disk):
                 return version, content
-        detail = "The ledger holds no other good version of this file."
-        raise WriteRefused("invalid", self._path, detail)
+        raise self._refusal("The ledger holds no other good version of this file.")
 
     def named(self, start: str) -> tuple[Version, Content]:
         """Return the version whose hash begins with `start`."""
         matching = [v for v in self._versions() if start and v.sha256.startswith(start.lower())]
         if len({version.sha256 for version in matching}) > 1:
-            detail = "Several versions match. Give more of the hash."
-            raise WriteRefused("invalid", self._path, detail)
+            raise self._refusal("Several versions match. Give more of the hash.")
         # A database can have one hash with different logs, and then the one it lacks is meant.
         for version in sorted(matching, key=lambda version: _same(version, self._now)):
             content = self.content(version)
             if content and all(map(self.content, version.sides)):
                 return version, content
-        raise WriteRefused("invalid", self._path, f"The ledger holds no version {shown(start)}.")
+        raise self._refusal(f"The ledger holds no version {shown(start)}.")
 
     def content(self, version: Version) -> Content | None:
         """Return the bytes of a version, unless they were pruned. Raises `NotKept` if spoilt."""
@@ -176,6 +174,17 @@ class _Past:
                 if entry := self._ledger.snapshot(tree).folder(path):
                     return entry
         return None
+
+    def _refusal(self, cause: str) -> WriteRefused:
+        """Name the other versions too, since no log shows the hashes of those in a tree."""
+        others = dict.fromkeys(
+            f"{version.sha256[:12]} ({plural(version.bytes, 'byte')})"
+            for version in self._versions()
+            if not _same(version, self._now) and self._ledger.contents.has(version.sha256)
+        )
+        if others:
+            cause += f" These can be named by their hash, the newest first: {listing(others)}."
+        return WriteRefused("invalid", self._path, cause)
 
     def _is_unjudged_ruin(self, version: Version, content: Content, now: Content | None) -> bool:
         """Whether no audit saw this version, but it came of harm to one that is known."""
