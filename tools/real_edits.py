@@ -11,6 +11,7 @@ import subprocess
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 MAX_BYTES = 8 * 2**20
 # Where the Entire command line keeps the transcripts of a repository's sessions.
