@@ -69,8 +69,16 @@ def test_the_manuals_code_runs(page, root, monkeypatch):
     exec(compile("\n".join(blocks(page)), page.name, "exec"), {"__name__": "__main__"})
 
 
+def anchors(page):
+    """As GitHub names them."""
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_manuals_links_lead_somewhere(page):
     prose = re.sub(r"(?s)```.*?```|``.*?``|`[^`]*`", "", page.read_text(encoding="utf-8"))
-    for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
-        assert (page.parent / link).exists(), link
+    for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / link if link else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), f"{link}#{anchor}"
