@@ -8,6 +8,8 @@ import pytest
 from kit import TEXT, listing, put, refused, rows
 
 from vac import Workspace
+from vac.disk.paths import matches
+from vac.losses import transient
 
 SOURCE = "".join(f"def function_{n}():\n    return {n}\n" for n in range(20))
 START, REST = SOURCE[: SOURCE.index("def function_3")], SOURCE[SOURCE.index("def function_3") :]
@@ -170,6 +172,16 @@ def test_losses(root, ledger, case):
     assert ws.write_and_verify("report.md", TEXT).delivery_complete == (not losses)
     state = ws.end_task()
     assert (state["losses"], bool(state)) == (losses, not losses)
+
+
+def test_the_files_of_an_ignored_folder_are_not_each_held_to_every_rule(root, monkeypatch):
+    put(root / ".gitignore", "".join(f"*.x{n}\n" for n in range(50)) + "build/\n")
+    for number in range(20):
+        put(root / f"build/{number}.js", "built")
+    ws, tried = Workspace(root, ["report.md"], watch=True), []
+    monkeypatch.setattr(transient, "matches", lambda *given: tried.append(given) or matches(*given))
+    shutil.rmtree(root / "build")
+    assert ws.end_task()["losses"] == {} and len(tried) < 200
 
 
 def test_allow_shrink_excuses_deleting_and_gutting_but_not_breaking(root, ledger):

@@ -27,6 +27,7 @@ class Transients:
     def __init__(self, sealed: Snapshot) -> None:
         self._sealed = sealed
         self._rules: dict[str, list[str]] = {}
+        self._ignored = {"": False}
 
     def __contains__(self, path: str) -> bool:
         return self._comes_and_goes(path) and not self._sealed.scope.wants(path)
@@ -39,18 +40,20 @@ class Transients:
             entry = self._sealed.entry(database)
             if entry and entry.is_file:
                 return True
-        return any(_is_any(folder, BUILD_FOLDERS) for folder in folders) and self._ignored(path)
+        return any(_is_any(folder, BUILD_FOLDERS) for folder in folders) and self._is_ignored(path)
 
-    def _ignored(self, path: str) -> bool:
-        """The last rule that matches the path, or a folder on the way to it, decides."""
-        ignored = False
-        for folder in reversed(list(parents(path))):
-            below = path[len(folder) :].lstrip("/")
-            for rule in self._rules_in(folder):
-                pattern = rule.removeprefix("!").rstrip("/")
-                if any(matches(part, (pattern,)) for part in (below, *parents(below)) if part):
-                    ignored = not rule.startswith("!")
-        return ignored
+    def _is_ignored(self, path: str) -> bool:
+        """The last rule that matches a path decides. If none does, it is as its folder is."""
+        if path not in self._ignored:
+            ignored = self._is_ignored(path.rpartition("/")[0])
+            for folder in reversed(list(parents(path))):
+                below = path[len(folder) :].lstrip("/")
+                for rule in self._rules_in(folder):
+                    would_change_it = rule.startswith("!") == ignored
+                    if would_change_it and matches(below, (rule.removeprefix("!").rstrip("/"),)):
+                        ignored = not ignored
+            self._ignored[path] = ignored
+        return self._ignored[path]
 
     def _rules_in(self, folder: str) -> list[str]:
         if folder not in self._rules:
