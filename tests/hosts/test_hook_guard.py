@@ -185,6 +185,9 @@ def test_a_contract_with_a_mistake_is_named_and_the_guard_still_works(vac):
     agent = prompted(vac)
     Path("report.md").unlink()
     assert agent.done()[0] == 2 and "protekt" in told(agent.done())
+    agent.prompt()
+    agent.writes("a.md", "Text.\n")
+    assert "protekt" in told(agent.done()) and "passed" not in vac("log")[1]
 
 
 def test_it_finds_the_root_from_a_subfolder_and_keeps_it(vac):

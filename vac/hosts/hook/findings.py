@@ -20,6 +20,7 @@ from .conversation import Conversation
 SETTINGS = (".claude", ".codex", ".gemini")
 # After a longer silence, the person may have worked in the root, and an undo must ask first.
 INTERRUPTED_SECONDS = 600
+UNREADABLE = "the contract could not be read"
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ def gather(conversation: Conversation, *, may_owe: bool, pause: bool = True) -> 
     details = suspects.examine(conversation, record.prompt.suspects.keys() - required)
     details = {path: each for path, each in details.items() if path not in share.others}
     audit = replace(audit, losses={**dict.fromkeys(details, Loss.BROKEN), **audit.losses})
+    if record.caveat and not record.has_contract:
+        audit = replace(audit, failure=UNREADABLE)
     protected = terms.protected(ws)
     firm = {
         path: loss
@@ -78,7 +81,7 @@ def gather(conversation: Conversation, *, may_owe: bool, pause: bool = True) -> 
         _note_deliveries(conversation, audit)
         if pause:
             ws.record(_pause(ws, share._replace(audit=audit)))
-    breaches = replace(audit if is_owed else Audit(), losses=firm)
+    breaches = replace(audit if is_owed else Audit(), losses=firm, failure=None)
     return Findings(ws, audit, is_owed, breaches, losses, details)
 
 
