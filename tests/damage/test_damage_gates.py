@@ -173,4 +173,5 @@ def test_the_old_text_comes_back_inside_a_bare_fence(tmp_path):
 
 def test_the_manual_lists_the_same_rules():
     page = (Path(__file__).parents[2] / "docs" / "damage.md").read_text(encoding="utf-8")
-    assert re.findall(r"(?m)^\| `(\w+)` \| ", page) == list(REASONS)
+    rules = page.partition("## Text that does not belong")[2]
+    assert re.findall(r"(?m)^\| `(\w+)` \| ", rules) == list(REASONS)

@@ -134,5 +134,6 @@ def test_a_notebook_whose_outputs_were_cleared():
 
 def test_the_manual_lists_every_extension():
     page = (PROJECT / "docs" / "damage.md").read_text(encoding="utf-8")
+    page = page.partition("### What is checked")[2].partition("\n#")[0]
     listed = " ".join(re.findall(r"(?m)^\| `([a-z0-9 ]+)` \|", page)).split()
     assert sorted(listed) == sorted(" ".join(row.extensions for row in FORMATS).split())

@@ -38,6 +38,6 @@ MUTANTS = {
 
 @pytest.mark.parametrize(("target", "tests"), MUTANTS.items())
 def test_a_disabled_gate_is_noticed(target, tests):
-    code = f"import vac; {target}\n" + RUN.format(target=target, tests=tests)
+    code = f"import vac.workspace; {target}\n" + RUN.format(target=target, tests=tests)
     done = subprocess.run([sys.executable, "-c", code], cwd=PROJECT, capture_output=True, text=True)
     assert done.returncode == pytest.ExitCode.TESTS_FAILED and "1 failed" in done.stdout

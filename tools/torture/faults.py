@@ -91,7 +91,7 @@ class Scene:
         if self.ledger and self.old and found != self.old:
             ws.restore(NAME, hashlib.sha256(self.old).hexdigest())
             assert self.found() == self.old, "the replaced version was lost"
-        assert ws.write_and_verify(NAME, self.new * 2).delivery_complete
+        assert ws.write_and_verify(NAME, b"later\n" * (len(self.new) + 100)).delivery_complete
         assert not list(self.root.rglob(TEMP_NAME))
         self.ws.end_task()
 
