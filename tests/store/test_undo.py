@@ -150,6 +150,23 @@ def test_a_moved_head_needs_force(tmp_path, store, layout):
     assert ws.undo(force=True).restored == ["a.md"]
 
 
+@pytest.mark.skipif(os.mkdir not in os.supports_dir_fd, reason="needs folder descriptors")
+def test_folders_nested_past_the_longest_path_stop_neither_audit_nor_undo(root, store):
+    put(root / ".env", "KEY=1\n")
+    with watched(root, store) as ws:
+        (root / ".env").unlink()
+        fd = os.open(root, os.O_RDONLY)
+        for name in ["d" * 200] * 25:
+            os.mkdir(name, dir_fd=fd)
+            parent, fd = fd, os.open(name, os.O_RDONLY, dir_fd=fd)
+            os.close(parent)
+        os.close(fd)
+        assert ws.delivery_state()["losses"] == {".env": "deleted"}
+    assert ws.undo().restored == [".env"]
+    with watched(root, store):
+        assert (root / ".env").exists()
+
+
 def test_a_deleted_root_comes_back(root, store):
     put(root / "a/b.txt", rows(3))
     before = listing(root)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import errno
 import os
 import stat
 import sys
@@ -20,6 +21,8 @@ GIT, DEPENDENCIES, BYTECODE = ".git", "node_modules", "__pycache__"
 VIRTUAL_ENVIRONMENT, CACHE_TAG = "pyvenv.cfg", "CACHEDIR.TAG"
 SQLITE_LOGS = ("-wal", "-journal")
 SQLITE_SIDES = (*SQLITE_LOGS, "-shm")
+# A path that is longer than the system allows, or a mount whose server has gone.
+OUT_OF_REACH = errno.ENAMETOOLONG, errno.ENOTCONN, errno.ESTALE
 
 Stats = dict[str, os.stat_result]
 
@@ -85,6 +88,10 @@ class Entry(NamedTuple):
     def is_same_file(self, other: Entry) -> bool:
         """Whether both are one file that nobody wrote to, though it may have been renamed."""
         return (self.size, self.inode, self.mtime) == (other.size, other.inode, other.mtime)
+
+
+# A folder of which not even the mode can be read.
+UNREACHED = Entry(stat.S_IFDIR | stat.S_IRWXU, 0, 0, unkept=Unkept.UNREADABLE)
 
 
 def stamps(info: os.stat_result) -> tuple[int, int, int, int]:
@@ -175,6 +182,10 @@ def walk(
             entry, files, folders = _visit(f"{root}/{path}" if path else root, closed)
         except (FileNotFoundError, NotADirectoryError):
             continue  # It has gone since its parent was listed.
+        except OSError as error:
+            if error.errno not in OUT_OF_REACH or not path:
+                raise
+            entry, files, folders = UNREACHED, {}, []
 
         name, prefix = path.rpartition("/")[2], f"{path}/" if path else ""
         is_cache = CACHE_TAG in files or name in (GIT, BYTECODE)
