@@ -10,7 +10,7 @@ import pytest
 from kit import MEMORY_DISK, as_ordinary_user, listing, needs_modes, put, rows, watched
 
 from tools.torture import undo as torture
-from vac import ContractViolation, Workspace
+from vac import ContractViolation, Workspace, WriteRefused
 from vac.limits import Limits
 
 
@@ -69,6 +69,7 @@ def test_only_the_given_paths_are_undone_and_a_typo_is_an_error(root, store):
         shutil.rmtree(root / "a")
         put(root / "ab.txt", "changed")
     ws = idle(root, store)
+    pytest.raises(WriteRefused, ws.restore, "a/b").match("a folder, which an undo")
     assert ws.undo([root / "a/b"]).restored == ["a", "a/b", "a/b/c.txt"]
     assert ws.undo(["./a/"]).restored == ["a/d.txt"]
     assert (root / "ab.txt").read_bytes() == b"changed"

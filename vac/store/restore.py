@@ -133,6 +133,8 @@ class _Past:
                 continue
             if verdict or not self._is_unjudged_ruin(version, content, on_disk):
                 return version, content
+        if self.folder(self._path):
+            raise self._refusal("That was a folder, which an undo brings back.")
         raise self._refusal("The ledger holds no other good version of this file.")
 
     def named(self, start: str) -> tuple[Version, Content]:
