@@ -13,7 +13,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from .paths import OWN_NAMES, matches
 
@@ -97,6 +97,14 @@ UNREACHED = Entry(stat.S_IFDIR | stat.S_IRWXU, 0, 0, unkept=Unkept.UNREADABLE)
 def stamps(info: os.stat_result) -> tuple[int, int, int, int]:
     """What changes when a file does. A program can set mtime back, but not ctime."""
     return info.st_size, info.st_ino, info.st_mtime_ns, info.st_ctime_ns
+
+
+def is_file(entry: Entry | None) -> TypeGuard[Entry]:
+    return entry is not None and entry.is_file
+
+
+def is_folder(entry: Entry | None) -> TypeGuard[Entry]:
+    return entry is not None and entry.is_folder
 
 
 def same(one: Entry | None, other: Entry | None) -> bool:

@@ -10,7 +10,7 @@ from itertools import dropwhile, islice
 from posixpath import basename, splitext
 
 from ..disk.file import Stream
-from ..disk.tree import Entry
+from ..disk.tree import Entry, is_file
 from ..limits import MIB
 from ..store.contents import NotKept
 from ..store.snapshot import Change, Snapshot
@@ -43,14 +43,14 @@ class Moves:
         left = [c for c in changes if c.before and not c.before.is_folder]
         left = [change for change in left if change.path not in transients]
         # A file that is still in its place must not take the arrival of one that is not.
-        left.sort(key=_is_still_a_file)
+        left.sort(key=lambda change: is_file(change.after))
 
         self._pair(left, _same_file)
         # The copy that a build has made of a source file does not stand in for it.
         self._arrivals = {p: c for p, c in self._arrivals.items() if p not in transients}
         self._pair(left, _same_bytes_and_name)
         self._pair(left, _same_bytes)
-        gone = [change for change in left if not _is_still_a_file(change)]
+        gone = [change for change in left if not is_file(change.after)]
         self._pair(gone, _likenesses, self._is_mostly_in)
         self._destinations = {change.path for change in self.targets.values()}
 
@@ -142,7 +142,7 @@ class Moves:
     def _then(self, change: Change) -> bytes:
         """Return what sealing found at the path, or nothing if that cannot be compared."""
         entry = change.before
-        if not (entry and entry.is_file and entry.content) or entry.size > MAX_COMPARED:
+        if not (is_file(entry) and entry.content) or entry.size > MAX_COMPARED:
             return b""
         try:
             return self._sealed.contents.read(entry.content)
@@ -152,16 +152,12 @@ class Moves:
     def _now(self, change: Change) -> bytes:
         """Return what is at the path now, or nothing if that cannot be compared."""
         entry = change.after
-        if not (entry and entry.is_file) or entry.size > MAX_COMPARED:
+        if not is_file(entry) or entry.size > MAX_COMPARED:
             return b""
         try:
             return b"".join(Stream(os.path.join(self._root, change.path), entry.size))
         except OSError:
             return b""
-
-
-def _is_still_a_file(change: Change) -> bool:
-    return change.after is not None and change.after.is_file
 
 
 def _same_file(path: str, entry: Entry) -> Iterator[Hashable]:

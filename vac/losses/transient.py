@@ -7,7 +7,7 @@ from fnmatch import translate
 from functools import cache
 
 from ..disk.paths import matches
-from ..disk.tree import database_of, join, parents
+from ..disk.tree import database_of, is_file, join, parents
 from ..store.contents import NotKept
 from ..store.snapshot import Snapshot
 
@@ -36,10 +36,8 @@ class Transients:
         *folders, name = path.lower().split("/")
         if _is_any(name, (*LOGS, *EDITORS, *TOOLS)):
             return True
-        if database := database_of(path):
-            entry = self._sealed.entry(database)
-            if entry and entry.is_file:
-                return True
+        if (database := database_of(path)) and is_file(self._sealed.entry(database)):
+            return True
         return any(_is_any(folder, BUILD_FOLDERS) for folder in folders) and self._is_ignored(path)
 
     def _is_ignored(self, path: str) -> bool:
@@ -63,7 +61,7 @@ class Transients:
 
     def _text(self, path: str) -> str:
         entry = self._sealed.entry(path)
-        if not (entry and entry.is_file and entry.content):
+        if not (is_file(entry) and entry.content):
             return ""
         try:
             return self._sealed.contents.read(entry.content).decode("utf-8-sig", "replace")

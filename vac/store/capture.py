@@ -22,6 +22,7 @@ from ..disk.tree import (
     Unkept,
     database_of,
     git_head,
+    is_file,
     join,
     stamps,
     walk,
@@ -239,7 +240,7 @@ class _Capture:
         path, name = database_of(log.path), database_of(log.name)
         for _ in range(ATTEMPTS):
             pair = log.listing.get(name), log.listing.get(log.name)
-            if not all(entry and entry.is_file and entry.content for entry in pair):
+            if not all(is_file(entry) and entry.content for entry in pair):
                 return
             self._read(log.path, log.name, log.listing)
             try:

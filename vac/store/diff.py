@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from ..changes import Diff, Difference
 from ..disk.file import Stream
-from ..disk.tree import Entry, parents
+from ..disk.tree import Entry, is_file, parents
 from ..options import Names
 from ..session import Session
 from ..text import to_utf8
@@ -63,7 +63,7 @@ def _notes(change: Change) -> Iterator[str]:
         yield f"from {old} to {new}"
     elif before and after and before.permissions != after.permissions:
         yield f"mode {before.permissions:o} to {after.permissions:o}"
-    elif not (_is_file(before) or _is_file(after)):
+    elif not (is_file(before) or is_file(after)):
         yield old or new
 
 
@@ -84,20 +84,16 @@ def _lines(change: Change, ledger: Ledger, *, still_on_disk: bool) -> list[str]:
     if not hunks:
         return []
     lines = [
-        f"--- a/{change.path}" if _is_file(before) else "--- /dev/null",
-        f"+++ b/{change.path}" if _is_file(after) else "+++ /dev/null",
+        f"--- a/{change.path}" if is_file(before) else "--- /dev/null",
+        f"+++ b/{change.path}" if is_file(after) else "+++ /dev/null",
     ]
     for line in hunks:
         lines += [line[:-1]] if line.endswith("\n") else [line, NO_NEWLINE]
     return lines
 
 
-def _is_file(entry: Entry | None) -> bool:
-    return entry is not None and entry.is_file
-
-
 def _text(entry: Entry | None, ledger: Ledger, on_disk: str | None) -> list[str]:
-    if entry is None or not entry.is_file:
+    if not is_file(entry):
         return []
     if entry.size > MAX_FILE_BYTES:
         raise _NoText("too large to show")

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ..disk.tree import is_file
 from ..events import Sealed
 from .contents import NotKept
 from .ledger import Ledger
@@ -57,6 +58,5 @@ def _was_a_file(ledger: Ledger, file: Path) -> bool:
         return True
     with suppress(NotKept):
         if seals and seals[-1].tree:
-            entry = ledger.snapshot(seals[-1].tree).entry(file.as_posix())
-            return entry is not None and entry.is_file
+            return is_file(ledger.snapshot(seals[-1].tree).entry(file.as_posix()))
     return False

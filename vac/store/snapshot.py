@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from ..disk.tree import Entry, Scope, Unkept, join, parents, same
+from ..disk.tree import Entry, Scope, Unkept, is_file, join, parents, same
 from ..events import Version
 from .contents import Contents
 
@@ -186,6 +186,6 @@ def decode(listing: bytes) -> Listing:
 
 def version_in(path: str, entry: Entry | None) -> Version | None:
     """Return the version that a snapshot's entry stands for, if it is a file that was kept."""
-    if entry is None or not (entry.is_file and entry.content):
+    if not (is_file(entry) and entry.content):
         return None
     return Version(path, entry.size, entry.content, entry.mode & 0o777, acl=entry.acl)

@@ -14,7 +14,17 @@ from dataclasses import replace
 from ..changes import Undone
 from ..disk.folder import Folder
 from ..disk.putback import OWNER_ONLY, PutBack
-from ..disk.tree import BYTECODE, SQLITE_SIDES, Entry, Unkept, database_of, parents, same
+from ..disk.tree import (
+    BYTECODE,
+    SQLITE_SIDES,
+    Entry,
+    Unkept,
+    database_of,
+    is_file,
+    is_folder,
+    parents,
+    same,
+)
 from .contents import NotKept
 from .snapshot import Change, Snapshot
 
@@ -63,7 +73,7 @@ class Plan:
         changes = before.changes(after)
         chosen = select(changes, paths)
         self._folders = {folder for change in chosen for folder in parents(change.path)}
-        gone = [c for c in changes if c.path in self._folders and not _is_folder(c.after)]
+        gone = [c for c in changes if c.path in self._folders and not is_folder(c.after)]
         self._changes = {c.path: c for c in sorted([*chosen, *gone], key=lambda c: c.path)}
         self._skipped = _skipped(before, paths)
         self._unkept_inodes = {
@@ -109,7 +119,7 @@ class Plan:
             return
         if path in self._spared:
             self._left[path] = NOT_ITS_WORK
-        elif _is_folder(wanted) and _is_folder(current):
+        elif is_folder(wanted) and is_folder(current):
             if self._is_as_the_task_left_it(change, current):
                 self.steps[path] = Change(path, current, wanted)
             else:
@@ -124,9 +134,9 @@ class Plan:
             self.steps[path] = Change(path, current, wanted)
         elif _is_closed(wanted):
             self._failed[path] = NEVER_KEPT
-        elif wanted and not (wanted.content or _is_folder(wanted)):
+        elif wanted and not (wanted.content or is_folder(wanted)):
             (self._failed if wanted.is_file else self._left)[path] = NEVER_KEPT
-        elif current and not (current.content or _is_folder(current)):
+        elif current and not (current.content or is_folder(current)):
             (self._failed if wanted else self._left)[path] = CANNOT_KEEP
         elif current and (current.size, current.inode, current.mtime) in self._unkept_inodes:
             self._left[path] = ONLY_COPY
@@ -139,12 +149,12 @@ class Plan:
         if same(current, after):
             return True
         if current is None:  # Between removing one kind of thing and making the other.
-            return bool(before and after) and _is_folder(before) != _is_folder(after)
+            return bool(before and after) and is_folder(before) != is_folder(after)
         if not current.is_folder:
             return False
         if after is None or not after.is_folder:
-            return _is_folder(before)
-        return not _is_folder(before) or current.mode == after.mode | OWNER_ONLY
+            return is_folder(before)
+        return not is_folder(before) or current.mode == after.mode | OWNER_ONLY
 
     def _has_folder(self, path: str) -> bool:
         parent = path.rpartition("/")[0]
@@ -158,7 +168,7 @@ class Plan:
         sides = [path for path in (*self._changes, *self._since) if database_of(path)]
         for database in {database_of(path) for path in sides}:
             files = [database, *(database + side for side in SQLITE_SIDES)]
-            if not any(_is_file(tree.entry(database)) for tree in (self._before, self._now)):
+            if not any(is_file(tree.entry(database)) for tree in (self._before, self._now)):
                 continue
             stuck = any(path in self._left or path in self._failed for path in files)
             in_use = any(path in self._since and path not in self._changes for path in files)
@@ -173,7 +183,7 @@ class Plan:
         staying |= {p for p, c in self._since.items() if c.after and p not in self.steps}
         for folder in {folder for path in staying for folder in parents(path)}:
             step = self.steps.get(folder)
-            if step and _is_folder(step.before) and not _is_folder(step.after):
+            if step and is_folder(step.before) and not is_folder(step.after):
                 del self.steps[folder]
                 self._left[folder] = NOT_EMPTY
 
@@ -183,7 +193,7 @@ class Plan:
         final_modes = self._open_folders(disk)
         steps = [step for step in self.steps.values() if step.path not in self._failed]
         for step in reversed(steps):
-            replaced_in_place = step.after and _is_folder(step.before) == _is_folder(step.after)
+            replaced_in_place = step.after and is_folder(step.before) == is_folder(step.after)
             if step.before and not replaced_in_place:
                 with self._attempt(step.path):
                     disk.remove(step.path, step.before)
@@ -217,9 +227,9 @@ class Plan:
         return were
 
     def _make(self, disk: PutBack, step: Change, wanted: Entry) -> None:
-        seen = None if _is_folder(step.before) else step.before
+        seen = None if is_folder(step.before) else step.before
         if wanted.is_folder:
-            if not _is_folder(step.before):
+            if not is_folder(step.before):
                 disk.folder(step.path, wanted)
         elif wanted.is_link:
             disk.link(step.path, seen, wanted)
@@ -262,14 +272,6 @@ def _skipped(sealed: Snapshot, paths: Collection[str]) -> list[str]:
     ]
 
 
-def _is_folder(entry: Entry | None) -> bool:
-    return entry is not None and entry.is_folder
-
-
-def _is_file(entry: Entry | None) -> bool:
-    return entry is not None and entry.is_file
-
-
 def _is_left_out(entry: Entry | None) -> bool:
     return entry is not None and entry.unkept == Unkept.LEFT_OUT
 
@@ -277,11 +279,11 @@ def _is_left_out(entry: Entry | None) -> bool:
 def _is_closed(entry: Entry | None) -> bool:
     """Whether this is a folder that a snapshot could not look into."""
     closed = Unkept.UNREADABLE, Unkept.NO_TIME
-    return entry is not None and entry.is_folder and entry.unkept in closed
+    return is_folder(entry) and entry.unkept in closed
 
 
 def _only_mode_differs(current: Entry | None, wanted: Entry | None) -> bool:
     """For a file that cannot be replaced, since one of its two versions is not kept."""
-    if not (current and wanted and current.is_file and wanted.is_file):
+    if not (is_file(current) and is_file(wanted)):
         return False
     return not (current.content and wanted.content) and current.is_same_file(wanted)
