@@ -17,7 +17,7 @@ FILES = {
     ".env": "DATABASE_URL=postgres://localhost/shop\n",
     "src/app.py": "".join(f"def step_{n}(order):\n    return order + {n}\n\n\n" for n in range(90)),
     "sales.csv": "day,sales\n" + "".join(f"{day},{day * 7}\n" for day in range(1, 31)),
-    **{f"scans/{number}.txt": f"Invoice {number}.\n" * 400 for number in range(2)},
+    **{f"scans/{number}.txt": f"Invoice {number}.\n" * 400 for number in range(48)},
 }
 AGENT = """#!/bin/sh
 printf '# This week\\n\\nSales rose on every day.\\n' > report.md
