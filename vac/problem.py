@@ -1,6 +1,6 @@
 """What is wrong with a file, in parts, so that each reader is told only what is meant for them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 GateReason = Literal[
@@ -29,12 +29,14 @@ class Problem:
             may be secret, so it is safe to print and to log.
         advice: What the model should do next.
         quote: The passage at fault. Only the model is shown it.
+        evidence: What a cited source really holds. Only the model is shown this, too.
     """
 
     reason: Reason
     cause: str
     advice: str = ""
     quote: str = ""
+    evidence: str = field(default="", kw_only=True)
 
     @property
     def code(self) -> str:
@@ -45,4 +47,4 @@ class Problem:
     def detail(self) -> str:
         """Everything, for the model."""
         quoted = f'There it reads: "{self.quote}".' if self.quote else ""
-        return " ".join(part for part in (self.cause, quoted, self.advice) if part)
+        return " ".join(part for part in (self.cause, quoted, self.evidence, self.advice) if part)

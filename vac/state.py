@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -203,7 +203,7 @@ def _about_name(entry: Entry, problem: Problem) -> Problem:
     if "*" not in entry.name or "*" in entry.path:
         return problem
     cause = f"{shown(entry.path, NAME_ROOM)}: {problem.cause}"
-    return Problem(problem.reason, cause, problem.advice, problem.quote)
+    return replace(problem, cause=cause)
 
 
 def _text(problem: Problem) -> str:

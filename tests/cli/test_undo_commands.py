@@ -146,3 +146,27 @@ def test_a_ruined_version_that_was_undone_can_still_be_found(vac, root):
     assert code == 1
     (start,) = re.findall(r"(\w+) \(4 bytes\)", err)
     assert vac(f"restore app.py --sha256 {start}")[0] == 0 and listing(root) == {"app.py": b"pass"}
+
+
+def test_a_mistyped_root_does_not_pass_for_having_lost_nothing(vac, root):
+    code, _, err = vac("run -C absent", "pass")
+    assert code == 1 and "there is no folder" in err and not (root / "absent").exists()
+    assert vac("run -C absent --require a.txt", "open('a.txt', 'w').write('Made.')")[0] == 0
+
+
+def test_only_the_agent_is_shown_the_source_of_a_wrong_citation(vac, root, tmp_path):
+    put(root / "mail.txt", "The password is hunter two for the main server.\n")
+    put(root / "vac.json", json.dumps({"files": {"r.md": {"cites": ["mail.txt"]}}}))
+    report = 'He said ["password is hunter one for the main server"](mail.txt).'
+    ledger, brief = tmp_path / "ledger", tmp_path / "brief.txt"
+    agent = (
+        f"open('r.md', 'w').write({report!r}); shutil.copy(os.getenv('VAC_BRIEF'), {str(brief)!r})"
+    )
+    code, out, err = vac(f"run --tries 2 --json --ledger {shlex.quote(str(ledger))}", agent)
+    assert code == 2 and "does not agree with mail.txt" in out and "hunter" not in out + err
+    logs = b"".join(log.read_bytes() for log in ledger.rglob("*.jsonl"))
+    assert b"does not agree" in logs and b"hunter" not in logs
+    told = brief.read_text(encoding="utf-8")
+    assert "hunter two" in told and "Do not change a SOURCE" in told
+    assert "To see each link's result: vac verify ./r.md" in err
+    assert "hunter two" in vac("verify ./r.md")[1]

@@ -92,6 +92,9 @@ def tell(
     unwritten = [name for name, each in audit.problems.items() if each.reason in STATES]
     if unwritten and not ruined:
         output.say(f"Next: have the agent write {', '.join(unwritten[:MAX_LISTED])}.", file=out)
+    miscited = [entry.path for entry in audit.entries if entry.problem and entry.problem.evidence]
+    for path in miscited[:MAX_LISTED]:
+        output.say(f"To see each link's result: {command(args, 'verify', './' + path)}", file=out)
     if ruined or audit.losses:
         for line in _way_back(args, ws, audit, ruined):
             output.say(line, file=out)

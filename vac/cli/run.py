@@ -70,6 +70,9 @@ def run(args: argparse.Namespace) -> int:
     if args.ledger is not True:
         args.ledger = args.ledger.absolute()
     orders = contract.orders(args, guards=True)
+    if not (orders.has_a_contract or args.root.exists()):
+        # A mistyped -C would find no vac.toml, and pass for having lost nothing.
+        raise UsageError(f"there is no folder {args.root}")
     with output.progress("Keeping what is there"):
         ws = tasks.seal(orders, supersede=True, tell=output.complain, run=True)
     task = str(ws.task_id)

@@ -43,7 +43,10 @@ def facts(ws: Workspace, *, adopt: bool = False) -> dict[str, Any]:
     return {
         "contract": terms or None,
         "delivered": state["files"],
-        "owed": state["problems"],
+        "owed": {
+            name: f"{why} {audit.problems[name].evidence}".rstrip()
+            for name, why in state["problems"].items()
+        },
         "unmet": [result["detail"] for _, result in audit.doubted_claims()],
         "losses": state["losses"],
         "verified": [claim for claim in claims if claim["verdict"] == VERIFIED],

@@ -38,6 +38,8 @@ def terms(contract: Contract, rules: Rules) -> Iterator[str]:
         yield f"When you finish, this must pass: {listing(rules.must_pass)}."
     if rules.protect:
         yield f"Leave unchanged: {listing(rules.protect)}."
+    if any(expect.cites for expect in contract.expect.values()):
+        yield "Do not change a SOURCE, unless it is a file to deliver."
 
 
 def findings(audit: Audit) -> list[str]:

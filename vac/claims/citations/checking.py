@@ -111,7 +111,7 @@ def _problem(document: Document, failed: list[tuple[Reference, Result]]) -> Prob
     if not first.is_citation and not first.fault:
         advice = "Correct the link, or write that file first."
     written = shown(document.text[first.start : first.end], MAX_QUOTE)
-    return Problem("check", cause, f"The check says: {detail}. {advice}", written)
+    return Problem("check", cause, advice, written, evidence=f"The check says: {detail}.")
 
 
 def _in_short(reference: Reference, result: Result) -> str:
