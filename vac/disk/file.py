@@ -55,7 +55,6 @@ class LockedFile:
         self._has_temp = False
         self._fd: int | None = None
         self.stat: os.stat_result | None = None
-        self.unreadable: OSError | None = None
         self.replaced = False
 
     def __enter__(self) -> LockedFile:
