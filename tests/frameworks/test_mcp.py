@@ -181,10 +181,10 @@ def test_calls_sent_just_before_the_input_ends_still_land(root):
 
 @synchronous
 async def test_a_restart_opens_a_new_task(connect):
-    for _ in range(2):
+    for day in "Monday", "Tuesday":
         async with connect(*REQUIRE) as client:
             assert not (await state(client))["complete"]
-            assert "All required" in await write(client)
+            assert "All required" in await write(client, content=f"{REPORT}It is {day}.\n")
 
 
 @synchronous

@@ -61,6 +61,7 @@ def test_langchain_counts_send_backs_afresh_for_each_run_of_a_thread(ws, model):
         model.will(*["Done."] * SEND_BACKS, GOOD)
         agent.invoke({"messages": [("user", PROMPT)]}, {"configurable": {"thread_id": "one"}})
         assert ws.end_task()
+        (ws.root / "report.md").unlink()
         ws.init_task(["report.md"])
 
 

@@ -34,6 +34,7 @@ VERIFY = (
     "Check statements about files in the workspace. Each is VERIFIED, REFUTED (with what is really"
     " there) or INCONCLUSIVE. A claim is an object with kind, path and its kind's fields: "
 )
+MORE_TERMS = " The task has claims or commands too: call delivery_state before you stop."
 UNAVAILABLE = (
     "Error: nothing was delivered or checked. The task has ended, or another holds this folder."
     " Try once more, then stop and tell the user."
@@ -128,7 +129,10 @@ class Tools:
     def _write_file(self, arguments: Json) -> types.CallToolResult:
         self._follow_task()
         reply = self._write.call(arguments)
-        return _text(reply.text, is_error=reply.is_error)
+        ws = self._write.workspace
+        has_more_terms = ws.rules.must_pass or (ws.contract and "claims" in ws.contract.terms)
+        reminder = MORE_TERMS if has_more_terms and not reply.is_error else ""
+        return _text(reply.text + reminder, is_error=reply.is_error)
 
     def _delivery_state(self, arguments: Json) -> types.CallToolResult:
         return _data(self._workspace().audit().as_state())
