@@ -11,6 +11,7 @@ from typing import Any
 from anthropic.types import Message, ToolParam, ToolResultBlockParam, ToolUseBlock
 
 from vac import Workspace, WriteTool
+from vac.tool.chat import no_message
 from vac.tool.loop import MAX_TURNS, Functions, Loop, answer, is_cut_off, sendable
 
 RESUME = ("pause_turn", "compaction")  # The turn goes back as it is, and the model carries on.
@@ -49,6 +50,8 @@ def run(
     tools = [*tools, definition(loop.tool)]
     for _ in loop:
         message = create(messages=messages, tools=tools, **request)
+        if getattr(message, "content", None) is None:  # A gateway may send an error with a 200.
+            raise no_message(message)
         reason = message.stop_reason
         blocks = [] if reason in DISCARD else message.content
         # The API sends empty turns and empty text at times, but takes neither back.

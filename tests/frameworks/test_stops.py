@@ -131,3 +131,9 @@ def test_anthropic_runs_the_caller_s_tools_too(ws, model):
     assert run(ws, Anthropic().messages.create, messages, model="scripted", max_tokens=9, **own)
     assert [tool["name"] for tool in model.requests[0]["tools"]] == ["clock", "write_file"]
     assert "Nine in Oslo." in model.heard(1)
+
+
+def test_anthropic_raises_with_the_words_of_an_error_that_came_as_a_reply(ws, model):
+    model.will({"type": "error", "error": {"message": "No credit"}})
+    with pytest.raises(RuntimeError, match="No credit"):
+        DRIVERS["anthropic-sync"](ws)

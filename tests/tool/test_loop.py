@@ -75,10 +75,16 @@ def test_a_call_is_not_run_unless_the_stop_is_known_to_be_clean(ws, reason):
     assert "cut off" in server.heard(1)
 
 
-def test_a_choice_with_an_error_is_not_clean(ws):
+@pytest.mark.parametrize("in_choice", [True, False])
+def test_a_reply_with_an_error_is_not_clean(ws, in_choice):
     broken = deepcopy(GOOD)
-    broken["choices"][0]["error"] = {"message": "upstream closed"}
+    (broken["choices"][0] if in_choice else broken)["error"] = {"message": "upstream closed"}
     assert not play(ws, broken)[0]
+
+
+def test_a_call_that_the_provider_announced_and_left_out_is_not_done(ws):
+    state, server = play(ws, GOOD, *[reply(content="Now the rest.", reason="tool_calls")] * 9)
+    assert not state and "cut off" in server.heard(2)
 
 
 def test_each_provider_s_clean_stops():
@@ -131,8 +137,10 @@ def test_a_reply_without_a_message_raises_with_the_provider_s_words(ws, body, sa
         reply(call(id=None), call(id=""), call(), call()),
         reply(call(json.loads(ARGUMENTS))),
         reply(call(), content="Half an emoji: \ud83d"),
+        reply(call(id={"n": 1})),
+        reply(tool_calls=call()),
     ],
-    ids=["no_id", "clashing_ids", "parsed_arguments", "half_an_emoji"],
+    ids=["no_id", "clashing_ids", "parsed_arguments", "half_an_emoji", "id_not_text", "no_list"],
 )
 def test_an_odd_but_clear_call_is_run_and_answered(ws, odd):
     assert play(ws, odd)[0]
@@ -143,12 +151,13 @@ def test_an_odd_but_clear_call_is_run_and_answered(ws, odd):
     [
         (reply({"id": "1", "type": "custom", "custom": {"name": "x", "input": "y"}}), "no such"),
         (reply({"id": "1"}), "no such"),
+        (reply({"id": "1", "function": "write_file"}), "no such"),
         (reply(call(None)), "Error"),
         (reply(call('{"path": report.md}')), "not valid JSON"),
         (reply(), "report.md"),
         (reply(content=" \n", tool_calls=None), "report.md"),
     ],
-    ids=["custom", "no_function", "no_arguments", "bad_json", "empty", "blank"],
+    ids=["custom", "no_function", "only_a_name", "no_arguments", "bad_json", "empty", "blank"],
 )
 def test_any_other_turn_gets_an_answer_and_the_run_goes_on(ws, odd, answer):
     state, server = play(ws, odd, GOOD)

@@ -29,21 +29,31 @@ def read_reply(reply: Any) -> tuple[Json, object]:
     reply = plain(reply)
     match reply:
         case {"choices": [{"message": dict() as message} as choice, *_]}:
-            reason = "error" if choice.get("error") else choice.get("finish_reason")
+            failed = choice.get("error") or reply.get("error")
+            reason = "error" if failed else choice.get("finish_reason")
         case _:
-            said = shown(json.dumps(_complaint(reply), ensure_ascii=False), ERROR_ROOM)
-            raise RuntimeError(f"The provider sent no message, but this: {said}")
+            raise no_message(reply)
 
     message = {**message, "role": "assistant", "content": message.get("content") or ""}
-    calls = [dict(call) for call in message.pop("tool_calls", None) or () if isinstance(call, dict)]
+    listed = message.pop("tool_calls", None)
+    listed = listed if isinstance(listed, list | tuple) else [listed]
+    calls = [dict(call) for call in listed if isinstance(call, dict) and call]
     if not calls:
         return message, "refusal" if message.get("refusal") else reason
-    ids = {None, ""}
+    ids = {""}
     for call in calls:
-        if call.get("id") in ids:
+        if not isinstance(call.get("id"), str) or call["id"] in ids:
             call["id"] = f"call_{uuid.uuid4().hex}"
         ids.add(call["id"])
+        if not isinstance(call.get("function"), dict):
+            call.pop("function", None)
     return {**message, "tool_calls": calls}, reason
+
+
+def no_message(reply: Any) -> RuntimeError:
+    """The error for a reply that holds no message, with the provider's own words."""
+    said = shown(json.dumps(_complaint(plain(reply)), ensure_ascii=False, default=str), ERROR_ROOM)
+    return RuntimeError(f"The provider sent no message, but this: {said}")
 
 
 def _complaint(reply: object) -> object:

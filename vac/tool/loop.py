@@ -22,6 +22,7 @@ MAX_TURNS = 50
 CLEAN_STOP = re.compile(
     "(stop|end_turn|completed?|eos|eos_token|tool_calls?|tool_use|function_call)+", re.IGNORECASE
 )
+CALL_STOPS = ("tool_calls", "tool_use", "function_call")
 # The keys under which frameworks pass on each provider's reason.
 STOP_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
 # Asking again would only get the same answer.
@@ -176,7 +177,8 @@ class Loop:
         if reason in DEAD_ENDS:
             self._end(f"the provider stopped the model, with the reason {reason}")
             return None
-        cut_off = is_cut_off(reason, call=False)
+        # A provider that could not parse a call may leave it out, and still say that it made one.
+        cut_off = is_cut_off(reason, call=False) or reason in CALL_STOPS
         try:
             message = self._supervisor.send_back(cut_off=cut_off)
         except GaveUp:
