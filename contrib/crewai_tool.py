@@ -58,7 +58,7 @@ def delivering_task(ws: Workspace, agent: Agent, **options: Any) -> Task:
 
     class DeliveringTask(Task):
         def prompt(self) -> str:  # CrewAI asks for it whenever the agent sets to work.
-            supervisor.begin()
+            supervisor.begin(run=self.start_time)
             write.description = supervisor.tool.description
             write.agent = self.agent
             return super().prompt()

@@ -31,7 +31,8 @@ def delivering_agent(ws: Workspace, model: Any, **options: Any) -> Agent[Any, An
 
     @hooks.on.before_run
     async def begin(ctx: RunContext[Any]) -> None:
-        supervisor.begin(follow_up=any(message.kind == "response" for message in ctx.messages))
+        called = [call for turn in ctx.messages for call in getattr(turn, "tool_calls", ())]
+        supervisor.begin(follow_up=any(call.tool_name == tool.name for call in called))
 
     @hooks.on.before_tool_validate(tools=[tool.name])
     async def unparsed(ctx: RunContext[Any], *, call: Any, args: Any, **_: Any) -> dict[str, Any]:

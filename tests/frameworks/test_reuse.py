@@ -80,6 +80,28 @@ def test_a_second_run_does_not_pass_on_the_first_one_s_file(ws, model, build):
     assert not ws.verify_all_delivered()
 
 
+@pytest.mark.parametrize("build", [langchain, pydantic_ai, crewai])
+def test_a_run_does_not_pass_on_the_file_of_one_that_gave_up(tmp_path, model, build):
+    run = build(Workspace(tmp_path / "root", ["report.md", "notes.md"]))
+    notes = write("notes.md", "# Notes\n\nNothing new.\n")
+    for only in MAY, notes:
+        model.will(only)
+        with pytest.raises(Exception, match=r"gave up|output retries|failed guardrail"):
+            run()
+    model.will(MAY, "Done.", notes)
+    run()
+
+
+def test_pydantic_ai_takes_no_other_history_for_a_follow_up(ws, model):
+    from pydantic_ai import ModelRequest, ModelResponse, TextPart
+
+    run = pydantic_ai(ws)
+    model.will(MAY)
+    run()
+    with pytest.raises(Exception, match="output retries"):
+        run([ModelRequest.user_text_prompt("Hello."), ModelResponse([TextPart("Hello.")])])
+
+
 @pytest.mark.parametrize("build", [langchain, pydantic_ai])
 def test_a_follow_up_in_the_same_conversation_keeps_the_delivery(ws, model, build):
     run = build(ws)

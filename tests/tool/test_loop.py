@@ -191,7 +191,7 @@ def test_the_caller_s_tools_run_beside_write_file(ws):
 def test_a_second_run_owes_the_files_afresh_unless_it_follows_up(ws):
     supervisor = Supervisor(ws)
     supervisor.tool.call(ARGUMENTS)
-    supervisor.begin()  # Until a run has passed, the work so far is kept.
+    supervisor.begin()  # The first run keeps the work so far.
     assert supervisor.send_back() is None
     supervisor.begin(follow_up=True)
     assert supervisor.send_back() is None
@@ -201,6 +201,18 @@ def test_a_second_run_owes_the_files_afresh_unless_it_follows_up(ws):
     with pytest.raises(GaveUp):
         supervisor.send_back()
     assert not ws.verify_all_delivered()
+
+
+def test_a_run_does_not_pass_on_the_file_of_one_that_failed(ws):
+    supervisor, first = Supervisor(ws), object()
+    supervisor.begin(run=first)
+    supervisor.tool.call(ARGUMENTS)
+    supervisor.begin(run=first)
+    assert ws.verify_all_delivered() and supervisor.objection(cut_off=True)
+    supervisor.begin(run=object())
+    assert "earlier run" in supervisor.objection()
+    supervisor.tool.call(ARGUMENTS)  # A second try may well come out the same.
+    assert supervisor.objection() is None
 
 
 def test_a_second_run_does_not_end_a_task_that_was_only_joined(tmp_path):

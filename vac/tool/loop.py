@@ -100,25 +100,34 @@ class Supervisor:
     def __init__(self, workspace: Workspace) -> None:
         self.tool = WriteTool(workspace)
         self._send_backs = 0
+        self._run: object = None
+        self._begun_task: str | None = None
         self._passed_task: str | None = None
 
-    def begin(self, *, follow_up: bool = False) -> None:
+    def begin(self, *, follow_up: bool = False, run: object = None) -> None:
         """Start another run of an agent that is used more than once.
 
-        If the last run delivered and its task is still open, the files are owed afresh, so that
-        this run cannot pass on that one's work. A `follow_up` in the same conversation keeps them.
+        If the last run's task is still open, the files are owed afresh, so that this run cannot
+        pass on that one's work. A `follow_up` in the same conversation keeps them. Where this is
+        also called for each send-back, pass as `run` an object that is new with each run.
         """
-        self._send_backs = 0
+        if run is not None and run is self._run:
+            return
+        self._run, self._send_backs = run, 0
         workspace = self.tool.workspace
         contract = workspace.contract
-        if follow_up or contract is None or workspace.task_id != self._passed_task:
+        has_passed = workspace.task_id == self._passed_task
+        is_reused = has_passed or workspace.task_id == self._begun_task
+        self._begun_task, self._passed_task = workspace.task_id, None
+        if follow_up or contract is None or not is_reused:
             return
-        self._passed_task = None
-        if not workspace.joined:
+        if has_passed and not workspace.joined:
             workspace.end_task()
             workspace.seal(contract)
+            self._begun_task = workspace.task_id
             return
-        # The task is another process's to end, so only mark its files as still to be written.
+        # A joined task is another process's to end. After a failed run, a new seal would make the
+        # same text stale. So only mark the files as still to be written.
         for entry in workspace.audit(must_pass=False).entries:
             if entry.receipt:
                 workspace.record(Interrupted(entry.receipt.real, EARLIER_RUN))
