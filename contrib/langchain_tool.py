@@ -12,7 +12,7 @@ from langchain.tools import ToolException, ToolRuntime
 from langchain_core.tools import StructuredTool
 
 from vac import Workspace, WriteTool
-from vac.tool.loop import Supervisor, is_cut_off, stop_reason
+from vac.tool.loop import DEAD_ENDS, GaveUp, Supervisor, is_cut_off, stop_reason
 
 
 def last_turn(state: Any) -> AIMessage:
@@ -30,6 +30,11 @@ def was_cut_off(turn: AIMessage, call_id: str | None = None) -> bool:
     # Half a call that was not repaired is listed apart, and then the others are whole.
     repaired = all(str(call["args"]).rstrip().endswith("}") for call in turn.invalid_tool_calls)
     return is_cut_off(reason) and repaired and turn.tool_calls[-1]["id"] == call_id
+
+
+def has_refusal(turn: AIMessage) -> bool:
+    blocks = [block for block in turn.content if isinstance(block, dict)]
+    return any(part.get("refusal") for part in [turn.additional_kwargs, *blocks])
 
 
 def write_tool(ws: Workspace) -> StructuredTool:
@@ -57,7 +62,13 @@ def delivering_agent(ws: Workspace, model: Any, tools: Any = (), **options: Any)
 
     @after_agent(can_jump_to=["model"])
     def send_back(state: Any, runtime: object) -> dict[str, Any] | None:
-        turn = last_turn(state)  # A call that does not parse ends the loop as if it were done.
+        turn = last_turn(state)
+        reason = stop_reason(turn.response_metadata)
+        if reason == "pause_turn":  # Anthropic wants the turn back as it is.
+            return {"jump_to": "model"}
+        if reason in DEAD_ENDS or has_refusal(turn):
+            raise GaveUp(f"The agent gave up: it refused, or the provider stopped it ({reason}).")
+        # A call that does not parse ends the loop as if it were done.
         broken = [call["args"] for call in turn.invalid_tool_calls if call["name"] == write.name]
         objection = supervisor.send_back(cut_off=was_cut_off(turn), unanswered=broken)
         return {"messages": [HumanMessage(objection)], "jump_to": "model"} if objection else None

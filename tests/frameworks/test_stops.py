@@ -137,3 +137,18 @@ def test_anthropic_raises_with_the_words_of_an_error_that_came_as_a_reply(ws, mo
     model.will({"type": "error", "error": {"message": "No credit"}})
     with pytest.raises(RuntimeError, match="No credit"):
         DRIVERS["anthropic-sync"](ws)
+
+
+def test_langchain_is_not_done_after_a_refusal(ws, model):
+    message = {"role": "assistant", "content": None, "refusal": "I will not."}
+    refusal = {"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
+    for last in refusal, Stop("No.", "content_filter"):
+        model.will(GOOD, last)
+        assert not DRIVERS["langchain-sync"](ws)
+    assert len(model.requests) == 4
+
+
+def test_langchain_sends_a_paused_turn_back_as_it_is(ws, model):
+    model.will(*[Stop("Searching.", "pause_turn")] * (1 + SEND_BACKS), GOOD)
+    assert DRIVERS["langchain-claude"](ws)
+    assert model.requests[1]["messages"][-1]["role"] == "assistant"
