@@ -242,3 +242,25 @@ def test_after_resuming_the_models_own_lines_are_not_taken_for_anothers(root, tm
     put(root / "a.txt", (OLD if append else rows(29, "old")) + "A person's remark.\n")
     tool = WriteTool(Workspace.resume(root, tmp_path / "ledger"))
     assert "added 1 line " in tool.call({"path": "a.txt", "content": rows(30)}).text
+
+
+@pytest.mark.parametrize(
+    ("written", "left", "lands"),
+    [
+        (False, {"append": True}, True),
+        (True, {}, True),
+        (False, {}, False),
+        (True, {"append": False}, False),
+        (True, {"append": True, "more": True}, False),
+    ],
+)
+def test_a_lone_append_whose_text_the_provider_dropped_can_be_sent_again(
+    tool, root, written, left, lands
+):
+    if written:
+        tool.call({"path": "a.txt", "content": OLD + "Mine.\n"})
+    tool.call({"path": "a.txt", **left}, cut_off=True)
+    assert tool.unfinished()
+    reply = tool.call(part(2))
+    assert text(root).endswith(PARTS[2]) is lands and (tool.unfinished() is None) is lands
+    assert "that part again" not in reply.text

@@ -42,6 +42,7 @@ class Call:
     append: bool = False
     more: bool = False
     replace: str | None = None
+    lacks_append: bool = False  # It broke off before it said whether it is one.
 
 
 class Mistake(Exception):
@@ -94,6 +95,7 @@ def salvage(arguments: object) -> Call:
         append=arguments.get("append") in (True, "true"),
         more=arguments.get("more") in (True, "true"),
         replace=passage if isinstance(passage, str) and passage else None,
+        lacks_append="append" not in arguments,
     )
 
 

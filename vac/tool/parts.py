@@ -29,6 +29,10 @@ GAP = (
     "An earlier part of this file did not arrive, so this one would leave a gap. Send that part "
     "again or add it with replace, or send the file from its start, with append set to false."
 )
+UNKNOWN_GAP = (
+    "An earlier part of this file did not arrive, so this one would leave a gap. Send the file "
+    "from its start, with append set to false."
+)
 NOT_WHILE_HELD = (
     "Parts of this file are held, and are not on disk yet. Before any edit, send the rest, or "
     "send the file from its start."
@@ -89,6 +93,7 @@ class Parts:
     def __init__(self, task_id: str | None) -> None:
         self.task_id = task_id
         self._drafts: dict[str, _Draft] = {}
+        self._written: set[str] = set()  # The paths as the model spelled them.
 
     def add(self, ws: Workspace, call: Call) -> Call | None:
         """Take `call`. Return the write to make now, or None if the call is held for more.
@@ -108,7 +113,8 @@ class Parts:
         if call.append:
             if _would_leave_a_gap(ws, key, draft, call):
                 ws.record(Interrupted(key, BROKEN_OFF))
-                raise Mistake(GAP)
+                is_known = draft and draft.gap and draft.gap.text
+                raise Mistake(GAP if is_known else UNKNOWN_GAP)
         elif draft:
             _check_fresh_start(draft, call)
             del self._drafts[key]
@@ -128,6 +134,7 @@ class Parts:
 
     def landed(self, ws: Workspace, call: Call) -> None:
         """Forget the parts of a file that has been written."""
+        self._written.add(call.path)
         if self._drafts:
             self._drafts.pop(_key(ws, call.path), None)
 
@@ -146,7 +153,11 @@ class Parts:
             ws.record(Interrupted(key, BROKEN_OFF))
         if call.replace or draft.gap:
             return
-        if cut_off or is_part or call.content.strip():
+        is_append = call.append or (call.lacks_append and call.path in self._written)
+        if cut_off and is_append and not (is_part or call.content):
+            # Anthropic drops half a text, so the next append has nothing to be compared with.
+            self._drafts[key] = draft
+        elif cut_off or is_part or call.content.strip():
             is_lone = not (is_part or cut_off)
             draft.gap = _Gap(call.content, call.append and not is_lone, came_whole=is_lone)
             self._drafts[key] = draft
