@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from hook_events import AGENTS, NEW, OLD, SILENT, Agent, told, undo_in
 from kit import put, shell_python
 
 from vac import Workspace
-from vac.hosts.hook import conversation
+from vac.hosts.hook import conversation, sharing
 
 CODE = "".join(f"def f{n}():\n    return {n}\n\n\n" for n in range(12))
 ELIDED = CODE[: CODE.index("def f9")] + "# ... rest of the file unchanged ...\n"
@@ -234,3 +235,24 @@ def test_without_a_ledger_the_gates_still_run(vac, monkeypatch, ledger, options)
     assert agent.write("report.md", ELIDED.replace("#", "<!--").replace("...\n", "-->\n"))[0] == 2
     assert "Nothing is kept" in told(agent.write("report.md", CODE + "More.\n"))
     assert "b.md" in told(agent.done()) if options else agent.done() == SILENT
+
+
+@pytest.mark.parametrize("last_call", ["finished", "unfinished write", "declined command"])
+def test_what_the_person_does_after_an_interruption_is_not_undone(vac, monkeypatch, last_call):
+    monkeypatch.setattr(sharing, "COMMAND_SECONDS", 0)
+    agent = prompted(vac)
+    agent.writes("both.md", OLD)
+    agent.runs(lambda: put(Path("built.md"), "Built.\n"))
+    if last_call == "declined command":
+        agent.tool("Bash", command="make")
+    if last_call == "unfinished write":
+        agent.write("last.md", "Last.\n")
+    time.sleep(0.03)  # A file's timestamps lag behind the clock.
+    if last_call == "unfinished write":
+        put(Path("last.md"), "Last.\n")
+    for name in "mine/a.md", "both.md", "report.md":
+        put(Path(name), NEW)
+    assert agent.prompt() == agent.done() == SILENT
+    vac("undo")
+    assert sorted(os.listdir()) == ["both.md", "mine", "report.md"]
+    assert Path("mine/a.md").read_bytes() == Path("report.md").read_bytes() == NEW.encode()

@@ -29,7 +29,7 @@ from .contents import NotKept
 from .snapshot import Change, Snapshot
 
 CHANGED_LATER = "it changed after the task ended"
-NOT_ITS_WORK = "another conversation changed it; name it to undo it all the same"
+NOT_ITS_WORK = "you or another conversation changed it; name it to undo it all the same"
 NEVER_KEPT = "sealing kept no copy of it"
 CANNOT_KEEP = "what is there now cannot be kept first"
 LEFT_OUT = "sealing leaves such folders out"

@@ -104,6 +104,7 @@ def _before_tool(conversation: Conversation, event: HookEvent, spell: Spell) -> 
         return Answer([f"vac stopped this write: {lost}. {CANNOT_MEND}"] if intended else ())
     record = conversation.record
     record.at_work = True
+    record.prompt.is_running = intended is None
     if intended is None:
         record.prompt.ran_command = True
         return Answer()
@@ -118,6 +119,8 @@ def _before_tool(conversation: Conversation, event: HookEvent, spell: Spell) -> 
 def _after_tool(conversation: Conversation, event: HookEvent, spell: Spell) -> Answer:
     files = writes.Files(conversation.orders.real_root, event.cwd)
     written = writes.of(event, files)
+    prompt = conversation.record.prompt
+    prompt.writing, prompt.is_running = [], False
     with suppress(TaskLost):
         if written is not None:
             return _after_write(conversation, files.real_paths(written))

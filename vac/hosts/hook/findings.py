@@ -44,8 +44,8 @@ class Findings:
     details: Mapping[str, Problem]
 
 
-def gather(conversation: Conversation, *, may_owe: bool, pause: bool = True) -> Findings:
-    """Audit the conversation's task and, with `pause`, record that for `vac diff` and `undo`.
+def gather(conversation: Conversation, *, may_owe: bool, was_interrupted: bool = False) -> Findings:
+    """Audit the conversation's task, and record that for `vac diff` and `undo`.
 
     Raises:
         TaskLost: If it has none.
@@ -54,6 +54,8 @@ def gather(conversation: Conversation, *, may_owe: bool, pause: bool = True) -> 
     always = conversation.always_owes
     was_owed = may_owe and (always or conversation.record.owes)
     ws, share = _audit(conversation, must_pass=was_owed)
+    if was_interrupted:
+        share = sharing.without_late_changes(conversation, share)
     record = conversation.record
     if (record.has_contract or record.caveat) and not (always or record.owes):
         record.owes = _has_changed_something(conversation, share.audit)
@@ -79,7 +81,7 @@ def gather(conversation: Conversation, *, may_owe: bool, pause: bool = True) -> 
     sharing.claim_changes(conversation, audit.changes)
     if not record.borrowed:
         _note_deliveries(conversation, audit)
-        if pause:
+        if not was_interrupted or time.time() - record.seen < INTERRUPTED_SECONDS:
             ws.record(_pause(ws, share._replace(audit=audit)))
     breaches = replace(audit if is_owed else Audit(), losses=firm, failure=None)
     return Findings(ws, audit, is_owed, breaches, losses, details)
@@ -89,8 +91,7 @@ def of_interrupted_prompt(conversation: Conversation) -> Findings | None:
     """Do the same, without commands, for an agent that was stopped before it said "done"."""
     if conversation.own_task() is None:
         return None
-    is_recent = time.time() - conversation.record.seen < INTERRUPTED_SECONDS
-    return gather(conversation, may_owe=False, pause=is_recent)
+    return gather(conversation, may_owe=False, was_interrupted=True)
 
 
 def _audit(conversation: Conversation, *, must_pass: bool) -> tuple[Workspace, sharing.Share]:

@@ -33,6 +33,8 @@ class Prompt:
         head: git's HEAD at the time.
         wrote: The paths that the agent's file tools were about to change.
         ran_command: Whether it has used a tool that may change any file, such as a shell.
+        writing: The paths of a file tool that has been called, and has not come back.
+        is_running: Whether the same is true of a command.
         suspects: For each edit that may have spoilt a file, the hash of the version before it.
         unforeseen: Those of them that are being made now, with a result that nobody knows.
         theirs: A stamp for each path that another conversation has changed, as that left it.
@@ -44,6 +46,8 @@ class Prompt:
     head: str = ""
     wrote: list[str] = field(default_factory=list)
     ran_command: bool = False
+    writing: list[str] = field(default_factory=list)
+    is_running: bool = False
     suspects: dict[str, str] = field(default_factory=dict)
     unforeseen: list[str] = field(default_factory=list)
     theirs: dict[str, str] = field(default_factory=dict)

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 GONE, FOLDER, ANY_FILE, SUPERSEDED = "gone", "folder", "any file", "superseded"
 WORKTREES = ".claude/worktrees"  # Each is a root of its own, which Claude Code makes and removes.
+# A command that was interrupted or declined is never heard of again, so it is given this long.
+COMMAND_SECONDS = 2
 NOT_ITS_OWN = Problem("unverified", "Another conversation wrote this file.", "Write it yourself.")
 
 
@@ -42,6 +44,7 @@ def claim_intended(conversation: Conversation, paths: Sequence[str]) -> None:
     """Claim the files that a tool is about to write."""
     prompt = conversation.record.prompt
     prompt.wrote = list(dict.fromkeys([*prompt.wrote, *paths]))
+    prompt.writing = list(paths)
     _claim(conversation, dict.fromkeys(paths, ANY_FILE))
 
 
@@ -86,6 +89,27 @@ def divide(conversation: Conversation, audit: Audit) -> Share:
     losses = {path: loss for path, loss in audit.losses.items() if path not in theirs}
     own = replace(audit, entries=entries, changes=changes, losses=losses)
     return Share(own, sorted(others), sorted(touched | (theirs & wrote)))
+
+
+def without_late_changes(conversation: Conversation, share: Share) -> Share:
+    """Take out what changed after an interrupted agent fell silent, as the person may have done it.
+
+    Losses stay in, so that the person hears of them whoever caused them.
+    """
+    record, audit = conversation.record, share.audit
+    prompt = record.prompt
+    silent_since = record.seen + (COMMAND_SECONDS if prompt.is_running else 0)
+    late = {
+        change.path
+        for change in audit.changes
+        if change.after and max(change.after.mtime, change.after.ctime) / 1e9 > silent_since
+    }
+    late -= {*prompt.writing, *(audit.losses if prompt.is_running else ())}
+    others = late - {*prompt.wrote, *audit.losses}
+    others |= _folders_made_for(others, audit.changes)
+    changes = [change for change in audit.changes if change.path not in others]
+    own = replace(audit, changes=changes)
+    return Share(own, sorted({*share.others, *others}), sorted({*share.shared, *late} - others))
 
 
 def _has_alibi(conversation: Conversation) -> bool:
