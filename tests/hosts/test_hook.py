@@ -346,3 +346,14 @@ def test_a_run_says_when_the_hook_never_fired(vac):
     Path(".codex").mkdir()
     Path(".codex/hooks.json").write_text(vac("hook --print codex")[1], encoding="utf-8")
     assert "never fired" in vac(f"run -- {command}")[2]
+
+
+@pytest.mark.parametrize("is_earlier", [True, False], ids=["an earlier prompt", "its shell"])
+def test_a_delivery_survives_an_addition_by_another_conversation(vac, is_earlier):
+    first, second = Agent(vac), Agent(vac, session="two")
+    first.prompt(), second.prompt()
+    first.runs(lambda: Path("report.md").write_bytes(NEW.encode()))
+    if is_earlier:
+        assert first.done() == first.prompt() == SILENT
+    second.writes("report.md", NEW + "And another.\n")
+    assert second.done() == first.done() == SILENT

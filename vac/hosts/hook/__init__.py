@@ -125,9 +125,7 @@ def _after_tool(conversation: Conversation, event: HookEvent, spell: Spell) -> A
         if written is not None:
             return _after_write(conversation, files.real_paths(written))
         if sharing.is_crowded(conversation):
-            audit = conversation.task().audit(must_pass=False)
-            conversation.record.prompt.ran_command = True
-            sharing.claim_changes(conversation, sharing.divide(conversation, audit).audit.changes)
+            sharing.claim_command(conversation, conversation.task().audit(must_pass=False))
     return Answer()
 
 

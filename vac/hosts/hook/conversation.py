@@ -169,7 +169,7 @@ class Conversation:
         ws.seal(wanted.contract, detach=True, carried=carried)
         self._begin(ws, borrowed=False, has_contract=wanted.has_contract)
         record = self.record
-        record.caveat = wanted.caveat
+        record.caveat, record.prompt.carried = wanted.caveat, list(carried)
         for reason, sentence in tasks.not_kept(ws).items():
             if reason not in record.warned:
                 record.warned.append(reason)

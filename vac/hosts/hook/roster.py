@@ -31,7 +31,8 @@ class Prompt:
     Attributes:
         began: When that was.
         head: git's HEAD at the time.
-        wrote: The paths that the agent's file tools were about to change.
+        carried: The required files that it had delivered by then.
+        wrote: The paths that the agent's tools are known to have changed, or were about to.
         ran_command: Whether it has used a tool that may change any file, such as a shell.
         writing: The paths of a file tool that has been called, and has not come back.
         is_running: Whether the same is true of a command.
@@ -44,6 +45,7 @@ class Prompt:
 
     began: float = field(default_factory=time.time)
     head: str = ""
+    carried: list[str] = field(default_factory=list)
     wrote: list[str] = field(default_factory=list)
     ran_command: bool = False
     writing: list[str] = field(default_factory=list)

@@ -42,9 +42,8 @@ class Share(NamedTuple):
 
 def claim_intended(conversation: Conversation, paths: Sequence[str]) -> None:
     """Claim the files that a tool is about to write."""
-    prompt = conversation.record.prompt
-    prompt.wrote = list(dict.fromkeys([*prompt.wrote, *paths]))
-    prompt.writing = list(paths)
+    conversation.record.prompt.writing = list(paths)
+    _note_as_own(conversation, paths)
     _claim(conversation, dict.fromkeys(paths, ANY_FILE))
 
 
@@ -57,6 +56,14 @@ def claim_written(conversation: Conversation, paths: Iterable[str]) -> None:
 def claim_changes(conversation: Conversation, changes: Iterable[Change]) -> None:
     """Claim these changes."""
     _claim(conversation, {change.path: _stamp(change.after) for change in changes})
+
+
+def claim_command(conversation: Conversation, audit: Audit) -> None:
+    """Claim what a command has just done, which is whatever nobody else has claimed."""
+    conversation.record.prompt.ran_command = True
+    changes = divide(conversation, audit).audit.changes
+    _note_as_own(conversation, [change.path for change in changes if not change.only_folders])
+    claim_changes(conversation, changes)
 
 
 def is_crowded(conversation: Conversation) -> bool:
@@ -84,7 +91,8 @@ def divide(conversation: Conversation, audit: Audit) -> Share:
 
     entries = audit.entries
     if conversation.orders.demands_a_contract:
-        entries = [_not_its_own(entry) if entry.path in others else entry for entry in entries]
+        foreign = others.difference(prompt.carried)
+        entries = [_not_its_own(entry) if entry.path in foreign else entry for entry in entries]
     changes = [change for change in audit.changes if change.path not in theirs]
     losses = {path: loss for path, loss in audit.losses.items() if path not in theirs}
     own = replace(audit, entries=entries, changes=changes, losses=losses)
@@ -121,6 +129,11 @@ def _has_alibi(conversation: Conversation) -> bool:
 
 def _not_its_own(entry: state.Entry) -> state.Entry:
     return replace(entry, problem=entry.problem or NOT_ITS_OWN)
+
+
+def _note_as_own(conversation: Conversation, paths: Iterable[str]) -> None:
+    prompt = conversation.record.prompt
+    prompt.wrote = list(dict.fromkeys([*prompt.wrote, *paths]))
 
 
 def _claim(conversation: Conversation, stamps: Mapping[str, str]) -> None:
