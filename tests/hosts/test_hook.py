@@ -168,6 +168,9 @@ def test_claims_are_checked_at_done(vac):
     Path("claims.json").write_text(json.dumps({**claim, "value": "else"}), encoding="utf-8")
     Path("report.md").write_bytes(OLD.encode() + b"Something else.\n")
     assert "REFUTED" in agent.done()[2]
+    agent.prompt()
+    Path("report.md").write_bytes(OLD.encode() + b"Something else again.\n")
+    assert "REFUTED" in agent.done()[2], "the next prompt has the same claims"
     Path("report.md").write_bytes(NEW.encode())
     assert agent.done() == SILENT
 

@@ -121,10 +121,10 @@ class Orders:
     ) -> tuple[Contract, dict[str, Any]]:
         """Return the contract, with `terms`, and the other options of its `Workspace`.
 
-        The claims are read now, so a later change to their file has no effect.
+        Claims that `terms` lack are read now, so a later change to their file has no effect.
         """
         terms["demands"] = self.fingerprint()
-        if self.claims:
+        if self.claims and "claims" not in terms:
             from ..claims import load
 
             try:

@@ -16,7 +16,7 @@ from ...contract import Contract
 from ...disk.folder import Folder
 from ...disk.tree import git_head
 from ...errors import NoOpenTask
-from ...events import Paused, Remark, Sealed
+from ...events import Event, Paused, Remark, Sealed
 from ...sealing import Carried
 from ...store.aside import Aside
 from ...store.ledger import Ledger
@@ -159,7 +159,7 @@ class Conversation:
 
     def _seal(self) -> Workspace:
         orders, root = self.orders, self.orders.real_root
-        wanted = terms.read(orders, self._id)
+        wanted = terms.read(orders, self._id, self._earlier_claims())
         carried = self._carried(wanted.contract)
         limits = replace(orders.limits, snapshot_seconds=KEEPING_SECONDS)
         # A task with a contract is the root's open one if it can be, for `vac audit` and MCP.
@@ -196,14 +196,24 @@ class Conversation:
     def _carried(self, contract: Contract) -> Carried:
         """For each file that is delivered, return what was there before the conversation."""
         record = self.record
-        if not record.delivered:
-            return {}
-        with self.ledger() as ledger:
-            is_open = ledger.is_open(task := record.delivered_in)
-            events = ledger.events(earlier=False) if is_open else ledger.events_of(task)
-        if not (events and isinstance(seal := events[0], Sealed)):
+        seal = self._seal_of(record.delivered_in) if record.delivered else None
+        if seal is None:
             return {}
         return {
             path: seal.found.get(path if name in contract.patterns else name)
             for path, name in record.delivered.items()
         }
+
+    def _earlier_claims(self) -> object:
+        """Return the claims that the conversation began with. The agent can edit their file."""
+        task = self.record.task
+        seal = self._seal_of(task) if task and self.orders.claims else None
+        return seal.contract.as_data()["terms"].get("claims") if seal else None
+
+    def _seal_of(self, task: str) -> Sealed | None:
+        events = self._events_of(task)
+        return events[0] if events and isinstance(events[0], Sealed) else None
+
+    def _events_of(self, task: str) -> list[Event]:
+        with self.ledger() as ledger:
+            return ledger.events(earlier=False) if ledger.is_open(task) else ledger.events_of(task)

@@ -28,8 +28,10 @@ class Terms(NamedTuple):
     caveat: str = ""
 
 
-def read(orders: Orders, conversation: str) -> Terms:
+def read(orders: Orders, conversation: str, claims: object = None) -> Terms:
     """Return the terms for `conversation`. A mistake in a file that was found is a caveat.
+
+    `claims`, if given, stand for those in the file that `orders` name.
 
     Raises:
         ContractViolation: If the options ask for a contract, and it has a mistake.
@@ -37,7 +39,7 @@ def read(orders: Orders, conversation: str) -> Terms:
     if not orders.has_a_contract:
         return _guard(orders, conversation)
     try:
-        return _contract(orders, conversation)
+        return _contract(orders, conversation, claims)
     except ContractViolation as error:
         if orders.demands_a_contract:
             raise
@@ -82,13 +84,15 @@ def _guard(orders: Orders, conversation: str, caveat: str = "") -> Terms:
     return Terms(contract, {"allow_shrink": orders.allow_shrink}, caveat=caveat)
 
 
-def _contract(orders: Orders, conversation: str) -> Terms:
+def _contract(orders: Orders, conversation: str, claims: object) -> Terms:
     wishes = orders.wishes(drop_untrusted=True)
     terms: dict[str, object] = {tasks.CONVERSATION: conversation}
     if orders.found_file() and not wishes.options["allow"]:
         wishes = wishes.adding(allow=[EVERYTHING])  # It was not written for this conversation.
     if not orders.demands_a_contract:
         terms[GIVES_WAY] = True
+    if claims is not None:
+        terms |= {"claims": claims, "allow_exec": orders.allow_exec}
     contract, options = orders.contract(wishes, **terms)
     caveat = ""
     if commands := contract.terms.get(UNTRUSTED):
