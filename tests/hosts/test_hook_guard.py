@@ -256,3 +256,13 @@ def test_what_the_person_does_after_an_interruption_is_not_undone(vac, monkeypat
     vac("undo")
     assert sorted(os.listdir()) == ["both.md", "mine", "report.md"]
     assert Path("mine/a.md").read_bytes() == Path("report.md").read_bytes() == NEW.encode()
+
+
+@pytest.mark.parametrize("delivers", [True, False])
+def test_the_person_hears_if_the_shell_ends_a_sealed_task_that_is_not_complete(vac, delivers):
+    vac("seal --require report.md")
+    agent = prompted(vac)
+    if delivers:
+        agent.writes("report.md", NEW)
+    agent.runs(lambda: vac("end --adopt"))
+    assert agent.done() == SILENT if delivers else "FAILED" in told(agent.done())

@@ -16,7 +16,7 @@ from ...contract import Contract
 from ...disk.folder import Folder
 from ...disk.tree import git_head
 from ...errors import NoOpenTask
-from ...events import Event, Paused, Remark, Sealed
+from ...events import Ended, Event, Paused, Remark, Sealed
 from ...sealing import Carried
 from ...store.aside import Aside
 from ...store.ledger import Ledger
@@ -28,6 +28,7 @@ from .protocol import UNNAMED
 from .roster import Prompt, Record, Roster
 
 CANNOT_MEND = "You cannot mend this. Change no more files, and tell the user."
+ENDED_UNDONE = "FAILED. The open task was ended before it was complete. `vac log --all` has why."
 KEEPING_SECONDS = 4  # The person is waiting. What is not reached is kept at a later prompt.
 
 
@@ -77,6 +78,8 @@ class Conversation:
     def task(self) -> Workspace:
         """Return the task that binds the conversation now, or raise `TaskLost`."""
         record, other = self.record, tasks.find(self.orders)
+        if record.borrowed and record.at_work and not (other and other.task_id == record.task):
+            self._tell_of_failed_end()
         is_bound = record.task and not record.borrowed and (record.at_work or record.has_contract)
         if other and not is_bound and self._borrows(other):
             return other
@@ -128,6 +131,12 @@ class Conversation:
                 yield ledger
             finally:
                 ledger.release()
+
+    def _tell_of_failed_end(self) -> None:
+        """A borrowed task may be ended by anyone, and that includes an agent that is stuck."""
+        ends = [each for each in self._events_of(self.record.task) if type(each) is Ended]
+        if ends and not ends[-1].complete and ENDED_UNDONE not in self.notices:
+            self.notices.append(ENDED_UNDONE)
 
     def _inherit(self) -> None:
         """A fork's events do not name its parent, so that is taken to be the latest."""
