@@ -266,3 +266,13 @@ def test_the_person_hears_if_the_shell_ends_a_sealed_task_that_is_not_complete(v
         agent.writes("report.md", NEW)
     agent.runs(lambda: vac("end --adopt"))
     assert agent.done() == SILENT if delivers else "FAILED" in told(agent.done())
+
+
+def test_a_loss_is_told_although_the_agent_has_moved_into_a_worktree(vac):
+    put(Path(".git/worktrees/w/commondir"), "../..\n")
+    put(Path("w/.git"), f"gitdir: {Path('.git/worktrees/w').resolve()}\n")
+    agent = prompted(vac)
+    agent.runs(Path("report.md").unlink)
+    agent.cwd /= "w"
+    assert vac(undo_in(told(agent.done())))[0] == 0 and Path("report.md").exists()
+    assert agent.prompt() == agent.done() == SILENT

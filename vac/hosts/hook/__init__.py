@@ -14,7 +14,7 @@ from ...store.contents import NotKept
 from ...store.ledger import Ledger
 from .. import tasks
 from ..orders import Orders
-from . import preview, sharing, suspects, terms, writes
+from . import preview, project, sharing, suspects, terms, writes
 from .conversation import CANNOT_MEND, Conversation, TaskLost
 from .protocol import Answer, HookEvent, Moment, Spell
 from .roster import Prompt, Roster
@@ -144,6 +144,14 @@ def _done(conversation: Conversation, event: HookEvent, spell: Spell) -> Answer:
     if event.awaits_subagents:
         return Answer()
     said = done.answer(conversation, event, spell)
+    if not said.objection and (
+        former := project.left_behind(conversation.orders, event.conversation)
+    ):
+        with Roster(Ledger(former.real_root, former.ledger)) as roster:
+            there = _close_interrupted_prompt(
+                Conversation(former, event.conversation, roster), spell
+            )
+        said = said._replace(notices=[*said.notices, *there])
     if event.is_from_headless_claude:
         conversation.record.farewell = said.message
     return said

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,6 +28,19 @@ def place(orders: Orders, event: HookEvent, *, root_is_given: bool) -> Orders:
     if root_is_given:
         return replace(orders, root=_in_own_worktree(Path(orders.real_root), cwd))
     return replace(orders, root=_search(_starting_point(cwd, event), orders, event))
+
+
+def left_behind(orders: Orders, conversation: str) -> Orders | None:
+    """If `conversation` has moved into a worktree, return `orders` for the root it came from."""
+    root = Path(orders.real_root)
+    checkout = _checkout(root)
+    if checkout is None or not _is_worktree(checkout):
+        return None
+    former = Path(_repository(checkout)).parent / root.relative_to(checkout)
+    with suppress(ContractViolation):
+        if roster.knows(Ledger(str(former), orders.ledger), conversation):
+            return replace(orders, root=former)
+    return None
 
 
 def _in_own_worktree(root: Path, cwd: Path) -> Path:
