@@ -360,3 +360,14 @@ def test_a_delivery_survives_an_addition_by_another_conversation(vac, is_earlier
         assert first.done() == first.prompt() == SILENT
     second.writes("report.md", NEW + "And another.\n")
     assert second.done() == first.done() == SILENT
+
+
+def test_send_backs_are_renewed_with_settings_that_lack_the_prompts_event(vac):
+    agent = Agent(vac)
+    for goes_on in (
+        agent.start,
+        lambda: agent.write("a.md", "Text.\n"),
+        lambda: agent.start("resume"),
+    ):
+        goes_on()
+        assert [agent.done()[0] for _ in range(4)] == [2, 2, 2, 0]

@@ -103,6 +103,8 @@ def _before_tool(conversation: Conversation, event: HookEvent, spell: Spell) -> 
     except TaskLost as lost:
         return Answer([f"vac stopped this write: {lost}. {CANNOT_MEND}"] if intended else ())
     record = conversation.record
+    if not record.at_work:  # It was let go, so this is a new prompt, though no event said so.
+        record.sent_back = 0
     record.at_work = True
     record.prompt.is_running = intended is None
     if intended is None:

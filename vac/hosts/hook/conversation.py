@@ -107,6 +107,7 @@ class Conversation:
             self._inherit()
         if self.orders.demands_a_contract and (ws := self.own_task()):
             self.remark(ws, tasks.RETURNED)
+            self.record.sent_back = 0
             return ws
         ws = self.next_task()
         if not self.record.borrowed:
