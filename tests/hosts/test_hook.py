@@ -130,7 +130,7 @@ def test_any_first_event_seals_even_without_a_session_id(vac, first):
 
 
 @pytest.mark.parametrize(
-    ("names", "expected"), [("./report.md", 0), ("report.md,b.md", 0), ("b.md", 2)]
+    ("names", "expected"), [("./report.md", 0), ("report.md,b.md", 2), ("b.md", 2)]
 )
 def test_the_task_of_a_run_is_shared_however_its_contract_was_spelt(
     vac, monkeypatch, names, expected
@@ -371,3 +371,9 @@ def test_send_backs_are_renewed_with_settings_that_lack_the_prompts_event(vac):
     ):
         goes_on()
         assert [agent.done()[0] for _ in range(4)] == [2, 2, 2, 0]
+
+
+def test_a_run_that_lets_a_file_shrink_does_not_stand_for_a_hook_that_does_not(vac, monkeypatch):
+    sealed = vac("seal --json --require report.md --allow-shrink report.md")[1]
+    monkeypatch.setenv("VAC_TASK", json.loads(sealed)["task"])
+    assert "different contracts" in Agent(vac).write("report.md", "Short.\n")[2]

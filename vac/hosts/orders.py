@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 FILE_NAMES = ("vac.toml", "vac.json")
 UNTRUSTED = "untrusted"
+# A fingerprint begins with the required files, the two floors, `allow_shrink` and the claims.
+BASICS = 5
 LISTS = ("allow", "allow_shrink", "allow_same", "protect", "must_pass")
 
 

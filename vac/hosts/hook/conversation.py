@@ -198,6 +198,8 @@ class Conversation:
             tasks.make_way(self.orders, supersede=demands)
         except tasks.Occupied:
             other = tasks.find(self.orders)
+            if demands and other and tasks.is_from_run(other) and other.contract_names:
+                raise TaskLost("`vac run` and the hook were given different contracts") from None
             if demands and other and other.contract_names and not tasks.is_a_servers(other):
                 raise TaskLost("a task that is not this conversation's is open here") from None
             return False

@@ -10,7 +10,7 @@ from ...options import EVERYTHING
 from ...store.ledger import GIVES_WAY
 from ...workspace import Workspace
 from .. import tasks
-from ..orders import UNTRUSTED, Orders
+from ..orders import BASICS, UNTRUSTED, Orders
 
 
 class Terms(NamedTuple):
@@ -54,7 +54,9 @@ def is_meant_for_hook(ws: Workspace, orders: Orders, *, is_used: bool) -> bool:
     if ws.contract is None or tasks.owner(ws) is not None:
         return False
     if tasks.is_from_run(ws):
-        return not orders.demands_a_contract or tasks.is_mine(ws, orders)
+        if not orders.demands_a_contract:
+            return True
+        return tasks.is_mine(ws, orders) and not _contradicts(ws.contract, orders)
     if tasks.RUN in ws.contract.terms or tasks.is_abandoned(ws, orders):
         return False
     if orders.demands_a_contract:
@@ -76,6 +78,13 @@ def protected(ws: Workspace) -> tuple[str, ...]:
     """Return the globs for what the task of `ws` protects, the sources of its reports included."""
     expectations = ws.contract.expect.values() if ws.contract else ()
     return (*ws.rules.protect, *(glob for each in expectations for glob in each.cites))
+
+
+def _contradicts(run: Contract, orders: Orders) -> bool:
+    """Whether `vac run` and the hook were both given required files, and not on the same terms."""
+    theirs, mine = run.as_data()["terms"].get("demands"), orders.fingerprint()
+    both_name_files = bool(theirs and theirs[0] and mine[0])
+    return both_name_files and theirs[:BASICS] != mine[:BASICS]
 
 
 def _guard(orders: Orders, conversation: str, caveat: str = "") -> Terms:
