@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from hook_events import AGENTS, NEW, OLD, OWN, SILENT, Agent, patch, told
+from hook_events import AGENTS, NEW, OLD, OWN, SILENT, Agent, patch, told, undo_in
 
 from vac import Workspace
 from vac.cli.hook_settings import settings
@@ -377,3 +377,18 @@ def test_a_run_that_lets_a_file_shrink_does_not_stand_for_a_hook_that_does_not(v
     sealed = vac("seal --json --require report.md --allow-shrink report.md")[1]
     monkeypatch.setenv("VAC_TASK", json.loads(sealed)["task"])
     assert "different contracts" in Agent(vac).write("report.md", "Short.\n")[2]
+
+
+@pytest.mark.parametrize("undoes", [True, False])
+def test_a_spoilt_delivery_counts_again_once_the_person_has_undone_that(vac, undoes):
+    Path("report.md").unlink()
+    agent = Agent(vac)
+    agent.prompt()
+    agent.writes("report.md", NEW)
+    assert agent.done() == agent.prompt() == SILENT
+    Path("report.md").write_bytes(b"Nearly nothing.\n")
+    *_, last = (agent.done() for _ in range(4))
+    if undoes:
+        vac(undo_in(told(last)))
+    agent.prompt()
+    assert agent.done()[0] == (0 if undoes else 2)

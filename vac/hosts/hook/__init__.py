@@ -165,7 +165,8 @@ def _end(conversation: Conversation, event: HookEvent, spell: Spell) -> Answer:
     if record.demands and (ws := conversation.own_task()):
         conversation.remark(ws, tasks.LEFT)
     farewell, record.farewell = record.farewell, ""
-    record.prompt = Prompt(head=record.prompt.head)  # Every hook would read its long lists.
+    # Every hook would read its long lists.
+    record.prompt = Prompt(head=record.prompt.head, carried=record.prompt.carried)
     return Answer(notices=[farewell, *notices] if farewell else notices)
 
 

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
+from ...content import Content
 from ...contract import Contract
 from ...disk.folder import Folder
 from ...disk.tree import git_head
@@ -26,6 +27,7 @@ from ..orders import Orders
 from . import terms
 from .protocol import UNNAMED
 from .roster import Prompt, Record, Roster
+from .writes import Files
 
 CANNOT_MEND = "You cannot mend this. Change no more files, and tell the user."
 ENDED_UNDONE = "FAILED. The open task was ended before it was complete. `vac log --all` has why."
@@ -170,7 +172,8 @@ class Conversation:
     def _seal(self) -> Workspace:
         orders, root = self.orders, self.orders.real_root
         wanted = terms.read(orders, self._id, self._earlier_claims())
-        carried = self._carried(wanted.contract)
+        delivered = self._delivered()
+        carried = self._carried(wanted.contract, delivered)
         limits = replace(orders.limits, snapshot_seconds=KEEPING_SECONDS)
         # A task with a contract is the root's open one if it can be, for `vac audit` and MCP.
         is_open_task = wanted.has_contract and not wanted.caveat and self._make_way()
@@ -179,7 +182,7 @@ class Conversation:
         ws.seal(wanted.contract, detach=True, carried=carried)
         self._begin(ws, borrowed=False, has_contract=wanted.has_contract)
         record = self.record
-        record.caveat, record.prompt.carried = wanted.caveat, list(carried)
+        record.caveat, record.prompt.carried = wanted.caveat, delivered if carried else {}
         for reason, sentence in tasks.not_kept(ws).items():
             if reason not in record.warned:
                 record.warned.append(reason)
@@ -205,15 +208,25 @@ class Conversation:
             return False
         return True
 
-    def _carried(self, contract: Contract) -> Carried:
+    def _delivered(self) -> dict[str, str]:
+        """Return its deliveries, with those that it spoilt and the person has put back."""
+        record, files = self.record, Files(self.orders.real_root, self.orders.real_root)
+        put_back = {
+            path: name
+            for path, name in record.prompt.carried.items()
+            if path in record.spoilt
+            and Content(files.data(path) or b"").sha256 == record.spoilt[path]
+        }
+        return record.delivered | put_back
+
+    def _carried(self, contract: Contract, delivered: dict[str, str]) -> Carried:
         """For each file that is delivered, return what was there before the conversation."""
-        record = self.record
-        seal = self._seal_of(record.delivered_in) if record.delivered else None
+        seal = self._seal_of(self.record.delivered_in) if delivered else None
         if seal is None:
             return {}
         return {
             path: seal.found.get(path if name in contract.patterns else name)
-            for path, name in record.delivered.items()
+            for path, name in delivered.items()
         }
 
     def _earlier_claims(self) -> object:

@@ -122,6 +122,12 @@ def _note_deliveries(conversation: Conversation, audit: Audit) -> None:
         for entry in audit.entries
         if entry.problem is None and entry.path not in audit.losses
     }
+    lapsed = record.prompt.carried.keys() - record.delivered.keys()
+    record.spoilt = {
+        each.path: each.before.content
+        for each in audit.changes
+        if each.path in lapsed and each.before
+    }
 
 
 def _pause(ws: Workspace, share: sharing.Share) -> Paused:

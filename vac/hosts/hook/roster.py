@@ -31,7 +31,7 @@ class Prompt:
     Attributes:
         began: When that was.
         head: git's HEAD at the time.
-        carried: The required files that it had delivered by then.
+        carried: The required name of each file that it had delivered by then, by path.
         wrote: The paths that the agent's tools are known to have changed, or were about to.
         ran_command: Whether it has used a tool that may change any file, such as a shell.
         writing: The paths of a file tool that has been called, and has not come back.
@@ -45,7 +45,7 @@ class Prompt:
 
     began: float = field(default_factory=time.time)
     head: str = ""
-    carried: list[str] = field(default_factory=list)
+    carried: dict[str, str] = field(default_factory=dict)
     wrote: list[str] = field(default_factory=list)
     ran_command: bool = False
     writing: list[str] = field(default_factory=list)
@@ -68,6 +68,7 @@ class Record:
         caveat: Why some of the contract is not checked, if so.
         owes: Whether it has changed something since it last passed.
         delivered: The required name of each file that it has delivered, by path.
+        spoilt: The hash that each of the prompt's `carried` files had, if it no longer counts.
         delivered_in: The id of the task whose audit said so.
         at_work: Whether the agent has yet to be let go.
         seen: The time of its last event.
@@ -84,6 +85,7 @@ class Record:
     caveat: str = ""
     owes: bool = False
     delivered: dict[str, str] = field(default_factory=dict)
+    spoilt: dict[str, str] = field(default_factory=dict)
     delivered_in: str = ""
     sent_back: int = 0
     at_work: bool = False
