@@ -264,3 +264,19 @@ def test_a_lone_append_whose_text_the_provider_dropped_can_be_sent_again(
     reply = tool.call(part(2))
     assert text(root).endswith(PARTS[2]) is lands and (tool.unfinished() is None) is lands
     assert "that part again" not in reply.text
+
+
+def test_a_part_that_is_sent_again_in_halves_needs_both(tool, root):
+    first, second = PARTS[1][:50], PARTS[1][50:]
+    tool.call(part(0))
+    tool.call(json.dumps(part(1))[:-30])
+    assert not tool.call(part(1, content=first)).is_error
+    assert "gap" in tool.call(part(2)).text
+    assert not tool.call(part(1, content=second)).is_error and not tool.call(part(2)).is_error
+    assert text(root) == "".join(PARTS)
+
+
+def test_a_part_that_ran_away_can_be_sent_again_without_its_repeats(tool):
+    tool.call(part(0))
+    tool.call(part(1, content=PARTS[1] * 9), cut_off=True)
+    assert not tool.call(part(1)).is_error and not tool.call(part(2)).is_error

@@ -71,6 +71,15 @@ class _Gap:
             return True
         return _start_alike(missing, sent)
 
+    def left_by(self, text: str) -> _Gap | None:
+        """Return what is still missing, if `text` is word for word the start of that content."""
+        missing, sent = _gist(self.text), _gist(text)
+        rest = missing[len(sent) :].strip() if missing.startswith(sent) else ""
+        # A model that was cut off while it repeated itself rightly leaves the repeats out.
+        if self.came_whole or rest[:ALIKE] in sent:
+            return None
+        return replace(self, text=rest)
+
     def is_passed_over_by_edit(self, text: str) -> bool:
         """Whether an edit with this new `text` would leave out what was to be appended."""
         return self.is_awaited and _gist(self.text)[:ALIKE] not in _gist(text)
@@ -201,7 +210,7 @@ def _hold(draft: _Draft, call: Call, max_bytes: int) -> Call | None:
         draft.texts, draft.gap = [], _Gap("")
         raise WriteRefused.of(call.path, too_large(draft.size, max_bytes))
     draft.texts.append(call.content)
-    draft.gap = None
+    draft.gap = draft.gap and draft.gap.left_by(call.content)
     if call.more:
         return None
     # An emoji may have been split between two parts, as two halves of a surrogate pair.
