@@ -280,3 +280,16 @@ def test_a_part_that_ran_away_can_be_sent_again_without_its_repeats(tool):
     tool.call(part(0))
     tool.call(part(1, content=PARTS[1] * 9), cut_off=True)
     assert not tool.call(part(1)).is_error and not tool.call(part(2)).is_error
+
+
+@pytest.mark.parametrize("wrong", ["a_part_2.txt", "log.txt"])
+def test_an_append_under_a_wrong_name_is_not_passed_over(root, wrong):
+    tool = WriteTool(Workspace(root, ["a.txt"]))
+    tool.call(part(0, more=False))
+    assert tool.call(part(1, more=False, path=wrong)).is_error
+    was_a_part = wrong != "log.txt"
+    assert tool.call(part(2)).is_error is was_a_part
+    if was_a_part:
+        assert not tool.call(part(1, more=False)).is_error and not tool.call(part(2)).is_error
+        assert text(root) == "".join(PARTS)
+    assert tool.unfinished() is None

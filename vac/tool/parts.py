@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 
 from ..errors import WriteRefused
 from ..events import Interrupted
@@ -178,6 +179,12 @@ class Parts:
         if call.append or not call.path:
             for draft in self._drafts.values():
                 draft.gap = draft.gap or _Gap(call.content)
+        if not (call.append and call.content.strip()):
+            return
+        # An append to report_part2.md was meant for the report.md that is already on disk.
+        for path in self._written:
+            if PurePath(call.path).stem.startswith(PurePath(path).stem) and ws.admits(path):
+                self._drafts.setdefault(_key(ws, path), _Draft(gap=_Gap(call.content)))
 
 
 def _would_leave_a_gap(ws: Workspace, key: str, draft: _Draft | None, call: Call) -> bool:
