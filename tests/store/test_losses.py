@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 
 import pytest
 from kit import TEXT, listing, put, refused, rows
@@ -250,3 +251,20 @@ def test_a_link_counts_only_if_what_it_leads_to_is_known_to_be_new(root, symlink
     assert watching.adopt("a.md").delivery_complete
     with refused("stale", root):
         blind.adopt("b.md")
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_a_repository_that_was_made_anew_is_lost(root, ledger):
+    def git(*words):
+        identity = ["-c", "user.name=A", "-c", "user.email=a@example.com"]
+        subprocess.run(["git", *identity, *words], cwd=root, check=True, capture_output=True)
+
+    git("init")
+    git("commit", "--allow-empty", "-m", "First")
+    ws = Workspace(root, ["a.md"], watch=True, ledger=ledger)
+    for step in ["commit", "--allow-empty", "--amend", "-m", "Amended"], ["gc"]:
+        git(*step)
+        assert ws.delivery_state()["losses"] == {}
+    (root / ".git").rename(root.with_name("elsewhere"))
+    git("init")
+    assert ws.end_task()["losses"] == {".git": "deleted"}

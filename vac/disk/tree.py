@@ -15,9 +15,10 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple, TypeGuard
 
+from .git import GIT
 from .paths import OWN_NAMES, matches
 
-GIT, DEPENDENCIES, BYTECODE = ".git", "node_modules", "__pycache__"
+DEPENDENCIES, BYTECODE = "node_modules", "__pycache__"
 VIRTUAL_ENVIRONMENT, CACHE_TAG = "pyvenv.cfg", "CACHEDIR.TAG"
 SQLITE_LOGS = ("-wal", "-journal")
 SQLITE_SIDES = (*SQLITE_LOGS, "-shm")
@@ -283,35 +284,3 @@ def join(folder: str, name: str) -> str:
 def database_of(path: str) -> str:
     """The SQLite database that `path` would be a side file of, going by its name, or ""."""
     return path.rpartition("-")[0] if path.endswith(SQLITE_SIDES) else ""
-
-
-def git_head(root: str) -> str:
-    """The branch and commit of the repository that holds `root`, or "" if there is none.
-
-    The files are read directly, since git may not be installed and takes longer to start.
-    """
-    while not os.path.exists(git := os.path.join(root, GIT)):
-        if root == (root := os.path.dirname(root)):
-            return ""
-    if os.path.isfile(git):  # A linked worktree, or a submodule.
-        git = os.path.join(root, _text(git).removeprefix("gitdir: "))
-    shared = os.path.join(git, _text(os.path.join(git, "commondir")))
-    head = _text(os.path.join(git, "HEAD"))
-    if not head.startswith("ref: "):
-        return head
-    branch = head.removeprefix("ref: ")
-    if commit := _text(os.path.join(shared, branch)):
-        return f"{commit} {branch}"
-    for line in _text(os.path.join(shared, "packed-refs")).splitlines():
-        if line.endswith(f" {branch}"):
-            return line
-    # No commit yet, or refs in the reftable format, whose list changes whenever one of them does.
-    return f"{_text(os.path.join(git, 'reftable', 'tables.list'))} {branch}"
-
-
-def _text(path: str) -> str:
-    try:
-        with open(path, encoding="utf-8", errors="replace") as file:
-            return file.read().strip()
-    except (OSError, ValueError):
-        return ""

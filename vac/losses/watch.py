@@ -9,8 +9,9 @@ from dataclasses import replace
 
 from ..content import Content, Size
 from ..disk.file import Stream
+from ..disk.git import GIT, git_head, has_lost_commit
 from ..disk.paths import matches
-from ..disk.tree import GIT, Entry, Scope, Unkept
+from ..disk.tree import Entry, Scope, Unkept
 from ..gates.overwrite import is_halved
 from ..limits import MIB
 from ..session import Session
@@ -37,6 +38,8 @@ def add_to(audit: Audit, session: Session, task: Task, *, keep: bool) -> Audit:
             tree = now.id
     changes = sealed.changes(now or session.store.look_at_tree(sealed))
     changes = [change for change in changes if not change.left_out or _is_repository_gone(change)]
+    if _is_repository_replaced(session.root, sealed):
+        changes.append(Change(GIT, sealed.entry(GIT), None))
     files = {change.path: change.kind for change in changes if not change.only_folders}
     losses = dict(sorted({**_losses(session, task, sealed, changes), **audit.losses}.items()))
     return replace(audit, changes=changes, losses=losses, strays=_strays(task, files), tree=tree)
@@ -130,6 +133,11 @@ def _strays(task: Task, changed: Mapping[str, str]) -> dict[str, str]:
 def _is_repository_gone(change: Change) -> bool:
     """Nothing can bring a repository back, so of all the folders left out it alone is a loss."""
     return change.after is None and change.path.rpartition("/")[2] == GIT
+
+
+def _is_repository_replaced(root: str, sealed: Snapshot) -> bool:
+    has_moved = sealed.entry(GIT) is not None and git_head(root) != sealed.head
+    return has_moved and has_lost_commit(root, sealed.head)
 
 
 def _losses(

@@ -14,6 +14,7 @@ from operator import attrgetter
 from ..disk.access import read_acl
 from ..disk.file import READ, Stream, read_exactly
 from ..disk.folder import close
+from ..disk.git import git_head
 from ..disk.tree import (
     SQLITE_LOGS,
     Entry,
@@ -21,7 +22,6 @@ from ..disk.tree import (
     Stats,
     Unkept,
     database_of,
-    git_head,
     is_file,
     join,
     stamps,

@@ -15,7 +15,7 @@ from dataclasses import replace
 from ...content import Content
 from ...contract import Contract
 from ...disk.folder import Folder
-from ...disk.tree import git_head
+from ...disk.git import git_head
 from ...errors import NoOpenTask
 from ...events import Ended, Event, Paused, Remark, Sealed
 from ...sealing import Carried

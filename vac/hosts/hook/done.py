@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from ...disk.tree import git_head
+from ...disk.git import git_head
 from ...errors import MAX_DETAIL, NAME_ROOM, listing, plural, shown
 from ...state import Loss
 from ...tool import SEND_BACKS, wording
