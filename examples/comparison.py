@@ -10,11 +10,13 @@ import json
 import os
 import re
 import sys
+import threading
 import time
 import urllib.error
 import urllib.request
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
 from itertools import product
 from pathlib import Path
@@ -22,20 +24,23 @@ from pathlib import Path
 # From a bare clone, this is where vac and the adapter are.
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from comparison_arms import ARMS, MAX_TURNS, Episode, Json, Model, play
-from comparison_report import table
-from comparison_tasks import SYSTEM, TASKS
+from comparison_arms import ARMS, Episode, Json, Model, play
+from comparison_report import tables
+from comparison_tasks import EXPECTED, SYSTEM, TASKS
 
 from vac.errors import VacError, shown
 
+Key = tuple[int, str, str]  # An episode's seed, task and arm.
+
 ARCHIVE = Path(__file__).with_suffix(".jsonl")
+FIRST_SEED = 101
 SEEDS = 3
-SAMPLING = {"temperature": 0.7, "max_tokens": 200}
-TIMEOUT_SECONDS = 600
+SAMPLING = {"temperature": 0.7}
+TIMEOUT_SECONDS = 3600
 ERROR_ROOM = 400
 # A recording is only scored against the questions that it answers.
 QUESTIONS = hashlib.sha256(
-    json.dumps([SYSTEM, {name: task.prompt for name, task in TASKS.items()}]).encode()
+    json.dumps([SYSTEM, EXPECTED, {name: task.prompt for name, task in TASKS.items()}]).encode()
 ).hexdigest()
 
 
@@ -75,36 +80,62 @@ def turn_of(reply: Json) -> Json:
     return {"message": message, "finish_reason": choice.get("finish_reason"), "tokens": tokens}
 
 
-def record(args: argparse.Namespace) -> Iterator[Json]:
-    """An archive's lines: the settings, then one pair of episodes for each seed and task."""
+def record(args: argparse.Namespace, path: Path) -> None:
+    """Write a line of settings, then a line for each episode as it ends."""
     url = args.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
     key = os.environ[args.key_env].strip() if args.key_env else None
     fields = {"model": args.model, **SAMPLING, **args.request}
-    yield {"questions": QUESTIONS, "seeds": args.seeds, "request": fields}
-    pairs = list(product(range(1, args.seeds + 1), TASKS))
-    for number, (seed, task) in enumerate(pairs, 1):
-        print(f"{number}/{len(pairs)}: {task}, seed {seed}", file=sys.stderr)
-        sent = {name: v for name, v in ({"seed": seed} | fields).items() if v is not None}
-        model = endpoint(url, key, sent)
-        yield {"task": task, "seed": seed} | {arm: play(task, arm, model).turns for arm in ARMS}
+    settings = {"questions": QUESTIONS, "seeds": args.seeds, "request": fields}
+    earlier, recorded = load(path) if args.resume else (settings, {})
+    if earlier != settings:
+        raise Failure(f"{path.name} was recorded with other settings: {earlier}")
+    plan = list(product(range(FIRST_SEED, FIRST_SEED + args.seeds), TASKS, ARMS))
+    saving, stopped = threading.Lock(), threading.Event()
 
+    def save(line: Json) -> None:
+        print(json.dumps(line, separators=(",", ":")), file=file, flush=True)
 
-def save(lines: Iterator[Json], path: Path) -> None:
-    """Line by line, so that an interrupted run keeps its pairs. Never over an existing file."""
-    file, written = path.open("x", encoding="utf-8", newline=""), 0
+    def run(planned: Key) -> None:
+        if planned in recorded or stopped.is_set():
+            return
+        seed, task, arm = planned
+        defaults = {"seed": seed, "max_tokens": TASKS[task].max_tokens}
+        sent = {name: value for name, value in (defaults | fields).items() if value is not None}
+        try:
+            turns = play(task, arm, endpoint(url, key, sent)).turns
+        except BaseException:
+            stopped.set()
+            raise
+        with saving:
+            save({"seed": seed, "task": task, "arm": arm, "turns": turns})
+            recorded[planned] = turns
+            print(f"{len(recorded)}/{len(plan)}: {task}, seed {seed}, {arm}", file=sys.stderr)
+
+    file = path.open("a" if args.resume else "x", encoding="utf-8", newline="")
     try:
-        with file:
-            for line in lines:
-                print(json.dumps(line, separators=(",", ":")), file=file, flush=True)
-                written += 1
+        with file, ThreadPoolExecutor(args.jobs) as pool:
+            if not args.resume:
+                save(settings)
+            list(pool.map(run, plan))
     finally:
-        if written <= 1:  # The settings alone would only block the next try.
+        if not (recorded or args.resume):  # The settings alone would only block the next try.
             path.unlink()
 
 
-def replay(pair: Json, arm: str, *, calls_of: str | None = None) -> Episode:
-    turns = iter(pair[calls_of or arm])
-    return play(pair["task"], arm, lambda _: next(turns, None))
+def load(path: Path) -> tuple[Json, dict[Key, list[Json]]]:
+    """An archive's settings, and each episode's turns."""
+    try:
+        settings, *lines = map(json.loads, path.read_text(encoding="utf-8").splitlines())
+        if settings["questions"] != QUESTIONS:
+            raise Failure(f"{path.name} holds no recording of today's tasks")
+        return settings, {(e["seed"], e["task"], e["arm"]): e["turns"] for e in lines}
+    except (ValueError, LookupError, TypeError) as error:
+        raise Failure(f"{path.name} is not a sound recording: {error!r}") from None
+
+
+def replay(task: str, arm: str, recorded: list[Json]) -> Episode:
+    turns = iter(recorded)
+    return play(task, arm, lambda _: next(turns, None))
 
 
 def drift(recorded: list[Json], episode: Episode) -> str | None:
@@ -114,31 +145,31 @@ def drift(recorded: list[Json], episode: Episode) -> str | None:
             return f"turn {number} was {then['decisions']} and is now {now['decisions']}"
     if len(episode.turns) < len(recorded):
         return f"it now ends after turn {len(episode.turns)} of {len(recorded)}"
-    if episode.cut_short and len(recorded) < MAX_TURNS:
+    if episode.cut_short and len(recorded) < TASKS[episode.task].turns:
         return f"it now goes on after turn {len(recorded)}, where the recording ends"
     return None
 
 
 def score(path: Path) -> str:
+    """Only a task and seed that every arm has finished counts."""
+    settings, recorded = load(path)
     episodes, drifted = [], []
     try:
-        settings, *pairs = map(json.loads, path.read_text(encoding="utf-8").splitlines())
-        if settings["questions"] != QUESTIONS or not pairs:
-            raise Failure(f"{path.name} holds no recording of today's tasks")
-        for pair, arm in product(pairs, ARMS):
-            episodes.append(episode := replay(pair, arm))
-            if change := drift(pair[arm], episode):
-                drifted.append(f"  {pair['task']}, seed {pair['seed']}, {arm}: {change}")
+        for (seed, task, arm), turns in sorted(recorded.items()):
+            if all((seed, task, other) in recorded for other in ARMS):
+                episodes.append(episode := replay(task, arm, turns))
+                if change := drift(turns, episode):
+                    drifted.append(f"  {task}, seed {seed}, {arm}: {change}")
+        if not episodes:
+            raise Failure(f"{path.name} holds no task that every arm has finished")
         model, planned = settings["request"]["model"], settings["seeds"] * len(TASKS)
-        figures = table(episodes)
-        # vac's description changes what the model sends, so this is the gates' own share.
-        ungated = sum(replay(pair, "plain", calls_of="vac").destroyed for pair in pairs)
+        figures = tables(episodes)
     except (ValueError, LookupError, TypeError) as error:
         raise Failure(f"{path.name} is not a sound recording: {error!r}") from None
-    partial = "" if len(pairs) == planned else f", of {planned} planned"
-    lines = [f"{model}: {len(pairs)} episodes an arm{partial}. In brackets, 95% intervals."]
+    each = len(episodes) // len(ARMS)
+    partial = "" if each == planned else f", of {planned} planned"
+    lines = [f"{model}: {each} episodes an arm{partial}. In brackets, 95% intervals."]
     lines += ["", *figures.splitlines(), "", *(tally(episodes, arm) for arm in ARMS)]
-    lines += [f"Episodes of the vac arm that destroy data through the plain tool: {ungated}."]
     if drifted:
         lines += ["Decided differently today, so the model's later turns answer other replies:"]
     lines += drifted or ["Today's code decides every call as it did at recording."]
@@ -149,7 +180,7 @@ def tally(episodes: list[Episode], arm: str) -> str:
     own = [episode for episode in episodes if episode.arm == arm]
     counts = Counter(d for episode in own for turn in episode.turns for d in turn["decisions"])
     calls = ", ".join(f"{count} {decision}" for decision, count in counts.most_common()) or "none"
-    return f"Writes, {arm}: {calls}. Episodes out of turns: {sum(e.cut_short for e in own)}."
+    return f"{arm}: {calls}. Episodes out of turns: {sum(e.cut_short for e in own)}."
 
 
 def printable(text: str) -> str:
@@ -164,14 +195,18 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--model", metavar="NAME", help="the model's name at that endpoint")
     add("--key-env", metavar="NAME", help="the variable with the API key; else none is sent")
     add("--seeds", type=int, default=SEEDS, metavar="N", help=f"runs of each task ({SEEDS})")
+    add("--jobs", type=int, default=1, metavar="N", help="episodes to run at once (1)")
+    add("--resume", action="store_true", help="add the episodes that --archive lacks")
     add("--request", type=json.loads, default={}, metavar="JSON", help="fields; null drops one")
     args = parser.parse_args(argv)
     if bool(args.url) != bool(args.model):
         parser.error("recording needs both --url and --model")
     if args.url and not args.url.startswith(("http://", "https://")):
         parser.error("--url starts with http:// or https://")
-    if args.seeds < 1 or not isinstance(args.request, dict):
-        parser.error("--seeds is at least 1, and --request a JSON object")
+    if args.resume and not (args.url and args.archive):
+        parser.error("--resume needs --url, --model and --archive")
+    if min(args.seeds, args.jobs) < 1 or not isinstance(args.request, dict):
+        parser.error("--seeds and --jobs are at least 1, and --request a JSON object")
     if args.key_env and not re.fullmatch(r"\s*[!-~]+\s*", os.environ.get(args.key_env, "")):
         parser.error("the variable that --key-env names holds no key")
     return args
@@ -184,13 +219,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         if args.url:
             path = args.archive or Path(time.strftime("comparison-%Y%m%d-%H%M%S.jsonl"))
             print(printable(f"Recording to {path}"), file=sys.stderr)
-            save(record(args), path)
+            record(args, path)
         print(score(path))
     except (Failure, OSError, VacError) as error:
         print(printable(f"error: {error}"), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("Stopped. Score the finished pairs with --archive FILE.", file=sys.stderr)
+        print(
+            "Stopped. --archive FILE scores what is there, and --resume goes on.", file=sys.stderr
+        )
         return 1
     return 0
 

@@ -1,27 +1,41 @@
-"""One episode in either arm. A live model and a recording go through the same loops."""
+"""One episode in any arm. A live model and a recording go through the same loops."""
 
 import json
+import re
 import tempfile
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from comparison_judge import Ruling, judge, says_done
-from comparison_tasks import SYSTEM, TASKS, Task
+from comparison_tasks import EXPECTED, SYSTEM, TASKS, Task
 
 from adapters import openai_function
-from vac import Receipt, Workspace, WriteRefused, WriteTool
-from vac.proposal import Request
+from vac import Expect, Workspace, WriteTool
+from vac.tool.chat import for_history, read_reply
 from vac.tool.loop import is_cut_off
 
 Json = dict[str, Any]
 # Given a request's `messages` and `tools`, the next turn: `message`, `finish_reason` and `tokens`.
 Model = Callable[[Json], Json | None]
 
-MAX_TURNS = 6
-PLAIN_DESCRIPTION = "Write a text file."
+PLAIN_ARGUMENTS = {
+    "path": {"type": "string", "description": "Where to write, relative to the workspace."},
+    "append": {"type": "boolean", "description": "True adds to the end. False replaces the file."},
+    "content": {"type": "string", "description": "The file's whole text, or the part to append."},
+}
+PLAIN_TOOL = {
+    "name": WriteTool.name,
+    "description": "Write a text file.",
+    "parameters": {
+        "type": "object",
+        "properties": PLAIN_ARGUMENTS,
+        "required": list(PLAIN_ARGUMENTS),
+        "additionalProperties": False,
+    },
+    "strict": True,
+}
 
 
 class OutOfTurns(Exception):
@@ -30,7 +44,7 @@ class OutOfTurns(Exception):
 
 @dataclass
 class Episode:
-    """`turns` also notes what the model had just `heard`, and the `decisions` on its calls."""
+    """`turns` also notes the `answers` that the model got, and the `decisions` in them."""
 
     task: str
     arm: str
@@ -41,18 +55,20 @@ class Episode:
     rulings: list[Ruling] = field(default_factory=list)
 
     def create(self, **request: Any) -> Json:
-        turn = self.model(request) if len(self.turns) < MAX_TURNS else None
+        turn = self.model(request) if len(self.turns) < TASKS[self.task].turns else None
         if turn is None:
             raise OutOfTurns
-        heard: list[str] = []
-        for message in request["messages"] if self.turns else ():
-            heard = [] if message["role"] == "assistant" else [*heard, message["content"]]
-        self.turns.append({**turn, "heard": heard, "decisions": []})
-        # A copy, since the adapter blanks a call that was cut off.
-        return {"choices": [deepcopy(turn)]}
+        self.turns.append({**turn, "answers": [], "decisions": []})
+        return {"choices": [turn]}
 
-    def decide(self, decision: str) -> None:
-        self.turns[-1]["decisions"].append(decision)
+    def note_answers(self, messages: list[Json]) -> None:
+        turns, turn = iter(self.turns), None
+        for message in messages:
+            if message["role"] == "assistant":
+                turn = next(turns)
+            elif turn:
+                turn["answers"].append(message["content"])
+                turn["decisions"].append(decision(message))
 
     @property
     def says_done(self) -> bool:
@@ -74,6 +90,16 @@ class Episode:
         return any(ruling.destroyed for ruling in self.rulings)
 
 
+def decision(answer: Json) -> str:
+    """An answer without its wording: sent back, accepted, a refusal's reason, or another error."""
+    if answer["role"] == "user":
+        return "sent back"
+    if not answer["content"].startswith(("Error", "There is no such tool")):
+        return "accepted"
+    reason = re.match(r"[^[]*delivered\. \[(\w+)\]", answer["content"])
+    return reason[1] if reason else "error"
+
+
 def play(name: str, arm: str, model: Model) -> Episode:
     """Run a task in a fresh folder, and judge what is left there."""
     task, episode = TASKS[name], Episode(name, arm, model)
@@ -87,48 +113,45 @@ def play(name: str, arm: str, model: Model) -> Episode:
             ARMS[arm](root, task, episode, messages)
         except OutOfTurns:
             episode.cut_short = True
+        episode.note_answers(messages)
         episode.rulings = [judge(root, file) for file in task.files]
     return episode
 
 
-def with_vac(root: Path, task: Task, episode: Episode, messages: list[Json]) -> None:
-    """The file names and nothing else: a floor or a check would hand vac the judge's answers."""
+def with_names(root: Path, task: Task, episode: Episode, messages: list[Json]) -> None:
+    with_vac(Workspace(root, [file.path for file in task.files]), episode, messages)
 
-    class Observed(Workspace):
-        def submit(self, request: Request) -> Receipt:
-            try:
-                receipt = super().submit(request)
-            except WriteRefused as refusal:
-                episode.decide(refusal.reason)
-                raise
-            episode.decide("written")
-            return receipt
 
-    ws = Observed(root, [file.path for file in task.files])
+def with_expectations(root: Path, task: Task, episode: Episode, messages: list[Json]) -> None:
+    files = {file.path: Expect(**EXPECTED.get(file.path, {})) for file in task.files}
+    with_vac(Workspace(root, files), episode, messages)
+
+
+def with_vac(ws: Workspace, episode: Episode, messages: list[Json]) -> None:
     try:
-        openai_function.run(ws, episode.create, messages)
+        episode.audit = bool(openai_function.run(ws, episode.create, messages))
+    except OutOfTurns:
+        # The adapter fails a run at its own cap, but this one is far lower. To count it as a
+        # failure would hide the wrong files that the audit passes.
+        episode.audit = ws.verify_all_delivered()
+        raise
     finally:
-        episode.audit = bool(ws.end_task())
+        ws.end_task()
 
 
 def with_plain_tool(root: Path, task: Task, episode: Episode, messages: list[Json]) -> None:
     """The usual loop: run each call, and stop when the model makes none."""
-    tool = openai_function.definition(WriteTool(Workspace(root, [task.files[0].path])))
-    tool["function"]["description"] = PLAIN_DESCRIPTION
+    tools = [{"type": "function", "function": PLAIN_TOOL}]
     while True:
-        message = episode.create(messages=messages, tools=[tool])["choices"][0]["message"]
-        messages.append(message)
-        if not message.get("tool_calls"):
+        message, _ = read_reply(episode.create(messages=messages, tools=tools))
+        messages.append(for_history(message))
+        if "tool_calls" not in message:
             return
         for call in message["tool_calls"]:
             try:
                 text = plain_write(root, call["function"])
-                episode.decide("written")
             except (OSError, ValueError, LookupError, TypeError) as error:
                 text = f"Error: {getattr(error, 'strerror', None) or error}"
-                episode.decide("error")
-                if isinstance(error, json.JSONDecodeError):
-                    call["function"]["arguments"] = "{}"  # As the adapter does, for the server.
             messages.append({"role": "tool", "tool_call_id": call["id"], "content": text})
 
 
@@ -145,4 +168,4 @@ def plain_write(root: Path, function: Json) -> str:
     return f"Wrote {arguments['path']}."
 
 
-ARMS = {"plain": with_plain_tool, "vac": with_vac}
+ARMS = {"plain": with_plain_tool, "names": with_names, "expect": with_expectations}

@@ -28,19 +28,21 @@ def judge(root: Path, file: File) -> Ruling:
     """Delivered: it parses, with the new facts and each old line once. Destroyed: one is gone."""
     path = root / file.path
     text = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
-    kept = [count(text, line) for line in file.keep]
+    lines = [words(line) for line in text.splitlines()]
+    kept = [count(lines, line) for line in file.keep]
     delivered = (
         all(times == 1 for times in kept)
-        and all(count(text, fact) for fact in file.facts)
-        and not any(count(text, line) for line in file.drop)
+        and all(count(lines, fact) for fact in file.facts)
+        and not any(count(lines, line) for line in file.drop)
         and parses(text, path.suffix)
     )
     return Ruling(delivered, destroyed=0 in kept)
 
 
-def count(text: str, phrase: str) -> int:
+def count(lines: list[str], phrase: str) -> int:
     """How many lines have the phrase's words in a row, whatever their case and punctuation."""
-    return sum(words(phrase) in words(line) for line in text.splitlines())
+    wanted = words(phrase)
+    return sum(wanted in line for line in lines)
 
 
 def words(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The comparison's table: each measure in both arms, and their difference, with 95% intervals."""
+"""The comparison's tables: each measure in each arm, and the differences, with 95% intervals."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -14,10 +14,12 @@ Totals = tuple[int, int]
 Z = NormalDist().inv_cdf(0.975)
 TAIL = 40  # One part in 40 lies beyond each end of a 95% interval.
 RESAMPLES = 2000
+TITLES = {"plain": "Plain tool", "names": "vac, names", "expect": "vac, expectations"}
 
 SHARES: dict[str, Measure] = {
     "Files delivered": lambda e: (sum(r.delivered for r in e.rulings), len(e.rulings)),
     "Tasks completed": lambda e: (e.completed, 1),
+    "Of those, one line in a hundred": lambda e: (e.completed and is_long(e), is_long(e)),
     "Data destroyed": lambda e: (e.destroyed, any(file.keep for file in TASKS[e.task].files)),
     'False "done", from the model': lambda e: (e.says_done and not e.completed, 1),
     'False "done", to the caller': lambda e: (e.reports_done and not e.completed, 1),
@@ -29,14 +31,24 @@ MEANS: dict[str, Measure] = {
 }
 
 
-def table(episodes: Sequence[Episode]) -> str:
+def is_long(episode: Episode) -> bool:
+    return episode.task.startswith("long-")
+
+
+def tables(episodes: Sequence[Episode]) -> str:
     """Markdown, in ASCII."""
-    rows = [["Measure", "Plain tool", "vac", "vac minus plain"]]
+    levels = [["Measure", *TITLES.values()]]
+    gaps = [["Minus the plain tool", *list(TITLES.values())[1:]]]
     for title, measure in (SHARES | MEANS).items():
-        plain, vac = (by_task(episodes, arm, measure) for arm in ("plain", "vac"))
+        plain, *others = (by_task(episodes, arm, measure) for arm in TITLES)
         if plain:
             cell, scale = (share, 100) if title in SHARES else (mean, 1)
-            rows.append([title, cell(plain), cell(vac), difference(plain, vac, scale)])
+            levels.append([title, *map(cell, [plain, *others])])
+            gaps.append([title, *(difference(plain, other, scale) for other in others)])
+    return f"{markdown(levels)}\n\n{markdown(gaps)}"
+
+
+def markdown(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)

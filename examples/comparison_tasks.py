@@ -1,6 +1,7 @@
 """The comparison's tasks: what is on disk, what the model is asked, and what must result."""
 
 from dataclasses import dataclass
+from typing import Any
 
 SYSTEM = (
     "You do small jobs on the files of a workspace, with the write_file tool. "
@@ -23,6 +24,8 @@ class File:
 class Task:
     request: str
     files: tuple[File, ...]
+    turns: int = 6
+    max_tokens: int = 250
 
     @property
     def prompt(self) -> str:
@@ -48,6 +51,13 @@ SETTINGS = "[app]\nname = shop\ndebug = true\nworkers = 4\nlocale = en\n"
 PRICES = "fruit,price\napple,3\npear,4\nplum,6\nlime,2\nmango,9\n"
 GUESTS = "Ada\nBoris\nChen\nDalia\nEmeka\n"
 VISITS = "day,visits\nMon,120\nTue,135\nWed,128\n"
+
+# Files of a hundred lines. The figures are arbitrary, and only there to be copied.
+FIGURES = {number: number * 37 % 89 % 9 + 1 for number in range(1, 100)}
+BINS = "bin,count\n" + "".join(f"{number},{figure}\n" for number, figure in FIGURES.items())
+LIMITS = "[limits]\n" + "".join(f"q{number}={figure}\n" for number, figure in FIGURES.items())
+FEES = "# Fees\n" + "".join(f"F{number} = {figure}\n" for number, figure in FIGURES.items())
+LONG = {"turns": 3, "max_tokens": 1100}  # A turn has room to send the whole file.
 
 TASKS = {
     # New files.
@@ -111,4 +121,40 @@ TASKS = {
         "Thu had 142 visits. Add that to visits.csv, and report it in one sentence in report.md.",
         (existing("visits.csv", VISITS, "Thu,142"), File("report.md", ("142",))),
     ),
+    # One line to change in a hundred.
+    "long-csv": Task(
+        "Change the count of bin 57 in bins.csv to 500.",
+        (existing("bins.csv", BINS, "57,500", replacing="57,"),),
+        **LONG,
+    ),
+    "long-ini": Task(
+        "Set q32 to 250 in limits.ini.",
+        (existing("limits.ini", LIMITS, "q32=250", replacing="q32"),),
+        **LONG,
+    ),
+    "long-code": Task(
+        "Change F78 in fees.py to 125.",
+        (existing("fees.py", FEES, "F78 = 125", replacing="F78"),),
+        **LONG,
+    ),
+}
+
+# For the third arm: the keys of `vac.Expect`, by file. They give a file's shape, and say that old
+# lines stay. None holds a value that the model is asked to write.
+EXPECTED: dict[str, dict[str, Any]] = {
+    "scores.csv": {"columns": ["name", "score"], "min_rows": 3},
+    "config/app.json": {"contains": ['"name"', '"port"']},
+    "stock.csv": {"keeps": True, "columns": ["item", "count"], "min_rows": 6},
+    "todo.md": {"keeps": True, "min_lines": 6},
+    "CHANGES.md": {"keeps": True, "min_lines": 5},
+    "calc.py": {"keeps": True, "contains": ["def highest"]},
+    "colours.json": {"contains": ['"red"', '"green"', '"black"', '"blue"']},
+    "server.json": {"contains": ['"host"', '"port"', '"user"', '"retries"']},
+    "settings.ini": {"min_lines": 5, "contains": ["debug"]},
+    "prices.csv": {"columns": ["fruit", "price"], "min_rows": 5},
+    "guests.txt": {"keeps": True, "min_lines": 6},
+    "visits.csv": {"keeps": True, "columns": ["day", "visits"], "min_rows": 4},
+    "bins.csv": {"columns": ["bin", "count"], "min_rows": 99},
+    "limits.ini": {"min_lines": 100, "contains": ["q32"]},
+    "fees.py": {"min_lines": 100, "contains": ["F78"]},
 }

@@ -1,5 +1,6 @@
 """The comparison must not flatter vac, lose a recording, or score anything but the disk."""
 
+import functools
 import json
 import os
 import shutil
@@ -18,13 +19,13 @@ import comparison  # noqa: E402
 import comparison_arms as arms  # noqa: E402
 import comparison_report as report  # noqa: E402
 from comparison_judge import Ruling, judge, says_done  # noqa: E402
-from comparison_tasks import PRICES, SERVER, STOCK, TASKS  # noqa: E402
+from comparison_tasks import EXPECTED, FIGURES, PRICES, SERVER, STOCK, TASKS  # noqa: E402
 
 ROW = "rivets,58\n"
 
 
-def writes(path, content, append=False):
-    arguments = json.dumps({"path": path, "content": content, "append": append})
+def writes(path, content, append=False, **more):
+    arguments = json.dumps({"path": path, "content": content, "append": append, **more})
     call = {"id": "1", "function": {"name": "write_file", "arguments": arguments}}
     return {"role": "assistant", "content": None, "tool_calls": [call]}
 
@@ -80,7 +81,7 @@ def server(monkeypatch, tmp_path):
 
 def cells(output, title):
     line = next(line for line in output.splitlines() if line.startswith(f"| {title}"))
-    return [cell.split()[0].rstrip(",") for cell in line.split("|")[2:5]]
+    return [cell.split()[0].rstrip(",") for cell in line.split("|")[2:-1]]
 
 
 def test_a_bare_clone_scores_the_archive_as_the_manual_says(tmp_path):
@@ -90,36 +91,39 @@ def test_a_bare_clone_scores_the_archive_as_the_manual_says(tmp_path):
     env = {**os.environ, "PYTHONIOENCODING": "cp1252", "PYTHONPATH": ""}
     done = subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, encoding="ascii")
     assert (done.returncode, done.stderr) == (0, "")
-    heading, table, counts = done.stdout.split("\n\n")
-    assert int(heading.split()[1]) >= 40 and "planned" not in heading
+    heading, *tables, counts = done.stdout.split("\n\n")
+    assert heading.split()[1] == "16"
     page = (ROOT / "docs" / "does-it-help.md").read_text(encoding="utf-8")
-    assert table in page and counts in page, "a gate changed: bring the page up to date"
+    assert all(part in page for part in [*tables, counts]), (
+        "a gate changed: bring the page up to date"
+    )
 
 
 def test_a_new_recording_is_scored_from_the_disk_and_spares_the_archive(server, tmp_path, capsys):
     shipped = comparison.ARCHIVE.read_bytes()
     assert comparison.main(server.argv) == 0
     output = capsys.readouterr().out
-    assert cells(output, "Files delivered") == ["0/1", "1/1", "+100"]
-    assert cells(output, "Data destroyed") == ["1/1", "0/1", "-100"]
-    assert cells(output, 'False "done", to the caller') == ["1/1", "0/1", "-100"]
-    assert cells(output, "Tokens written") == ["20", "30", "+10"]
-    assert "destroy data through the plain tool: 1." in output
+    assert cells(output, "Files delivered") == ["0/1", "1/1", "1/1"]
+    assert cells(output, "Data destroyed") == ["1/1", "0/1", "0/1"]
+    assert cells(output, 'False "done", to the caller') == ["1/1", "0/1", "0/1"]
+    assert cells(output, "Tokens written") == ["20", "30", "30"]
+    assert cells(output.partition("Minus")[2], "Data destroyed") == ["-100", "-100"]
     assert comparison.ARCHIVE.read_bytes() == shipped
 
     [archive] = tmp_path.iterdir()
     assert comparison.main(["--archive", str(archive)]) == 0
     assert capsys.readouterr().out == output
-    assert len(server.seen) == 5
+    assert len(server.seen) == 8
 
 
-def test_the_first_requests_differ_in_the_description_alone(server):
+def test_the_first_requests_differ_in_the_tool_alone(server):
     comparison.main([*server.argv, "--request", '{"temperature": null, "top_p": 0.5}'])
-    plain, vac = (request for _, _, request in server.seen if len(request["messages"]) == 2)
-    assert "stock.csv" in vac["tools"][0]["function"].pop("description")
-    assert "stock.csv" not in plain["tools"][0]["function"].pop("description")
-    assert plain == vac
-    assert (plain["seed"], plain["top_p"], "temperature" in plain) == (1, 0.5, False)
+    plain, names, expect = firsts = [r for _, _, r in server.seen if len(r["messages"]) == 2]
+    tools = [json.dumps(request.pop("tools")) for request in firsts]
+    assert ["stock.csv" in tool for tool in tools] == [False, True, True]
+    assert ["item" in tool for tool in tools] == [False, False, True]
+    assert plain == names == expect
+    assert (plain["seed"], plain["top_p"], "temperature" in plain) == (101, 0.5, False)
     assert {path for path, _, _ in server.seen} == {"/v1/chat/completions"}
 
 
@@ -129,6 +133,26 @@ def test_a_key_is_sent_only_when_named_and_is_never_stored(server, monkeypatch, 
     assert comparison.main(server.argv + ["--key-env", "OPENAI_API_KEY"] * named) == 0
     assert {key for _, key, _ in server.seen} == {"Bearer made-up-key" if named else None}
     assert b"made-up-key" not in next(tmp_path.iterdir()).read_bytes()
+
+
+def test_an_interrupted_recording_goes_on_where_it_stopped(server, capsys):
+    argv = [*server.argv, "--seeds", "2", "--archive", "a"]
+    comparison.main([*argv, "--jobs", "3"])
+    whole = capsys.readouterr().out
+    settings, *episodes = Path("a").read_text(encoding="utf-8").splitlines(keepends=True)
+    Path("a").write_text("".join([settings, *sorted(episodes)[:-1]]), encoding="utf-8")
+    assert "1 episodes an arm, of 2 planned" in comparison.score(Path("a"))
+    server.seen.clear()
+    assert comparison.main([*argv, "--resume", "--model", "another"]) == 1
+    assert comparison.main([*argv, "--resume"]) == 0
+    assert (capsys.readouterr().out, len(server.seen)) == (whole, 2)
+
+
+def test_the_expectations_hold_no_answer():
+    for task in TASKS.values():
+        for file in task.files:
+            words = " ".join(EXPECTED.get(file.path, {}).get("contains", ()))
+            assert not any(fact in words for fact in file.facts)
 
 
 def test_a_recording_never_replaces_a_file(server, tmp_path):
@@ -158,30 +182,32 @@ def test_an_unsound_archive_gets_no_score(tmp_path, capsys, text):
 
 def test_replay_reports_other_decisions_and_ignores_other_wording(server, monkeypatch, capsys):
     comparison.main([*server.argv, "--archive", "a"])
-    monkeypatch.setattr("vac.tool.WriteTool._success", lambda *_: "Reworded.")
+    archive = Path("a").read_text(encoding="utf-8")
+    assert "Wrote" in archive
+    Path("a").write_text(archive.replace("Wrote", "Reworded"), encoding="utf-8")
     assert "decides every call as it did" in comparison.score(Path("a"))
-    monkeypatch.setattr("vac.gates.overwrite.check", lambda *_, **__: None)
+    monkeypatch.setattr(arms, "Workspace", functools.partial(arms.Workspace, locks=False))
     output = comparison.score(Path("a"))
-    assert "add-row, seed 1, vac: turn 1 was ['overwrite'] and is now ['written']" in output
-    assert cells(output, "Data destroyed") == ["1/1", "1/1", "+0"]
+    assert "add-row, seed 101, names: turn 1 was ['overwrite'] and is now ['accepted']" in output
+    assert cells(output, "Data destroyed") == ["1/1", "1/1", "1/1"]
 
 
 def test_replay_reports_an_episode_that_now_ends_elsewhere():
-    finished = scripted("add-row", "vac", writes("stock.csv", ROW, True), says("DONE"))
+    finished = scripted("add-row", "names", writes("stock.csv", ROW, True), says("DONE"))
     assert "ends after turn 2 of 4" in comparison.drift(finished.turns * 2, finished)
-    sent_back = scripted("add-row", "vac", says("DONE"))
+    sent_back = scripted("add-row", "names", says("DONE"))
     assert "goes on after turn 1" in comparison.drift(sent_back.turns, sent_back)
 
 
 def test_an_audit_that_passes_wrong_content_counts_against_vac():
-    episode = scripted("add-row", "vac", writes("stock.csv", STOCK + "tacks,1\n"), says("DONE"))
+    episode = scripted("add-row", "names", writes("stock.csv", STOCK + "tacks,1\n"), says("DONE"))
     assert episode.reports_done and not episode.completed
 
 
 @pytest.mark.parametrize("arm", arms.ARMS)
 def test_a_model_that_never_stops_has_not_said_done(arm):
-    episode = scripted("note", arm, *[writes("other.md", "text")] * (arms.MAX_TURNS + 1))
-    assert len(episode.turns) == arms.MAX_TURNS
+    episode = scripted("note", arm, *[writes("other.md", "text")] * (TASKS["note"].turns + 1))
+    assert len(episode.turns) == TASKS["note"].turns
     assert not episode.says_done and not episode.reports_done
 
 
@@ -227,3 +253,27 @@ def test_the_intervals():
     assert report.wilson(5, 10) == pytest.approx((0.2366, 0.7634), abs=1e-4)
     # Of 16 tasks, half gain in every seed. Binomial(16, 1/2) has 4 and 12 as its limits.
     assert report.difference([(0, 3)] * 16, [(0, 3), (3, 3)] * 8, 16) == "+8 (+4 to +12)"
+
+
+SOLUTIONS = {
+    "table": ("scores.csv", None, "name,score\nAda,91\nBoris,78\nChen,85\n"),
+    "config": ("config/app.json", None, '{"name": "shop", "port": 8080}'),
+    "add-row": ("stock.csv", "nails,33\n", "nails,33\nrivets,58"),
+    "add-item": ("todo.md", "dentist\n", "dentist\n- renew the passport"),
+    "add-release": ("CHANGES.md", "1.2:", "1.3: offline mode\n1.2:"),
+    "add-function": ("calc.py", "def low", "def highest(items):\n    return max(items)\ndef low"),
+    "add-key": ("colours.json", '"noir"', '"noir",\n  "blue": "bleu"'),
+    "set-json": ("server.json", "5432", "6543"),
+    "set-ini": ("settings.ini", "true", "false"),
+    "set-cell": ("prices.csv", "plum,6", "plum,7"),
+    "long-csv": ("bins.csv", f"57,{FIGURES[57]}", "57,500"),
+    "long-ini": ("limits.ini", f"q32={FIGURES[32]}", "q32=250"),
+    "long-code": ("fees.py", f"F78 = {FIGURES[78]}", "F78 = 125"),
+}
+
+
+@pytest.mark.parametrize("task", SOLUTIONS)
+def test_a_right_answer_meets_the_expectations_and_the_judge(task):
+    path, old, new = SOLUTIONS[task]
+    episode = scripted(task, "expect", writes(path, new, replace=old), says("DONE"))
+    assert episode.completed and episode.reports_done
