@@ -30,10 +30,10 @@ CASES = [
 STEPS = {
     "Resolving the path": (Workspace, "_aim"),
     "Reading the old file and its past": (workspace, "propose"),
-    "Gate 2: finding the change, and 14 rules on damage": (damage, "malformed"),
+    "Gate 2: finding the change, and the rules on damage": (damage, "malformed"),
     "Gate 2: is it only a shell?": (damage, "shell"),
     "Gate 2: the format": (formats, "judge"),
-    "Gate 3: 9 rules on losses, and counting lines": (gates.overwrite, "check"),
+    "Gate 3: the rules on losses, and counting lines": (gates.overwrite, "check"),
     "Gate 4: write, sync, rename and read back": (gates.write, "commit"),
     "Hashing and recording": (Session, "record_write"),
     "The audit for `delivery_complete`": (Workspace, "_audit_quickly"),
