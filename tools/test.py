@@ -22,7 +22,8 @@ def main() -> int:
         ):
             return failed
         installed.write_bytes(wanted)
-    return subprocess.call([PYTHON, "-m", "pytest", "-q", *sys.argv[1:]], cwd=PROJECT)
+    arguments = sys.argv[1:] or ["-n", "auto", "--maxprocesses", "4"]
+    return subprocess.call([PYTHON, "-m", "pytest", "-q", *arguments], cwd=PROJECT)
 
 
 if __name__ == "__main__":

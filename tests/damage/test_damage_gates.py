@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from damage_cases import as_bytes, lost, malformed
+from kit import put
 
 from vac import Expect, Workspace, WriteRefused
 from vac.damage.rules import LOST, MALFORMED
@@ -175,3 +176,11 @@ def test_the_manual_lists_the_same_rules():
     page = (Path(__file__).parents[2] / "docs" / "damage.md").read_text(encoding="utf-8")
     rules = page.partition("## Text that does not belong")[2]
     assert re.findall(r"(?m)^\| `(\w+)` \| ", rules) == list(REASONS)
+
+
+def test_a_doctests_second_line_is_no_placeholder(root):
+    put(root / "a.md", "# Use\n\n" + "".join(f"Step {n} of the old guide.\n" for n in range(6)))
+    example = ">>> @define\n... class SomeClass:\n...     # rest of the fields\n"
+    assert (
+        Workspace(root, allow_shrink=True).write_and_verify("a.md", f"# Use\n\n{example}").verified
+    )

@@ -22,6 +22,7 @@ MAX_OLD_PROBES = 2
 SAME_SIZE = 0.95
 MIN_LOSS = 2
 MAX_EDITED_IN_PLACE = 4
+DOCTEST = rb">>> .{0,200}\n((?:[ \t]{0,40}\.\.\. .{0,200}\n){1,50})"
 
 
 class Loss(NamedTuple):
@@ -42,7 +43,7 @@ def in_place_of_lines(change: Change) -> Problem | None:
     if not (grades := asides.graded(lines, change.kind)):
         return None
     for loss in _losses(change.removed, change.added, grades):
-        if _counts(loss, grades[loss.placeholder]):
+        if _counts(loss, grades[loss.placeholder]) and not _is_doctest(loss.placeholder, change):
             what = f"a placeholder stands in place of {plural(loss.gone, 'line')} of the file"
             advice = (
                 "Nothing fills them back in, so send the whole file with those lines written out. "
@@ -51,6 +52,12 @@ def in_place_of_lines(change: Change) -> Problem | None:
             position = change.new.find(loss.placeholder, change.span.start)
             return problem_at("overwrite", change, position, what, advice)
     return None
+
+
+def _is_doctest(line: bytes, change: Change) -> bool:
+    """Python's own prompt continues a statement with the dots that a placeholder has."""
+    examples = regex(DOCTEST).findall(change.added)
+    return any(line in example for example in examples)
 
 
 def _is_rewritten(change: Change) -> bool:
