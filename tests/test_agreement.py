@@ -6,7 +6,7 @@ import tempfile
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from kit import MEMORY_DISK, put, rows
 
@@ -64,6 +64,9 @@ def reason_of(attempt, *arguments):
 
 
 @QUICK
+@example(
+    name="a.py", harm="elided", has_old=True, min_lines=0, encoding="utf-8", meanwhile="emptied"
+)
 @given(**CASES, encoding=ENCODINGS, meanwhile=st.sampled_from(["", "deleted", "emptied"]))
 def test_write_preview_adopt_and_hook_agree(name, harm, has_old, min_lines, encoding, meanwhile):
     text = HARMS[harm](FILES[name][1])

@@ -159,8 +159,8 @@ class Past:
     def _last_whole(self) -> Content | None:
         """Unfinished steps must not set the standard that the finished file is held to."""
         receipt, on_disk = self.receipt, self.on_disk
-        if on_disk is None:
-            return self.trusted if self._task else None
+        if on_disk is None or not on_disk.size:
+            return (self.trusted or on_disk) if self._task else on_disk
         if receipt is None or not self._is_unfinished():
             return on_disk
         if self._last_write:

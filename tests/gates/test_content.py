@@ -112,6 +112,7 @@ def raises(error):
         (lambda data: sys.exit(0), "SystemExit"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:vac.*returned None")
 def test_only_a_passed_check_passes(root, check, told):
     ws = Workspace(root, ["a.md"], checks={"a.md": check})
     with refused("check", root) as caught:
