@@ -247,6 +247,8 @@ def _list(path: str) -> tuple[Entry, Stats, list[str]]:
 def _entries(folder: int | str) -> tuple[Stats, list[str]]:
     files: Stats = {}
     folders = []
+    if os.name == "nt" and os.path.isfile(folder):  # Windows may call this an invalid name.
+        raise NotADirectoryError(folder)
     with os.scandir(folder) as entries:
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):
