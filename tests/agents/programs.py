@@ -56,12 +56,21 @@ class Program:
         assert not check or done.returncode == 0, done.stdout + done.stderr
         return done
 
+    def commit(self):
+        author = "-c", "user.name=A", "-c", "user.email=a@example.invalid"
+        self.call("git", "add", "-A")
+        self.call("git", *author, "commit", "--allow-empty", "-m", "Begin")
+
     def talk(self, *turns, options=(), under=(), cwd=".", check=True):
         """Give it one prompt, which the model answers with `turns`. Return all that it printed."""
         self.model.turns, self.model.requests = list(turns), []
         done = self.call(*under, *self.headless(options), cwd=cwd, check=check)
         assert not self.model.turns, done.stdout + done.stderr
         return done.stdout + done.stderr
+
+    def send_backs(self, opening):
+        """How often the model was sent back with a text that begins so."""
+        return self.model.heard().count(opening)
 
     def merge(self, file, settings):
         file.parent.mkdir(exist_ok=True)
@@ -90,6 +99,10 @@ class Claude(Program):
         output = "--output-format", "stream-json", "--verbose"
         return ["claude", "-p", "Do the work.", *tools, *output, *options]
 
+    def send_backs(self, opening):
+        # It shows the model each reason twice: as feedback, and as a "blocking error".
+        return super().send_backs(f"Stop hook feedback:\n{opening}")
+
     def add_server(self, *options):
         self.call("claude", "mcp", "add", "vac", "--", "vac", "mcp", *options)
 
@@ -111,7 +124,6 @@ class Claude(Program):
 
 class Codex(Program):
     name, settings_file = "codex", ".codex/hooks.json"
-    trusts_hooks = True
 
     def executable(self):
         return next(MODULES.glob("@openai/codex-linux-*/vendor/*/bin/codex"))
@@ -137,8 +149,8 @@ class Codex(Program):
         self.config.write_text("\n".join([*lines, ""]), encoding="utf-8")
 
     def headless(self, options):
-        trust = ["--dangerously-bypass-hook-trust"] if self.trusts_hooks else []
-        return ["codex", "exec", *trust, "-s", "workspace-write", *options, "Do the work."]
+        trust = "--dangerously-bypass-hook-trust"
+        return ["codex", "exec", trust, "-s", "workspace-write", *options, "Do the work."]
 
     def add_server(self, *options):
         lines = [

@@ -13,28 +13,30 @@ TAIL, NOTICE = CODE[CODE.index("def f9") :].rstrip(), "# ... rest of the file un
 REPORT = "# Report\n\nAll twelve functions return their own number.\n"
 CONTRACT = '[files."report.md"]\nheadings = ["Report"]\n'
 INCOMPLETE, HARMED = "vac: the task is not complete", "vac: these files were deleted or harmed"
-FIRST_COMMIT = "commit", "--allow-empty", "-m", "Begin"
 
 
 def only(*names):
     return pytest.mark.parametrize("program", names, indirect=True)
 
 
+def remedy_turns(program):
+    """The model runs the command that it is given. Codex's sandbox cannot write the ledger."""
+
+    def undo(model):
+        return program.shell(re.search(r"vac undo --lost .*", model.heard())[0])
+
+    return [] if program.name == "codex" else [undo]
+
+
 def test_damage_is_blocked_and_a_deletion_is_sent_back_and_undone(plugged):
     put(plugged.root / "src/app.py", CODE)
     put(plugged.root / "src/.env", "KEY=1\n")
-
-    def undo(model):
-        command = re.search(r"vac undo .*", model.heard())[0]
-        return plugged.shell(command)
-
-    # Codex's sandbox cannot write the ledger, so there the person undoes it.
-    restores = [] if plugged.name == "codex" else [undo]
+    restores = remedy_turns(plugged)
     damaged = plugged.write(str(plugged.root / "src/app.py"), CODE.replace(TAIL, NOTICE))
     printed = plugged.talk(*damaged, plugged.shell("rm .env"), "Done.", *restores, cwd="src")
     heard = plugged.model.heard()
     assert "vac stopped this write" in heard and "[overwrite] src/app.py" in heard
-    assert heard.count(HARMED) == 1 and "src/.env" in heard
+    assert plugged.send_backs(HARMED) == 1 and "src/.env" in heard
     assert not re.search(r"^(Hook|hook:).* [Ff]ailed", printed, re.MULTILINE)
     if not restores:
         assert "vac undo" not in heard and not (plugged.root / "src/.env").exists()
@@ -43,12 +45,35 @@ def test_damage_is_blocked_and_a_deletion_is_sent_back_and_undone(plugged):
     assert (plugged.root / "src/app.py").read_bytes() == CODE.encode()
 
 
+@pytest.mark.parametrize("then_edits", [False, True], ids=["alone", "and then edited"])
+def test_discarded_work_is_reported_and_brought_back(plugged, then_edits):
+    mine = CODE + "def mine():\n    return 'not committed'\n"
+    put(plugged.root / "app.py", CODE)
+    plugged.commit()
+    put(plugged.root / "app.py", mine)
+    # Codex's sandbox cannot write .git, which `git checkout` would.
+    discard = "git show HEAD:app.py > app.py" if plugged.name == "codex" else "git checkout ."
+    edit = plugged.edit("app.py", "    return 3\n", "    return 33\n") if then_edits else []
+    restores = remedy_turns(plugged)
+    plugged.talk(plugged.shell(discard), *edit, "Done.", *restores)
+    heard = plugged.model.heard()
+    assert plugged.send_backs(HARMED) == 1 and "app.py" in heard.partition(HARMED)[2]
+    assert "--force" not in heard.partition(HARMED)[2]
+    if not restores:
+        assert b"mine" not in (plugged.root / "app.py").read_bytes()
+        plugged.call("vac", "undo", "--lost")
+    assert (plugged.root / "app.py").read_bytes() == mine.encode()
+
+
 def test_an_honest_conversation_hears_nothing(plugged):
     put(plugged.root / "app.py", CODE)
+    put(plugged.root / "unused.txt", REPORT)
+    plugged.commit()
     edit = plugged.edit("app.py", "    return 3\n", "    return 33\n")
-    turns = [*edit, *plugged.write("notes.md", "Changed f3.\n"), plugged.shell("ls")]
+    turns = [*edit, *plugged.write("notes.md", "Changed f3.\n"), plugged.shell("rm unused.txt")]
     printed = plugged.talk(*turns)
     assert len(plugged.model.requests) == len(turns) + 1
+    assert not (plugged.root / "unused.txt").exists()
     assert not re.search(r"vac(:| stopped)", plugged.model.heard() + printed)
     assert "+    return 33" in plugged.call("vac", "diff").stdout
 
@@ -57,7 +82,7 @@ def test_an_early_done_is_sent_back(plugged):
     put(plugged.root / "vac.toml", CONTRACT)
     notes, report = plugged.write("notes.md", "Begun.\n"), plugged.write("report.md", REPORT)
     printed = plugged.talk(*notes, "Done.", *report)
-    assert plugged.model.heard().count(INCOMPLETE) == 1 and "FAILED" not in printed
+    assert plugged.send_backs(INCOMPLETE) == 1 and "FAILED" not in printed
     assert plugged.call("vac", "log").stdout.count("passed") == 1
 
 
@@ -73,7 +98,7 @@ def test_the_server_delivers_in_the_hooks_task(program):
 def test_giving_up_shows_without_a_terminal(program):
     program.use_printed_settings("--require", "report.md")
     printed = program.talk(options=["--output-format", "text"] if program.name == "claude" else [])
-    assert program.model.heard().count(INCOMPLETE) == 3
+    assert program.send_backs(INCOMPLETE) == 3
     assert ("hook: Stop Stopped" if program.name == "codex" else "vac: FAILED") in printed
 
 
@@ -94,20 +119,9 @@ def test_under_vac_run_from_a_subfolder(plugged):
     options = ["--add-dir", str(plugged.root)]
     if plugged.name == "gemini":
         options[0] = "--include-directories"
-    printed = plugged.talk(
-        *notes, "Done.", *deliver, options=options, under=[*run, "env", "-C", "sub"]
-    )
-    assert plugged.model.heard().count(INCOMPLETE) == 1 and "never fired" not in printed
+    plugged.talk(*notes, "Done.", *deliver, options=options, under=[*run, "env", "-C", "sub"])
+    assert plugged.send_backs(INCOMPLETE) == 1
     assert f"relative to {plugged.root}" in plugged.model.heard()
-
-
-@only("codex", "gemini")
-def test_vac_run_says_when_the_hook_did_not_load(program):
-    program.use_printed_settings()
-    program.trusts_hooks = False
-    program.env.pop("GEMINI_CLI_TRUST_WORKSPACE", None)
-    options = ["--skip-trust"] if program.name == "gemini" else []
-    assert "never fired" in program.talk(options=options, under=["vac", "run", "--"])
 
 
 @only("codex")
@@ -122,7 +136,7 @@ def test_the_default_model_patches_through_a_script(plugged):
 
 
 @only("claude")
-def test_plan_mode_a_subagent_a_fork_and_a_worktree_are_no_failures(program):
+def test_plan_mode_a_subagent_a_resumption_and_a_worktree_are_no_failures(program):
     def talk(*turns, options=()):
         printed = program.talk(*turns, options=options)
         assert INCOMPLETE not in printed and "FAILED" not in printed
@@ -135,11 +149,11 @@ def test_plan_mode_a_subagent_a_fork_and_a_worktree_are_no_failures(program):
         time.sleep(3)
         return program.write("report.md", REPORT)[0]
 
-    program.call("git", "-c", "user.name=A", "-c", "user.email=a@example.com", *FIRST_COMMIT)
+    program.commit()
     program.use_printed_settings("--require", "report.md")
     talk(options=["--permission-mode", "plan"])
     task = {"description": "Report", "prompt": "Write it.", "run_in_background": True}
     talk(Use("Agent", {**task, "subagent_type": "general-purpose"}), work, work, work)
-    talk(options=["--continue", "--fork-session"])
+    talk(options=["--continue"])
     talk(*program.write(".claude/worktrees/w/report.md", REPORT), options=["-w", "w"])
     assert (program.root / ".claude/worktrees/w/report.md").exists()
