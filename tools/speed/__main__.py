@@ -1,7 +1,8 @@
 """Time vac beside its peers, and print the tables of docs/speed.md.
 
 Needs Linux, Python 3.11 or later with the extra `dev`, git, npm and openssl. The peers are
-installed into environments of their own on first use.
+installed into environments of their own on first use. `python -m tools.speed.against` compares
+this checkout of vac with another.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ BESIDE_THE_PEERS = ("writes", "profile", "formats", "tasks", "mcp", "guards")
 PROGRAMS = {
     "commands": ["tools.speed.commands"],
     "snapshots": ["tools.speed.snapshots"],
+    "history": ["tools.speed.history"],
     "hook": ["tools.speed.hook"],
     "citations": ["tools.claims.citation_speed"],
     "claims": ["tools.speed.claims", "--runs=1"],

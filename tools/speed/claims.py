@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import argparse
 import compileall
+import importlib
 import json
 import os
 import random
@@ -25,15 +26,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+import lief
+
 import vac
 from tools import environments
 from tools.claims import callgraph
 from tools.claims.agreement import by_readelf
 from tools.claims.callgraph import Question
 from vac.claims import INCONCLUSIVE, REFUTED, VERIFIED
-from vac.claims.binary.engines import need
-from vac.claims.binary.formats import image
-from vac.claims.target import Target
 
 PEER = "reverify", ["reverify[full]==0.10.0"]
 # angr cannot be imported beside later versions of these two, and reverify then decides nothing.
@@ -45,10 +45,17 @@ ROUNDS_OF_TEN = 50
 GOAL = 10
 
 
+def parsed(path: Path) -> lief.ELF.Binary:
+    binary = lief.ELF.parse(path)
+    assert binary, f"{path} is no ELF file"
+    return binary
+
+
 def mixed(path: Path, rng: random.Random) -> Iterator[Question]:
     """As many claims of each of the ten binary kinds, half of them near misses, and their truth."""
-    file, truth, capstone = Target(path).file(None), by_readelf(path), need("capstone")
-    data, sections = file.data, {each.name: each for each in image(file).sections}
+    truth, capstone = by_readelf(path), importlib.import_module("capstone")  # It has no types.
+    data, binary = path.read_bytes(), parsed(path)
+    sections = {each.name: each for each in binary.sections}
     code, constants = sections[".text"], sections[".rodata"]
     strings = re.findall(rb"[A-Za-z ]{12,40}", data[constants.offset :][: constants.size])
     decoder = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
@@ -83,7 +90,7 @@ def mixed(path: Path, rng: random.Random) -> Iterator[Question]:
 
 def by_kind(path: Path, rng: random.Random) -> Iterator[Question]:
     """Yield claims of the kinds that `mixed` leaves out, true and false ones in turn."""
-    binary = image(Target(path).file(None))
+    binary = parsed(path)
     imports = list(by_readelf(path).imports)
     for turn in range(CLAIMS_OF_A_KIND):
         miss, n = turn % 2, rng.randrange(3, 100)
@@ -98,10 +105,10 @@ def by_kind(path: Path, rng: random.Random) -> Iterator[Question]:
         yield {"kind": "behavior_equiv", "code": code, "expr": expr}, not miss
         a, b = f"(x0|x1) - (x0&x1) + {n}", f"(x0^x1) + {n + miss}"
         yield {"kind": "prove_equiv", "a": a, "b": b}, not miss
-    asked = list(callgraph.questions(callgraph.by_objdump(path), binary.entry, rng))
+    asked = list(callgraph.questions(callgraph.by_objdump(path), binary.entrypoint, rng))
     for claim, truth in rng.sample(asked, len(asked)):
         # reverify takes no virtual address in a file whose base is 0, where an RVA is the same.
-        yield {**claim, "space": "va" if binary.base else "rva"}, truth
+        yield {**claim, "space": "va" if binary.imagebase else "rva"}, truth
 
 
 def timed(command: list[str], truths: list[bool]) -> tuple[float, int, int]:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -14,6 +14,10 @@ from pathlib import Path
 
 from .timing import duration, in_turns, table, timed
 
+CHECKOUT = Path(__file__).resolve().parents[2]
+# An installed package has its bytecode, whatever this shell says.
+ENVIRONMENT = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPATH": str(CHECKOUT)}
+GIT = ["git", "-c", "gc.auto=0", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
 VAC = [sys.executable, "-m", "vac"]
 BASELINE = [sys.executable, "-c", "import dataclasses, hashlib, json, pathlib"]
 TREES, PER_FOLDER, ROUNDS = (1000, 10_000), 100, 5
@@ -27,24 +31,41 @@ for name in glob.glob('*/0.txt'):
     open(name, 'a').write(f'Seen by {os.getpid()}.\\n')
 """
 # Run from a small process, as a child's peak memory starts from its parent's.
-PEAK = (
-    "import os, subprocess, sys; child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL);"
-    "_, status, usage = os.wait4(child.pid, 0); print(usage.ru_maxrss); sys.exit(status != 0)"
-)
+PEAK = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+_, status, usage = os.wait4(child.pid, 0)
+print(time.perf_counter() - start, usage.ru_maxrss)
+sys.exit(status != 0)
+"""
 
 
 def run(command: Sequence[str], cwd: Path | None = None) -> float:
-    return timed(partial(subprocess.run, command, stdout=subprocess.DEVNULL, cwd=cwd, check=True))
+    call = partial(subprocess.check_call, stdout=subprocess.DEVNULL, cwd=cwd, env=ENVIRONMENT)
+    return timed(call, command)
 
 
-def _place(base: Path) -> list[str]:
-    (base / "root").mkdir(exist_ok=True)
+def with_peak(command: Sequence[str]) -> tuple[float, float]:
+    """Run a command, and return its seconds and the most megabytes that it held."""
+    printed = subprocess.check_output([sys.executable, "-S", "-c", PEAK, *command], env=ENVIRONMENT)
+    seconds, kibibytes = map(float, printed.split())
+    return seconds, kibibytes * 1024 / 10**6
+
+
+def commit_all(root: Path) -> None:
+    for words in ["init", "-q"], ["add", "-A"], ["commit", "-q", "-m", "tree"]:
+        run([*GIT, *words], root)
+
+
+def place_in(base: Path) -> list[str]:
+    (base / "root").mkdir(parents=True, exist_ok=True)
     return ["-C", str(base / "root"), "--ledger", str(base / "ledger")]
 
 
 def each_command(base: Path, files: int) -> dict[str, float]:
     """They run in the order of a task's life. The first round, with no ledger, is left out."""
-    place, root, agent = _place(base), base / "root", [sys.executable, "-S", "-c", AGENT]
+    place, root, agent = place_in(base), base / "root", [sys.executable, "-S", "-c", AGENT]
     for number in range(files):
         file = root / str(number // PER_FOLDER) / f"{number % PER_FOLDER}.txt"
         file.parent.mkdir(exist_ok=True)
@@ -88,15 +109,13 @@ def starts() -> None:
 
 
 def adopting(base: Path) -> None:
-    run([*VAC, "seal", *_place(base), "--require=export.csv"])
+    run([*VAC, "seal", *place_in(base), "--require=export.csv"])
     block = b"".join(b"%d,some text,%d\n" % (row, row * row) for row in range(2**15))
     with open(base / "root/export.csv", "wb") as file:
         while file.tell() < ADOPTED_BYTES:
             file.write(block)
-    started = time.perf_counter()
-    command = [sys.executable, "-S", "-c", PEAK, *VAC, "audit", "--adopt", *_place(base)]
-    peak = int(subprocess.check_output(command)) / 1000
-    taken = duration(time.perf_counter() - started)
+    seconds, peak = with_peak([*VAC, "audit", "--adopt", *place_in(base)])
+    taken = duration(seconds)
     print(f"- `vac audit --adopt` on a table of {ADOPTED_BYTES >> 20} MiB: {taken}, {peak:.0f} MB")
 
 

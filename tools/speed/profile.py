@@ -1,18 +1,13 @@
-"""Where the time of a write goes. A clock is put around each step, as a profiler distorts them."""
+"""Where the time of a write goes. The stack is sampled, as a tracing profiler distorts it."""
 
 from __future__ import annotations
 
+import signal
 import statistics
 import tempfile
-import time
-from collections import defaultdict
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections import Counter
 from pathlib import Path
-from unittest.mock import patch
-
-from vac import Workspace, damage, formats, gates, workspace
-from vac.session import Session
+from types import FrameType
 
 from .samples import KIB, MIB, Text, Work, versions
 from .timing import duration, size_name, table, timed
@@ -26,50 +21,45 @@ CASES = [
     (Text.PROSE, 64 * KIB, Work.REWRITE),
     (Text.READMES, 64 * KIB, Work.REWRITE),
 ]
-# No step runs inside another.
-STEPS = {
-    "Resolving the path": (Workspace, "_aim"),
-    "Reading the old file and its past": (workspace, "propose"),
-    "Gate 2: finding the change, and the rules on damage": (damage, "malformed"),
-    "Gate 2: is it only a shell?": (damage, "shell"),
-    "Gate 2: the format": (formats, "judge"),
-    "Gate 3: the rules on losses, and counting lines": (gates.overwrite, "check"),
-    "Gate 4: write, sync, rename and read back": (gates.write, "commit"),
-    "Hashing and recording": (Session, "record_write"),
-    "The audit for `delivery_complete`": (Workspace, "_audit_quickly"),
-}
-REST, WHOLE = "The lock, and all else", "The whole write"
-ROUNDS = 100
+REST, WHOLE = "All else", "The whole write"
+SAMPLES, SECONDS_BETWEEN_SAMPLES = 2000, 0.001
+LEAST_SHARE = 0.05  # A part that never takes this much of a write gets no row.
 
 
-def steps(root: Path, text: Text, size: int, work: Work) -> dict[str, float]:
+def part_of(frame: FrameType | None) -> str:
+    """The module or package at the top of vac that holds the innermost of vac's frames."""
+    while frame:
+        package, *inside = frame.f_globals.get("__name__", "").split(".")
+        if package == "vac" and inside:
+            return f"`{inside[0]}`"
+        frame = frame.f_back
+    return REST
+
+
+def shares(root: Path, text: Text, size: int, work: Work) -> tuple[float, dict[str, float]]:
+    """The seconds of a write, and each part's share of them."""
     old, sent = versions(text, size, work)
     write = library(root, text.file_name)
-    latest: dict[str, float] = {}
+    seen: Counter[str] = Counter()
+    times, is_timing = [], False
 
-    def clocked(name: str, step: Callable[..., object]) -> Callable[..., object]:
-        def run(*arguments: object, **options: object) -> object:
-            start = time.perf_counter()
-            result = step(*arguments, **options)
-            latest[name] = time.perf_counter() - start
-            return result
+    def sample(_: int, frame: FrameType | None) -> None:
+        if is_timing:
+            seen[part_of(frame)] += 1
 
-        return run
-
-    times = defaultdict(list)
-    with ExitStack() as stack:
-        for name, (owner, step) in STEPS.items():
-            stack.enter_context(patch.object(owner, step, clocked(name, getattr(owner, step))))
-        for _ in range(ROUNDS):
+    for content in old, sent:  # The first writes import modules.
+        write(content, False)
+    signal.signal(signal.SIGALRM, sample)
+    signal.setitimer(signal.ITIMER_REAL, SECONDS_BETWEEN_SAMPLES, SECONDS_BETWEEN_SAMPLES)
+    try:
+        while seen.total() < SAMPLES:
             write(old, False)
-            whole = timed(write, sent, False)
-            for name, seconds in {
-                **latest,
-                REST: whole - sum(latest.values()),
-                WHOLE: whole,
-            }.items():
-                times[name].append(seconds)
-    return {name: statistics.median(times[name]) for name in [*STEPS, REST, WHOLE]}
+            is_timing = True
+            times.append(timed(write, sent, False))
+            is_timing = False
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    return statistics.median(times), {part: count / seen.total() for part, count in seen.items()}
 
 
 def main(tmpfs: Path) -> None:
@@ -77,9 +67,11 @@ def main(tmpfs: Path) -> None:
     for text, size, work in CASES:
         with tempfile.TemporaryDirectory(dir=tmpfs) as root:
             name = f"{text.value}, {size_name(size)}, {work.value}"
-            columns[name] = steps(Path(root), text, size, work)
-    rows = (
-        [step, *(duration(column[step]) for column in columns.values())]
-        for step in [*STEPS, REST, WHOLE]
-    )
-    table(["On tmpfs", *columns], rows)
+            columns[name] = shares(Path(root), text, size, work)
+    large = {part for _, each in columns.values() for part in each if each[part] >= LEAST_SHARE}
+    parts = sorted(large - {REST})
+    cells = []
+    for whole, each in columns.values():
+        seconds = [whole * each.get(part, 0) for part in parts]
+        cells.append(map(duration, [*seconds, whole - sum(seconds), whole]))
+    table(["On tmpfs", *columns], zip([*parts, REST, WHOLE], *cells, strict=True))

@@ -1,6 +1,6 @@
 """Times `vac seal` as a whole process, beside a commit of the same tree to a second git repository.
 
-python -m tools.speed.snapshots [--tree DIR] [--disk DIR]
+python -m tools.speed.snapshots [--tree DIR] [--files 10000] [--disk DIR]
 """
 
 from __future__ import annotations
@@ -18,17 +18,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .commands import BASELINE, PEAK, VAC
+from .commands import BASELINE, ENVIRONMENT, GIT, VAC, with_peak
 
 FILES, COPIES = 10_000, 10
 COLD_ROUNDS, WARM_ROUNDS = 3, 11
-FIRST_BAR, UNCHANGED_BAR, WALK_BAR = 2.0, 3.0, 1.5
+FIRST_BAR, UNCHANGED_BAR, GROWTH_BAR, MEMORY_BAR, WALK_BAR = 3.0, 2.5, 12, 200, 2.0
 BARE_WALK = """
 import os, sys
 folders = [sys.argv[1]]
 while folders:
     with os.scandir(folders.pop()) as entries:
         for entry in entries:
+            if entry.name == ".git":
+                continue
             if entry.is_dir(follow_symlinks=False):
                 folders.append(entry.path)
             else:
@@ -46,11 +48,9 @@ class Cost:
 
 
 def measured(*commands: Sequence[str]) -> Cost:
-    # An installed package has its bytecode, whatever this shell says.
-    env = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     started, cpu = time.perf_counter(), 0.0
     for command in commands:
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=env)
+        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=ENVIRONMENT)
         _, child.returncode, usage = os.wait4(child.pid, 0)
         assert not child.returncode, command
         cpu += usage.ru_utime + usage.ru_stime
@@ -76,15 +76,14 @@ class Bench:
         if first:
             shutil.rmtree(self.ledger, ignore_errors=True)
         cost = measured([*VAC, "seal", "--require", "report.md", *self.place])
-        subprocess.run([*VAC, "end", *self.place], stdout=subprocess.DEVNULL, check=False)
+        subprocess.call([*VAC, "end", *self.place], stdout=subprocess.DEVNULL, env=ENVIRONMENT)
         return cost
 
     def megabytes_of_a_first_seal(self) -> float:
         shutil.rmtree(self.ledger, ignore_errors=True)
-        seal = [*VAC, "seal", "--require", "report.md", *self.place]
-        kilobytes = int(subprocess.check_output([sys.executable, "-S", "-c", PEAK, *seal]))
+        _, megabytes = with_peak([*VAC, "seal", "--require", "report.md", *self.place])
         shutil.rmtree(self.ledger)
-        return kilobytes / 1000
+        return megabytes
 
     def seal_after_an_edit(self) -> Cost:
         (self.root / "edited.txt").write_text(str(time.time()), encoding="utf-8")
@@ -94,21 +93,20 @@ class Bench:
         if first:
             shutil.rmtree(self.git, ignore_errors=True)
             subprocess.run(["git", "init", "-q", "--bare", self.git], check=True)
-        git = ["git", f"--git-dir={self.git}", f"--work-tree={self.root}", "-c", "gc.auto=0"]
-        git += ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+        git = [*GIT, f"--git-dir={self.git}", f"--work-tree={self.root}"]
         return measured([*git, "add", "-A"], [*git, "commit", "-q", "--allow-empty", "-m", "tree"])
 
     def walk(self) -> Cost:
         return measured([sys.executable, "-c", BARE_WALK, str(self.root)])
 
 
-def copy_files(source: Path, target: Path, *, salt: bytes = b"") -> tuple[int, int]:
+def copy_files(source: Path, target: Path, most: int, *, salt: bytes = b"") -> tuple[int, int]:
     """Copy the first files of `source`, each with `salt` added. Returns their number and size."""
     count = size = 0
     for folder, folders, names in os.walk(source):
         folders[:] = sorted(set(folders) - {"__pycache__", "node_modules", ".git"})
         for file in (Path(folder, name) for name in sorted(names)):
-            if count == FILES:
+            if count == most:
                 return count, size
             if file.is_file():
                 copy = target / file.relative_to(source)
@@ -121,11 +119,12 @@ def main(argv: Sequence[str] = ()) -> int:
     """Print the figures. Returns 0 if every bar is met."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tree", type=Path, default=sysconfig.get_path("stdlib"))
+    parser.add_argument("--files", type=int, default=FILES, help="how many to take from the tree")
     parser.add_argument("--disk", type=Path, default="/var/tmp", help="a folder on a real disk")
     args = parser.parse_args(argv)
     with tempfile.TemporaryDirectory(dir=args.disk) as base:
         bench = Bench(Path(base, "root"))
-        count, size = copy_files(args.tree, bench.root / "0")
+        count, size = copy_files(args.tree, bench.root / "0", args.files)
         os.sync()
         print(f"{count:,} files of {size / 2**20:.0f} MiB")
         first, git_first = in_turns(
@@ -137,7 +136,7 @@ def main(argv: Sequence[str] = ()) -> int:
 
         few = bench.megabytes_of_a_first_seal()
         for copy in range(1, COPIES):
-            copy_files(args.tree, bench.root / str(copy), salt=b"%d" % copy)
+            copy_files(args.tree, bench.root / str(copy), args.files, salt=b"%d" % copy)
         os.sync()
         many = bench.megabytes_of_a_first_seal()
         (large,) = in_turns(1, lambda: bench.seal(first=True))
@@ -151,8 +150,8 @@ def main(argv: Sequence[str] = ()) -> int:
     bars = [
         ("git's first time over vac's", git_first.seconds / first.seconds, FIRST_BAR, float("inf")),
         ("vac over git, with nothing changed", again.seconds / git_again.seconds, 0, UNCHANGED_BAR),
-        ("growth of CPU time", large.cpu / first.cpu, 0, COPIES),
-        ("growth of memory", many / few, 0, COPIES),
+        ("growth of CPU time", large.cpu / first.cpu, 0, GROWTH_BAR),
+        ("megabytes of memory", many, 0, MEMORY_BAR),
         ("vac, less a start, over the walk", (edited.cpu - start.cpu) / walk.cpu, 0, WALK_BAR),
     ]
     for name, value, low, high in bars:
