@@ -5,17 +5,14 @@ import json
 import tempfile
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest import mock
 
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from kit import MEMORY_DISK, put, rows
+from kit import MEMORY_DISK, events, put, rows
 
 from vac import Workspace, WriteRefused, WriteTool
 from vac.cli import main
-from vac.hosts import hook
-from vac.hosts.hook.protocol import HookEvent
-from vac.hosts.mcp import Follower
-from vac.hosts.orders import Orders
 
 QUICK = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 
@@ -55,6 +52,22 @@ def new_root(name, has_old):
         yield root, Path(base, "ledger")
 
 
+def command(*words):
+    out = io.StringIO()
+    with redirect_stdout(out), redirect_stderr(io.StringIO()):
+        code = main(list(map(str, words)))
+    return code, out.getvalue()
+
+
+def hook(root, ledger, name, **fields):
+    """Send one of Claude Code's events, and return the answer as JSON text."""
+    event = {"hook_event_name": name, "session_id": "one", "cwd": str(root), **fields}
+    with mock.patch("sys.stdin", io.TextIOWrapper(io.BytesIO(json.dumps(event).encode()))):
+        code, answer = command("hook", "-C", root, "--ledger", ledger)
+    assert code == 0
+    return answer
+
+
 def reason_of(attempt, *arguments):
     try:
         receipt = attempt(*arguments)
@@ -73,6 +86,8 @@ def test_write_preview_adopt_and_hook_agree(name, harm, has_old, min_lines, enco
     data = text.encode(encoding)
     with new_root(name, has_old) as (root, ledger):
         ws = Workspace(root, [name], min_lines=min_lines, ledger=ledger)
+        if encoding == "utf-8":
+            hook(root, ledger, "UserPromptSubmit", prompt="Go on.")
         if meanwhile:
             put(root / name, "")
         if meanwhile == "deleted":
@@ -80,10 +95,9 @@ def test_write_preview_adopt_and_hook_agree(name, harm, has_old, min_lines, enco
         previewed = reason_of(ws.preview, name, data)
         if encoding == "utf-8":
             write = {"tool_name": "Write", "tool_input": {"file_path": name, "content": text}}
-            event = {"hook_event_name": "PreToolUse", "cwd": str(root), **write}
-            answer = hook.answer(Orders(root, ledger), HookEvent(event), " ".join)
-            assert bool(answer.objection) == bool(previewed)
-            assert all(f"[{previewed}]" in line for line in answer.objection)
+            answer = hook(root, ledger, "PreToolUse", **write)
+            assert ('"deny"' in answer) == bool(previewed)
+            assert not previewed or f"[{previewed}]" in answer
         written = reason_of(ws.write_and_verify, name, data)
         assert bool(ws.end_task()) == (written is None)
     with new_root(name, has_old) as (root, _):
@@ -94,13 +108,6 @@ def test_write_preview_adopt_and_hook_agree(name, harm, has_old, min_lines, enco
         assert previewed is None and adopted is not None
     else:
         assert written == previewed == adopted
-
-
-def command(*words):
-    out = io.StringIO()
-    with redirect_stdout(out), redirect_stderr(io.StringIO()):
-        code = main(list(map(str, words)))
-    return code, out.getvalue()
 
 
 @settings(QUICK, max_examples=20)
@@ -131,11 +138,11 @@ def test_every_interface_gives_one_verdict(name, harm, has_old, min_lines, claim
         state = ws.delivery_state()
         assert not (afterwards and state)
         assert (tool.unfinished() is None) == bool(state) == state["complete"]
-        assert Follower(Orders(root, ledger)).workspace().delivery_state() == state
+        assert Workspace.resume(root, ledger).delivery_state() == state
         code, printed = command("audit", "--json", *place)
         assert (code == 0) == bool(state) and json.loads(printed) == state
-        assert json.loads(command("handoff", "--json", *place)[1])["owed"] == state["problems"]
-        assert command("end", *place)[0] == code
-        end = ws.history(earlier=True)[-1]
-        assert all(end[key] == state[key] for key in ("complete", "missing", "unverified"))
+        owed = json.loads(command("handoff", "--json", *place)[1])["owed"]
+        assert list(owed) == list(state["problems"])
+        ended, printed = command("end", "--json", *place)
+        assert (ended, json.loads(printed)) == (code, state) and "end" in events(ws)
         assert ("passed" in command("log", *place)[1].splitlines()[-1]) == bool(state)

@@ -2,9 +2,11 @@
 
 import dataclasses
 import pickle
+import re
+import subprocess
 
 import pytest
-from kit import TEXT, listing, put, refused
+from kit import PROJECT, TEXT, listing, put, python, refused
 
 import vac
 from vac import Contract, ContractViolation, Workspace, WriteNotVerified, WriteRefused
@@ -16,6 +18,12 @@ def test_the_exports():
         *("Expect", "NotDelivered"),
         *("WriteRefused", "WriteNotVerified", "ContractViolation"),
     }
+
+
+def test_a_workspace_has_no_public_member_that_the_manual_does_not_show(root):
+    manual = (PROJECT / "docs/library.md").read_text(encoding="utf-8")
+    shown = set(re.findall(r"`(?:Workspace\.|ws\.)?(\w+)[(`]", manual))
+    assert {name for name in dir(Workspace(root)) if not name.startswith("_")} <= shown
 
 
 def test_the_errors_share_a_base_and_survive_pickling():
@@ -140,12 +148,16 @@ def test_a_bad_environment(root, monkeypatch, name, value):
         Workspace(root)
 
 
-def test_floors_without_names_say_so_once(root, monkeypatch, capsys):
-    vac.options._warn_once.cache_clear()
+def test_floors_without_names_say_so_once(root, monkeypatch):
+    code = """if True:
+        import sys, vac
+        assert vac.Workspace(sys.argv[1], ["a.md"]).write_and_verify("a.md", "x").delivery_complete
+        assert vac.Workspace(sys.argv[1]).contract is None
+    """
     monkeypatch.setenv("VAC_MIN_BYTES", "999")
-    assert Workspace(root, ["a.md"]).write_and_verify("a.md", TEXT).delivery_complete
-    assert capsys.readouterr().err.count("VAC_MIN_BYTES") == 1
-    assert Workspace(root).contract is None and capsys.readouterr() == ("", "")
+    with python(code, root, stderr=subprocess.PIPE) as process:
+        out, err = process.communicate()
+    assert (process.returncode, out, err.count(b"VAC_MIN_BYTES")) == (0, b"", 1)
 
 
 @pytest.mark.parametrize(("then", "now"), [("a.md", "b.md"), ("a.md", None), (None, "a.md")])

@@ -38,7 +38,7 @@ class Story(RuleBasedStateMachine):
     def change_task(self, names):
         assert bool(self.ws.end_task()) == (self.written() == self.required != [])
         if self.ledger:
-            self.ws.forget()  # The model knows nothing of last good versions.
+            self.ws.forget()  # The model knows nothing of tasks that failed before.
         self.required, self.receipts, self.before = sorted(names), {}, {}
         self.ws = Workspace(self.root, self.required or None, min_lines=FLOOR, ledger=self.ledger)
 

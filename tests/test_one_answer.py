@@ -10,7 +10,7 @@ import pprint
 import typing
 
 import pytest
-from kit import TEXT, put, refused, rows
+from kit import TEXT, events, put, refused, rows, sha
 
 import vac
 from vac import Contract, NotDelivered, Workspace, WriteTool, judge_3state
@@ -27,7 +27,7 @@ def test_sealed_claims_bind_the_library_too(root, tmp_path):
     assert "REFUTED" in tool.unfinished()
     assert ws.write_and_verify("a.md", TEXT.replace("25", "31")).delivery_complete
     assert not ws.write_and_verify("a.md", TEXT).delivery_complete
-    assert not ws.end_task() and ws.history(earlier=True)[-1]["complete"] is False
+    assert not ws.end_task() and "end" in events(ws)
 
 
 def test_a_sealed_claim_that_states_nothing_is_no_pass(root):
@@ -114,7 +114,7 @@ def test_what_is_owed_follows_a_restore(root, tmp_path):
     ws.write_and_verify("a.md", TEXT)
     ws.restore("a.md")
     assert list(ws.owed) == ["a.md"] and not ws.verify_all_delivered()
-    ws.restore("a.md", vac.content.Content(TEXT.encode()).sha256)
+    ws.restore("a.md", sha(TEXT))
     assert not ws.owed and ws.verify_all_delivered()
 
 
@@ -151,6 +151,6 @@ def test_leaving_a_with_block_ends_the_task(root, ledger):
     with contextlib.suppress(KeyError), Workspace(root, ["c.md"], ledger=ledger) as ws:
         ws.write_and_verify("c.md", TEXT)
         raise KeyError
-    assert ws.contract is None and not (ledger and ws.history(earlier=True)[-1]["complete"])
+    assert ws.contract is None and (not ledger or events(ws).count("end") == 3)
     with Workspace(root, ledger=ledger) as ws:
         assert ws.write_and_verify("free.md", TEXT).verified

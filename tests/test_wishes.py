@@ -5,9 +5,9 @@ import os
 import time
 
 import pytest
-from kit import TEXT, needs_fork, needs_toml, put, refused, shell_python
+from kit import TEXT, aged, needs_fork, needs_toml, put, refused, shell_python
 
-from vac import ContractViolation, Expect, Workspace, WriteTool
+from vac import ContractViolation, Expect, Workspace, WriteRefused, WriteTool
 from vac.limits import Limits
 
 
@@ -15,7 +15,7 @@ def test_a_pattern_needs_fresh_matches_and_all_of_them_must_pass(root, ledger):
     put(root / "out/old.md", "Last night's.\n")
     ws = Workspace(root, {"out/*.md": Expect(min_files=2, contains=["25"])}, ledger=ledger)
     assert ws.delivery_state()["missing"] == ["out/*.md"]
-    assert not ws.admits("out/*.md")
+    pytest.raises(WriteRefused, ws.preview, "out/*.md")
     for path in "out/deep/a.md", "a.md":
         with refused("delivery", root):
             ws.write_and_verify(path, TEXT)
@@ -148,8 +148,12 @@ def test_toml_and_json_give_the_same_contract(root, tmp_path, encoding):
     one = Workspace.from_file(put(root / "vac.toml", toml.encode(encoding)))
     other = Workspace.from_file(put(tmp_path / "c.json", json.dumps(data)), root, watch=True)
     assert one.root == other.root == root.resolve() and one.contract == other.contract
-    assert one.contract.expect["a.csv"] == Expect(columns=["café"]) and other.rules.adopt
-    assert one.rules.protect == ("./vac.toml",) and other.rules.protect == ()
+    assert one.contract.expect["a.csv"] == Expect(columns=["café"])
+    put(root / "a.csv", "café,n\nblack,2\n")
+    assert other.verify_all_delivered(), "it adopts"
+    put(root / "vac.toml", (toml + "# Edited.\r\n").encode(encoding))
+    assert one.delivery_state()["losses"] == {"vac.toml": "changed"}
+    assert other.delivery_state()["losses"] == {}, "only a contract's own file is protected"
 
 
 @needs_toml
@@ -202,10 +206,12 @@ def test_a_folder_or_an_absolute_path_can_be_protected(root, glob):
 
 
 @pytest.mark.parametrize("allow_same", [False, True])
-def test_an_old_match_counts_only_if_it_may_come_out_the_same(root, ledger, allow_same):
-    put(root / "out/a.md", TEXT)
+def test_an_old_match_counts_only_if_it_is_written_and_may_be_the_same(root, ledger, allow_same):
+    aged(put(root / "out/a.md", TEXT))
     put(root / "out/junk.md", "TODO\n")
     ws = Workspace(root, ["out/*.md"], adopt=True, allow_same=allow_same, ledger=ledger)
+    assert not ws.verify_all_delivered()
+    put(root / "out/a.md", TEXT)
     assert ws.verify_all_delivered() is allow_same
     (root / "out/a.md").rename(root / "out/b.md")
     assert ws.verify_all_delivered() is allow_same

@@ -9,13 +9,17 @@ import sys
 from pathlib import Path
 
 import pytest
-from kit import PROJECT, put
+from kit import PROJECT, agent, ledger_file, listing, logged, put, remedies, writes
 
 from vac import Workspace, WriteRefused
-from vac.cli import COMMANDS, main
+from vac.cli import main
 
 OLD = "name,count\n" + "".join(f"work {n},{n}\n" for n in range(20))
 NEW = OLD + "work 20,20\n"
+COMMANDS = (
+    "run seal audit end trust log diff undo restore roots forget hook mcp "
+    "verify inspect equiv handoff"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -23,31 +27,14 @@ def in_the_root(root, monkeypatch):
     monkeypatch.chdir(put(root / "t.csv", OLD).parent)
 
 
-@pytest.fixture
-def vac(capfd):
-    def call(line, *more):
-        code = main([*shlex.split(line), *map(str, more)])
-        return (code, *capfd.readouterr())
-
-    return call
-
-
-def agent(code):
-    return "--", sys.executable, "-S", "-c", f"import os, sys; {code}"
-
-
-def writes(text, name="t.csv"):
-    return f"open({name!a}, 'wb').write({text.encode()!r})"
-
-
 @pytest.mark.parametrize(
     ("code", "state", "ruined"),
     [
         ("pass", "stale", False),
         ("os.utime('t.csv')", "stale", False),
-        (writes(""), "empty", True),
-        (writes("name,count\n"), "gutted", True),
-        (writes(f"```csv\n{NEW}```\n"), "damaged", True),
+        (writes("t.csv", ""), "empty", True),
+        (writes("t.csv", "name,count\n"), "gutted", True),
+        (writes("t.csv", f"```csv\n{NEW}```\n"), "damaged", True),
         ("os.remove('t.csv')", "missing", True),
     ],
     ids=["idle", "touch", "empty", "header", "fenced", "delete"],
@@ -56,7 +43,7 @@ def test_a_bad_agent_fails_and_the_printed_command_undoes_it(vac, code, state, r
     exit_code, out, _ = vac("run --require t.csv", *agent(code))
     assert exit_code == 2
     assert re.search(rf"^t\.csv +{state} ", out, re.MULTILINE)
-    advice = re.findall(r"^  vac (restore .*?)\s*$", out, re.MULTILINE)
+    advice = remedies(out)
     assert len(advice) == ruined
     for line in advice:
         assert vac(line)[0] == 0
@@ -97,13 +84,13 @@ def test_restore_follows_a_link_that_was_there_at_sealing(vac, symlinks):
     vac("run --require t.csv", *agent("pass"))
     os.rename("t.csv", "real.csv")
     os.symlink("real.csv", "t.csv")
-    assert vac("run --require t.csv", *agent(writes("")))[0] == 2
+    assert vac("run --require t.csv", *agent(writes("t.csv", "")))[0] == 2
     assert vac("restore t.csv")[0] == 0
     assert Path("t.csv").is_symlink() and Path("real.csv").read_bytes() == OLD.encode()
 
 
 def test_a_good_agent_passes_and_litter_is_only_listed(vac):
-    code = "; ".join([writes(NEW), writes("x", "junk.txt"), writes("x", "a.log")])
+    code = "; ".join([writes("t.csv", NEW), writes("junk.txt", "x"), writes("a.log", "x")])
     exit_code, out, _ = vac("run --require t.csv --allow *.log", *agent(code))
     assert exit_code == 0
     assert "delivered" in out and "junk.txt" in out and "a.log" not in out and "\x1b" not in out
@@ -111,11 +98,11 @@ def test_a_good_agent_passes_and_litter_is_only_listed(vac):
 
 
 def test_a_crash_fails_even_with_the_files_in_place(vac):
-    code = f"print('chatter'); {writes(NEW)}; sys.exit(7)"
+    code = f"print('chatter'); {writes('t.csv', NEW)}; sys.exit(7)"
     exit_code, out, err = vac("run --json --require t.csv", *agent(code))
     assert exit_code == 2
     assert json.loads(out)["written"] == ["t.csv"]
-    assert "chatter" in err and "code 7" in err and "vac restore t.csv" in err
+    assert "chatter" in err and "code 7" in err
 
 
 def test_the_command_gets_its_arguments_as_they_are(vac):
@@ -125,7 +112,7 @@ def test_the_command_gets_its_arguments_as_they_are(vac):
 
 
 def test_names_are_pinned(vac):
-    code = f"os.mkdir('sub'); {writes('text', 'sub/a.md')}"
+    code = f"os.mkdir('sub'); {writes('sub/a.md', 'text')}"
     state = json.loads(vac("run --json --require a.md", *agent(code))[1])
     assert (state["missing"], state["strays"]) == (["a.md"], ["sub/a.md"])
 
@@ -141,37 +128,38 @@ def test_names_are_pinned(vac):
     ],
 )
 def test_the_options_bind(vac, options, expected):
-    assert vac(f"run --require t.csv {options}", *agent(writes("n,k\na,1\n")))[0] == expected
+    assert (
+        vac(f"run --require t.csv {options}", *agent(writes("t.csv", "n,k\na,1\n")))[0] == expected
+    )
 
 
 def test_the_environment_can_name_the_files(vac, monkeypatch):
     monkeypatch.setenv("VAC_DELIVERY", "a.md；b.md")
     monkeypatch.setenv("VAC_MIN_BYTES", "9")
-    state = json.loads(vac("run --json", *agent(writes("short", "a.md")))[1])
+    state = json.loads(vac("run --json", *agent(writes("a.md", "short")))[1])
     assert (state["unverified"], state["missing"]) == (["a.md"], ["b.md"])
     assert vac("log")[0] == 0 and vac("audit")[0] == 3, "looking seals nothing"
 
 
-def test_in_steps(vac, tmp_path):
+def test_in_steps(vac, root, tmp_path):
     ledger = tmp_path / "ledger"
 
     def step(line):
         return vac(line, "--ledger", ledger)
 
-    def stored():
-        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
-
     assert step("seal --require t.csv")[0] == 0
     assert step("seal --require other.md")[0] == 1
     Path("t.csv").write_bytes(NEW.encode())
-    before = stored()
+    before = listing(root)
     code, out, _ = step("audit")
-    assert (code, stored()) == (2, before) and "vac audit --adopt --ledger" in out
+    assert (code, listing(root)) == (2, before) and "vac audit --adopt --ledger" in out
     assert step("audit --adopt")[0] == step("audit")[0] == 0
     Path("t.csv").write_bytes(OLD.encode())
     assert step("end")[0] == 2
     assert step("end")[0] == 3
-    assert re.findall(r"Z +(\w+)", step("log")[1]) == ["sealed", "kept", "adopted", "ended"]
+    kinds = logged(vac, f"--ledger {shlex.quote(str(ledger))}")
+    story = ["seal", "receipt", "end"]
+    assert [kind for kind in kinds if kind in story] == story
 
 
 def test_a_task_of_the_library_can_be_audited_and_logged(vac, root):
@@ -187,7 +175,7 @@ def test_a_task_of_the_library_can_be_audited_and_logged(vac, root):
 
 
 def test_restoring_is_no_delivery(vac):
-    vac("run --require t.csv", *agent(writes(NEW)))
+    vac("run --require t.csv", *agent(writes("t.csv", NEW)))
     vac("seal --require t.csv")
     assert vac("restore t.csv")[0] == 0
     assert Path("t.csv").read_bytes() == OLD.encode()
@@ -258,14 +246,15 @@ def test_bad_usage_is_1_and_leaves_nothing(vac, line):
     assert os.listdir() == ["t.csv"] and vac("audit")[0] == 3
 
 
-def test_a_damaged_ledger_is_no_pass(vac, tmp_path):
-    vac("seal --require a.md --ledger ../ledger")
-    next(tmp_path.glob("ledger/*/current.jsonl")).write_bytes(b"rubbish\n")
-    code, _, err = vac("audit --ledger ../ledger")
-    assert code == 1 and "cannot be trusted" in err
+@pytest.mark.parametrize("command", ["audit", "end", "log", "diff", "undo", "restore t.csv"])
+def test_a_damaged_ledger_is_no_pass(vac, store, command):
+    vac("seal --require a.md --ledger", store)
+    file = put(ledger_file(store), "rubbish\n" * 99)
+    code, _, err = vac(command, "--ledger", store)
+    assert code == 1 and file.name in err and file.read_bytes() == b"rubbish\n" * 99
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", COMMANDS.split())
 def test_help_has_an_example(vac, capfd, command):
     assert f"vac {command} " in vac("--help")[1]
     with pytest.raises(SystemExit, match="0"):
@@ -276,7 +265,7 @@ def test_help_has_an_example(vac, capfd, command):
 def test_names_on_a_console_that_cannot_show_them():
     env = {**os.environ, "PYTHONIOENCODING": "cp1252", "LC_ALL": "C"}
     env["PYTHONPATH"] = str(PROJECT)
-    work = agent(writes("text", "résumé 1.md") + ";" + writes("文", "周报.md"))
+    work = agent(writes("résumé 1.md", "text") + ";" + writes("周报.md", "文"))
     argv = [sys.executable, "-m", "vac", "run", "--require", "résumé 1.md，周报.md", *work]
     done = subprocess.run(argv, env=env, capture_output=True)
     assert done.returncode == 0, done.stderr

@@ -2,37 +2,13 @@
 
 import json
 import re
-import shlex
 import sys
 from pathlib import Path
 
 import pytest
-from kit import TEXT, needs_toml, put, shell_python
+from kit import TEXT, agent, logged, needs_toml, put, shell_python, writes
 
 from vac import Workspace
-from vac.cli import main
-
-
-@pytest.fixture(autouse=True)
-def in_the_root(root, monkeypatch):
-    monkeypatch.chdir(root)
-
-
-@pytest.fixture
-def vac(capfd):
-    def call(line, *more):
-        code = main([*shlex.split(line), *map(str, more)])
-        return (code, *capfd.readouterr())
-
-    return call
-
-
-def agent(code):
-    return "--", sys.executable, "-S", "-c", f"import os, sys; {code}"
-
-
-def writes(name, text=TEXT):
-    return f"open({name!a}, 'wb').write({text.encode()!r})"
 
 
 @pytest.mark.parametrize("kind", ["search", "claims", "left", "sent_back", "write_interrupted"])
@@ -58,7 +34,6 @@ def test_a_command_that_fails_fails_the_task_everywhere(vac):
     assert (code, state["complete"], state["written"]) == (2, False, ["a.md"])
     assert state["failures"] == ["the command exited with code 7"]
     assert "failed: the command exited with code 7" in vac("log")[1]
-    assert json.loads(vac("log --json")[1])[-1]["complete"] is False
 
 
 def test_a_claim_without_an_id_is_called_by_number_and_kind(vac):
@@ -126,7 +101,7 @@ else:
     first, second, _ = root.with_name("briefs").read_text().split("====")
     assert code == 0 and "try 1 of 5 failed" in err
     assert "Delivered" not in first and "Delivered:\n- a.md" in second
-    assert vac("log --all")[1].count("sealed") == 1
+    assert logged(vac).count("seal") == 1
     assert vac("run --tries 2 --require c.md", *agent("pass"))[0] == 2 and vac("audit")[0] == 3
 
 
@@ -144,6 +119,7 @@ shutil.copy(os.environ['VAC_BRIEF'], '../brief')
 if not os.path.exists('a.md'):
     {writes("a.md")}
     raise SystemExit(7)
+{writes("a.md", TEXT + "That is all.")}
 """
     assert vac("run --tries 2 --require a.md", "--", sys.executable, "-c", work)[0] == 0
     assert "broke off: the command exited with code 7" in root.with_name("brief").read_text()

@@ -9,8 +9,6 @@ import pytest
 from kit import TEXT, needs_modes, put
 
 from vac import Workspace
-from vac.disk.file import LockedFile
-from vac.disk.folder import Folder
 
 ACCESS, DEFAULT = "system.posix_acl_access", "system.posix_acl_default"
 GUEST, NO_ID = 4242, 2**32 - 1
@@ -89,10 +87,11 @@ def test_a_restored_file_does_not_gain_it_either(file, tmp_path, replaced):
 
 
 @needs_modes
-def test_a_mode_that_is_given_is_exact(root):
-    with Folder(str(root)) as folder, LockedFile(folder, "a.sh") as file:
-        file.open()
-        file.replace([b"true\n"], 5, 0o777)
+def test_the_umask_does_not_narrow_a_restored_files_mode(root, store):
+    put(root / "a.sh", "true\n").chmod(0o777)
+    ws = Workspace(root, ["a.sh"], ledger=store)
+    (root / "a.sh").unlink()
+    ws.restore("a.sh")
     assert access(root / "a.sh")[0] == 0o777
 
 

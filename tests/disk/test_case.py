@@ -4,16 +4,19 @@ import os
 import unicodedata
 
 import pytest
-from kit import put
+from kit import WINDOWS, put
 
-from vac.disk.case import folded
-from vac.disk.paths import WINDOWS, locate
+from vac import Workspace
 
 COMPOSED, DECOMPOSED = "r\xe9sum\xe9.md", "re\u0301sume\u0301.md"
 
 
 def accents_only(name):
     return unicodedata.normalize("NFD", name)
+
+
+def folded(name):
+    return accents_only(name).casefold()
 
 
 @pytest.mark.skipif(WINDOWS, reason="imitates a POSIX disk")
@@ -32,7 +35,7 @@ def test_a_file_is_known_by_the_name_that_its_folder_lists(
     root, monkeypatch, ignores, stored, asked
 ):
     put(root / stored, "text\n")
-    lstat = os.lstat
+    ws, lstat = Workspace(root), os.lstat
 
     def lenient(path, **options):
         is_the_file = ignores(os.path.basename(path)) == ignores(stored)
@@ -40,8 +43,7 @@ def test_a_file_is_known_by_the_name_that_its_folder_lists(
 
     monkeypatch.setattr(os, "lstat", lenient)
     for path in asked, f"x/../{asked}":
-        target = locate(str(root), path)
-        assert (target.asked, target.real, target.exists) == (asked, stored, True)
+        assert ws.resolve(path).name == stored
 
 
 @pytest.mark.parametrize("names", [("notes.md", "NOTES.MD"), (COMPOSED, DECOMPOSED)], ids=ascii)
@@ -49,6 +51,7 @@ def test_a_disk_that_tells_names_apart_has_two_files(root, names):
     put(root / names[0], "one\n")
     if (root / names[1]).exists():
         pytest.skip("this disk takes them for one")
-    assert locate(str(root), names[1]).real == names[1]
+    ws = Workspace(root)
+    assert ws.resolve(names[1]).name == names[1]
     put(root / names[1], "two\n")
-    assert tuple(locate(str(root), name).real for name in names) == names
+    assert tuple(ws.resolve(name).name for name in names) == names

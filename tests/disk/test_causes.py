@@ -1,17 +1,14 @@
 """When the surroundings are at fault, the error names the true cause and what to do."""
 
-import errno
 import os
 import sys
 
 import pytest
-from kit import TEXT, listing, put, rows
+from kit import TEXT, another_writer, listing, needs_fork, put, rows, with_file_size_limit
 
-from vac import ContractViolation, Workspace, WriteNotVerified
+from vac import ContractViolation, Workspace, WriteNotVerified, WriteTool
 from vac.cli import main
-from vac.disk.folder import Folder
-from vac.disk.root import _identity
-from vac.tool import WriteTool
+from vac.limits import Limits
 
 
 def reply(ws):
@@ -67,13 +64,15 @@ def test_a_root_that_is_the_home(home, root):
     assert Workspace(root / "work", ["a.md"], ledger=True).write_and_verify("a.md", TEXT).verified
 
 
-def test_a_full_ledger_disk(root, tmp_path, monkeypatch):
-    def full(fd, data):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+@needs_fork
+def test_a_ledger_that_takes_no_more(root, store):
+    """tests/slow/test_mounts.py fills a real disk."""
 
-    ws = Workspace(put(root / "a.md", rows(3)).parent, ["a.md"], ledger=tmp_path / "ledger")
-    monkeypatch.setattr("vac.store.log.write", full)
-    assert "the ledger cannot be written" in (text := reply(ws)) and "Free some space" in text
+    def write():
+        assert "the ledger cannot be written" in reply(Workspace(root, ledger=store))
+
+    Workspace(put(root / "a.md", rows(3)).parent, ["a.md"], ledger=store).end_task()
+    with_file_size_limit(100, write)
     assert listing(root) == {"a.md": rows(3).encode()}
 
 
@@ -87,11 +86,26 @@ def test_a_renamed_root_is_not_made_again(root, ledger):
     assert ws.write_and_verify("a.md", TEXT).delivery_complete
 
 
+def has_generations(folder):
+    """Whether the disk can tell an inode from an earlier one of the same number."""
+    if sys.platform != "linux":
+        return False
+    import fcntl
+
+    get_version, fd = 0x80087601, os.open(folder, os.O_RDONLY)
+    try:
+        return any(fcntl.ioctl(fd, get_version, bytes(8)))
+    except OSError:
+        return False
+    finally:
+        os.close(fd)
+
+
 def test_a_new_folder_beside_a_deleted_root_is_not_taken_for_it(root):
-    ws, (*inode, generation) = Workspace(root, ["a.md"]), _identity(str(root))
+    ws, was = Workspace(root, ["a.md"]), root.stat()
     root.rmdir()
     (other := root.with_name("other")).mkdir()
-    if not generation and [other.stat().st_dev, other.stat().st_ino] == inode:
+    if os.path.samestat(other.stat(), was) and not has_generations(other):
         pytest.skip("this disk reuses an inode with nothing to tell it by")
     assert ws.write_and_verify("a.md", TEXT).delivery_complete
 
@@ -107,10 +121,8 @@ def test_a_command_in_a_renamed_root_says_where_its_task_is(root, tmp_path, caps
     assert main(["end", "-C", str(root), *ledger]) == 2
 
 
-def test_a_slow_check(root, monkeypatch):
-    monkeypatch.setattr("vac.disk.folder.LOCK_WAIT", 0.01)
-    ws = Workspace(root, ["a.md"])
-    with Folder(str(root)) as held:
-        held.lock()
+def test_a_slow_check(root):
+    ws = Workspace(root, ["a.md"], limits=Limits(lock_seconds=0.01))
+    with another_writer(root):
         assert "slow check" in reply(ws)
         pytest.raises(WriteNotVerified, ws.delivery_state).match(r"^another writer has held")

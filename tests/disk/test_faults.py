@@ -1,16 +1,27 @@
 """The disk fails, or the process dies."""
 
 import errno
+import itertools
 import os
 import pickle
 import stat
 
 import pytest
-from kit import MEMORY_DISK, TEXT, listing, needs_dir_fd, needs_fork, put, rows
+from kit import (
+    MEMORY_DISK,
+    TEMP_NAME,
+    TEXT,
+    listing,
+    needs_dir_fd,
+    needs_fork,
+    needs_fsync,
+    put,
+    rows,
+    with_file_size_limit,
+)
 
 from tools.torture import faults
 from vac import Workspace, WriteNotVerified
-from vac.disk.paths import TEMP_NAME
 
 
 @pytest.mark.parametrize("onwards", [False, True], ids=["once", "from then on"])
@@ -19,6 +30,7 @@ def test_failing_any_call_leaves_a_whole_file(operation, with_ledger, onwards):
     assert faults.fail_each(operation, with_ledger, onwards, MEMORY_DISK) > 10
 
 
+@needs_fsync
 def test_a_failed_fsync_is_not_retried(root, monkeypatch):
     ws, calls = Workspace(root, ["a.md"]), []
     put(root / "a.md", "old\n")
@@ -27,7 +39,7 @@ def test_a_failed_fsync_is_not_retried(root, monkeypatch):
         calls.append(fd)
         raise OSError(errno.EIO, "Input/output error")
 
-    monkeypatch.setattr("vac.disk.file.sync", fail)
+    monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(WriteNotVerified, match="still stands") as caught:
         ws.write_and_verify("a.md", TEXT)
     assert len(calls) == 1 and caught.value.__cause__.errno == errno.EIO
@@ -79,55 +91,47 @@ def test_a_dead_writers_temp_file_goes_with_the_next_write(root):
 
 
 @needs_dir_fd
-def test_the_order_of_write_sync_and_rename(root, tmp_path, monkeypatch):
-    """A kill leaves the page cache whole, so it cannot show that a sync is missing."""
-    ws, calls = Workspace(root, ["a/b/c.md"], ledger=tmp_path / "ledger"), []
+@needs_fsync
+def test_the_order_of_write_sync_and_rename(root, monkeypatch):
+    """A kill leaves the page cache whole, so it cannot show that a sync is missing.
+
+    tests/slow/test_kills.py shows where the ledger's syncs come in.
+    """
+    ws, calls = Workspace(root, ["a/b/c.md"]), []
+    paths = {"file": root / "a/b/c.md", "b": root / "a/b", "a": root / "a", "root": root}
 
     def spy(name, call):
         def spying(first, *args, **options):
-            info = os.fstat(first) if isinstance(first, int) else None
-            calls.append((name, info and (info.st_ino, stat.S_ISDIR(info.st_mode))))
+            calls.append((name, os.fstat(first).st_ino if isinstance(first, int) else None))
             return call(first, *args, **options)
 
         return spying
 
-    for name in "write", "replace", "read":
+    for name in "write", "fsync", "replace", "read":
         monkeypatch.setattr(os, name, spy(name, getattr(os, name)))
-    for module in "disk.file", "disk.folder", "store.log":
-        monkeypatch.setattr(f"vac.{module}.sync", spy("sync", os.fsync))
-
-    def story(**paths):
-        names = {(path.stat().st_ino, path.is_dir()): name for name, path in paths.items()}
-        told = [f"{call} {names.get(what, '')}".strip() for call, what in calls]
-        calls.clear()
-        return [step for step in told if step == "replace" or (" " in step and step != "read log")]
-
-    log = next((tmp_path / "ledger").rglob("current.jsonl"))
-    paths = {"file": root / "a/b/c.md", "b": root / "a/b", "a": root / "a", "root": root}
-    gate_4 = ["write file", "sync file", "replace", "sync b"]
-    record = ["write log", "sync log"]
-
-    keep = ["write copy", "sync copy", "replace", "sync copies", *["read copy"] * 2]
 
     def story_of_a_write(text):
-        sha256 = ws.write_and_verify("a/b/c.md", text).sha256
-        copy = next((tmp_path / "ledger").rglob(sha256))
-        return story(log=log, copy=copy, copies=copy.parent, **paths)
+        calls.clear()
+        ws.write_and_verify("a/b/c.md", text)
+        names = {None: ""} | {path.stat().st_ino: name for name, path in paths.items()}
+        told = [f"{call} {names[inode]}".strip() for call, inode in calls if inode in names]
+        return [step for step, _ in itertools.groupby(told)]
 
-    new_folders, read_back = ["sync a", "sync root"], ["read file"] * 2
-    assert story_of_a_write(rows(9)) == [*keep, *gate_4, *new_folders, *read_back, *record]
-    os.link(paths["file"], tmp_path / "keeps its inode from being used again")
-    assert story_of_a_write(rows(10)) == [*record, *keep, *gate_4, *read_back, *record]
+    gate_4 = ["write file", "fsync file", "replace", "fsync b"]
+    assert story_of_a_write(rows(9)) == [*gate_4, "fsync a", "fsync root", "read file"]
+    assert story_of_a_write(rows(10)) == [*gate_4, "read file"]
 
 
 @needs_dir_fd
+@needs_fsync
 @pytest.mark.parametrize(("code", "forgiven"), [(errno.EINVAL, True), (errno.EIO, False)])
 def test_a_folder_that_cannot_be_synced(root, monkeypatch, code, forgiven):
     def fail(fd):
-        raise OSError(code, os.strerror(code))
+        if stat.S_ISDIR(os.fstat(fd).st_mode):
+            raise OSError(code, os.strerror(code))
 
     ws = Workspace(root, ["a.md"])
-    monkeypatch.setattr("vac.disk.folder.sync", fail)
+    monkeypatch.setattr(os, "fsync", fail)
     if forgiven:
         ws.write_and_verify("a.md", TEXT)
     else:
@@ -137,12 +141,9 @@ def test_a_folder_that_cannot_be_synced(root, monkeypatch, code, forgiven):
 
 @needs_fork
 def test_a_real_file_size_limit(root):
-    import resource
-
     def write():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
         pytest.raises(WriteNotVerified, Workspace(root).write_and_verify, "a.md", rows(500))
 
     put(root / "a.md", TEXT)
-    assert os.waitpid(faults.fork(write), 0)[1] == 0
+    with_file_size_limit(1000, write)
     assert listing(root) == {"a.md": TEXT.encode()}

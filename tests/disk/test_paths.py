@@ -4,10 +4,9 @@ import os
 from pathlib import PurePosixPath
 
 import pytest
-from kit import TEXT, listing, needs_fifo, put, refused
+from kit import LOCK_NAME, TEMP_NAME, TEXT, WINDOWS, listing, needs_fifo, put, refused
 
 from vac import Workspace, WriteRefused
-from vac.disk.paths import LOCK_NAME, TEMP_NAME, WINDOWS, reserved_on_windows
 
 RESERVED = [
     "CON",
@@ -66,7 +65,6 @@ def test_a_fifo_is_refused_without_waiting(ws):
 
 @pytest.mark.parametrize("name", RESERVED, ids=ascii)
 def test_names_that_windows_reserves(root, name):
-    assert reserved_on_windows(name)
     for path in name, f"x/{name}/a.md":
         if WINDOWS:
             with refused("invalid", root):

@@ -12,6 +12,7 @@ from kit import TEXT, listing, needs_dir_fd, needs_fork, put, python, rows
 
 from tools.torture import faults, races
 from vac import ContractViolation, Workspace, WriteNotVerified, WriteRefused
+from vac.limits import Limits
 
 HOLDER = """
 import sys, vac
@@ -44,9 +45,8 @@ def test_gate_3_looks_at_what_the_holder_of_the_lock_wrote(root):
     assert listing(root) == {"a.md": b"x\n" * 100}
 
 
-def test_a_stuck_holder_gives_an_error_and_a_dead_one_does_not_block(root, monkeypatch):
-    monkeypatch.setattr("vac.disk.folder.LOCK_WAIT", 0.05)
-    ws = Workspace(root)
+def test_a_stuck_holder_gives_an_error_and_a_dead_one_does_not_block(root):
+    ws = Workspace(root, limits=Limits(lock_seconds=0.05))
     with python(HOLDER, root) as holder:
         holder.stdout.readline()
         assert listing(root) == {}
@@ -57,8 +57,7 @@ def test_a_stuck_holder_gives_an_error_and_a_dead_one_does_not_block(root, monke
 
 
 @needs_fork
-def test_a_forked_child_does_not_keep_a_dead_parents_lock(root, monkeypatch):
-    monkeypatch.setattr("vac.disk.folder.LOCK_WAIT", 1)
+def test_a_forked_child_does_not_keep_a_dead_parents_lock(root):
     wait, release = os.pipe()
     ready, say_ready = os.pipe()
 
@@ -70,7 +69,8 @@ def test_a_forked_child_does_not_keep_a_dead_parents_lock(root, monkeypatch):
     ws = Workspace(root, ["a.md"], checks={"a.md": fork_and_die})
     assert os.waitpid(faults.fork(lambda: ws.write_and_verify("a.md", TEXT)), 0)[1] == 9
     try:
-        assert Workspace(root).write_and_verify("a.md", TEXT).verified
+        after = Workspace(root, limits=Limits(lock_seconds=1))
+        assert after.write_and_verify("a.md", TEXT).verified
     finally:
         os.write(release, b".")
 
@@ -135,7 +135,7 @@ def test_a_folder_swapped_for_a_link_at_any_call_leads_nowhere(tmp_path, exists,
     assert 10 < nth < 99
 
 
-def test_a_target_held_open_by_another_program(root, monkeypatch):
+def test_a_target_held_open_by_another_program(root):
     """POSIX renames over an open file. Windows does not until it is closed, so vac waits."""
     ws = Workspace(put(root / "a.md", "old\n").parent, ["a.md"])
     hold = "import sys; f = open(sys.argv[1]); print(flush=True); sys.stdin.readline()"
@@ -145,10 +145,9 @@ def test_a_target_held_open_by_another_program(root, monkeypatch):
             os.replace(put(root / "probe", "old\n"), root / "a.md")
         except PermissionError:
             (root / "probe").unlink()
-            with monkeypatch.context() as patch:
-                patch.setattr("vac.disk.file.BUSY_WAIT", 0.05)
-                with pytest.raises(WriteNotVerified, match=r"holds the file open.*still stands"):
-                    ws.write_and_verify("a.md", TEXT)
+            impatient = Workspace(root, limits=Limits(busy_seconds=0.05))
+            with pytest.raises(WriteNotVerified, match=r"holds the file open.*still stands"):
+                impatient.write_and_verify("a.md", TEXT)
             assert listing(root) == {"a.md": b"old\n"}
         closing = threading.Timer(0.1, reader.kill)
         closing.start()

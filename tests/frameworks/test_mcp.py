@@ -9,8 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-
-from vac.disk.folder import Folder
+from kit import another_writer
 
 REPORT = "# Report\n\nAll is well.\n"
 REQUIRE = "--require", "report.md"
@@ -128,8 +127,7 @@ async def test_an_edit_parts_and_another_writer(connect, root):
 
 async def while_locked(root, client, *calls, cancel):
     """Send the calls while another writer has the root, and cancel those at the given places."""
-    with Folder(str(root)) as folder:
-        folder.lock()
+    with another_writer(root):
         tasks = [asyncio.create_task(write(client, **call)) for call in calls]
         await asyncio.sleep(0)
         await asyncio.wait_for(client.list_tools(), 10)
@@ -302,3 +300,11 @@ def test_without_the_sdk_the_command_names_what_to_install(root, vac):
     assert done.returncode == 1
     assert "pip install 'mcp" in done.stderr
     assert "no task" in vac("audit").stderr.lower()
+
+
+@synchronous
+async def test_the_model_is_not_told_the_option_that_would_admit_a_file(connect, root):
+    (root / "report.md").write_bytes(REPORT.encode())
+    async with connect(*REQUIRE) as client:
+        told = f"{await write(client, content=REPORT)} {await state(client)}"
+    assert "[stale]" in told and "allow_s" not in told and "allow-s" not in told

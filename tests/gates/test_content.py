@@ -5,7 +5,7 @@ import sys
 import pytest
 from kit import TEXT, listing, put, refused, rows
 
-from vac import Verdict, Workspace
+from vac import Verdict, Workspace, WriteTool
 
 CATEGORIES = "\0\x1b\u200b\ufeff\ue000\U000e0fff \xa0\u3000\u2028\u2029\u0301\ufe0f\u20dd"
 BLANKS = ["", " \r\n\t", *CATEGORIES, *"\u115f\u1160\u2800\u3164\uffa0", "\u3000" * 200_000]
@@ -119,7 +119,8 @@ def test_only_a_passed_check_passes(root, check, told):
         ws.write_and_verify("out/a.md", TEXT)
     assert told in caught.value.detail
     assert not ws.write_and_verify("a.md", TEXT, append=True).delivery_complete
-    assert told in ws.delivery_state()["problems"]["a.md"]
+    assert ws.delivery_state()["problems"]["a.md"].startswith("[check]")
+    assert told in WriteTool(ws).call({"path": "a.md", "content": TEXT}).text
 
 
 def test_a_check_sees_the_whole_would_be_file(root):

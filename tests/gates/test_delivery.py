@@ -4,7 +4,6 @@ import pytest
 from kit import TEXT, listing, put, refused
 
 from vac import Contract, Workspace
-from vac.disk.paths import matches
 
 
 def test_the_refusal_says_what_is_owed_and_the_nearest_name(root):
@@ -111,15 +110,29 @@ def test_an_allowed_file_is_not_owed_and_has_no_floor(root):
 @pytest.mark.parametrize(
     ("pattern", "yes", "no"),
     [
-        ("*.log", "a.log x/y/a.log .log", "a.LOG a.log/b a.logs"),
+        ("*.log", "a.log x/y/a.log .log", "a.LOG a.logs"),
         ("notes/**", "notes/a notes/a/b", "notes x/notes/a notes2/a"),
         ("notes/", "notes/a/b", "notes"),
         ("out/*.md", "out/a.md", "out/x/a.md a.md"),
         ("src\\**\\t?.py", "src/t1.py src/a/b/t2.py", "src/t12.py"),
         ("./[ab].md", "a.md", "c.md x/a.md"),
+        ("notes", "notes notes/a x/notes/a/b", "notes2/a"),
+        ("out/old", "out/old/a/b", "out/a x/out/old/a"),
         ("**", "a a/b/.c", ""),
     ],
 )
-def test_globs(pattern, yes, no):
-    assert all(matches(path, (pattern,)) for path in yes.split())
-    assert not any(matches(path, (pattern,)) for path in no.split())
+def test_globs(root, pattern, yes, no):
+    ws = Workspace(root, ["report.txt"], allow=[pattern])
+    for path in yes.split():
+        ws.preview(path)
+    for path in no.split():
+        with refused("delivery", root):
+            ws.preview(path)
+
+
+def test_protect_outranks_allow_even_through_a_link(root, symlinks):
+    (root / "link.log").symlink_to(put(root / "tests/x.log", "old\n"))
+    ws = Workspace(root, ["a.md"], allow=["*.log"], protect=["tests/**"])
+    for path in "tests/x.log", "link.log":
+        with refused("delivery", root):
+            ws.write_and_verify(path, TEXT)

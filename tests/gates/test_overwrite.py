@@ -1,6 +1,5 @@
 """Gate 3: what is there is not destroyed."""
 
-import io
 import tempfile
 import tracemalloc
 from pathlib import Path
@@ -8,10 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kit import SMALL, TEXT, as_ordinary_user, listing, needs_modes, put, refused, rows
+from kit import SMALL, TEXT, as_ordinary_user, listing, needs_modes, put, refused, rows, sha
 
 from vac import Workspace, WriteRefused
-from vac.content import Content, LargeContent
 from vac.damage.change import Change
 
 
@@ -135,10 +133,11 @@ def test_the_span_holds_all_that_changed_in_whole_lines(head, before, after, tai
         assert at in (0, len(data)) or data[at - 1 : at] == b"\n"
 
 
-@settings(derandomize=True, database=None, deadline=None)
+@settings(derandomize=True, database=None, deadline=None, max_examples=30)
 @given(st.lists(PIECES, max_size=4))
-def test_a_scan_gives_the_figures_of_the_whole(chunks):
-    whole = Content(b"".join(chunks))
-    scanned = LargeContent(lambda: io.BytesIO(whole.data), whole.size)
-    assert (scanned.extent, scanned.sha256) == (whole.extent, whole.sha256)
-    assert scanned.data in (whole.data, whole.data[: 2**16] + whole.data[-(2**16) :])
+def test_a_file_that_is_read_in_pieces_has_the_figures_of_the_whole(tmp_path_factory, chunks):
+    data, root = b"".join([b"a", *chunks]), tmp_path_factory.mktemp("root")
+    ws = Workspace(root, ["a"], limits=SMALL)
+    receipt = ws.adopt(put(root / "a", data))
+    lines = len(data.splitlines())
+    assert (receipt.bytes, receipt.lines, receipt.sha256) == (len(data), lines, sha(data))

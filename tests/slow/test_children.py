@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from kit import python, rows
 
-from vac.cli import family, main
+from vac.cli import main
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks at /proc")
 
@@ -32,9 +32,6 @@ def is_running(pid):
 def pids(root, monkeypatch):
     """Gives the ids that a script has noted in ../pids, and ends those processes after the test."""
     monkeypatch.chdir(root)
-    monkeypatch.setattr("vac.disk.writers.QUIET", 0.4)
-    monkeypatch.setattr("vac.disk.writers.PATIENCE", 1)
-    monkeypatch.setattr("vac.cli.family.GRACE", 0.5)
     (noted := root.parent / "pids").touch()
 
     def read():
@@ -145,11 +142,9 @@ def test_a_timeout_must_be_a_positive_number(capfd, seconds):
     assert "seconds" in capfd.readouterr().err
 
 
-def test_without_proc_an_orphan_is_found_by_its_environment(monkeypatch, pids):
-    if not shutil.which("ps"):
-        pytest.skip("ps is not installed")
+@pytest.mark.skipif(not shutil.which("ps"), reason="needs ps")
+def test_on_macos_an_orphan_is_found_by_its_environment(run, pids, monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
-    with family.Family() as started:
-        script = "setsid sleep 60 & echo $! >> ../pids"
-        subprocess.run(["sh", "-c", script], env=os.environ | started.environment, check=True)
-        assert started.members() == set(pids())
+    monkeypatch.setattr("fcntl.F_FULLFSYNC", 51, raising=False)  # Linux answers with EINVAL.
+    code, _, _ = run("(setsid sleep 60 & echo $! >> ../pids); exec sleep 60", "--timeout", "0.5")
+    assert code == 2 and [is_running(pid) for pid in pids()] == [False]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -78,7 +79,7 @@ def on_a_terminal(argv, typed=b""):
 
 def test_ctrl_c_on_a_terminal():
     code, shown = on_a_terminal(run(RUINS_AND_WAITS), b"\x03")
-    assert code == 2 and "interrupted" in shown and "vac restore r.md" in shown
+    assert code == 2 and "interrupted" in shown and "vac undo --lost" in shown
     assert "vac/cli" not in shown, "no traceback of vac's own"
 
 
@@ -92,9 +93,9 @@ def test_the_agent_has_the_terminal_and_the_audit_has_colour(monkeypatch):
 
 
 def test_long_work_shows_progress_on_a_terminal_only():
-    code = "import time; from vac.cli import output\nwith output.progress('Work'): time.sleep(1.2)"
-    assert "Work... " in on_a_terminal([sys.executable, "-c", code])[1]
-    assert call([sys.executable, "-c", code]).stderr == ""
+    argv, seconds = run("pass", "--must-pass", "sleep 1.5"), re.compile(r"\.\.\. \d+ s")
+    assert seconds.search(on_a_terminal(argv)[1])
+    assert not seconds.search(call(argv).stderr)
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
@@ -171,23 +172,27 @@ def event(name, **fields):
     return json.dumps({"hook_event_name": name, "session_id": "s", "cwd": os.getcwd(), **fields})
 
 
-def test_parallel_hooks_seal_once(tmp_path):
+def test_parallel_hooks_share_one_task(tmp_path):
     command = printed_hook()
+    prompt = event("UserPromptSubmit", prompt="Go on.")
+    assert call(command, shell=True, input=prompt, cwd=tmp_path).returncode == 0
     write = event("PreToolUse", tool_name="Write", tool_input={"file_path": "r.md", "content": "x"})
     with ThreadPoolExecutor(6) as pool:
         answers = pool.map(lambda _: call(command, shell=True, input=write, cwd=tmp_path), range(6))
-        assert {(a.returncode, "[overwrite]" in a.stderr) for a in answers} == {(2, True)}
-    assert call([*VAC, "log", "--all"]).stdout.count("sealed") == 1
+        assert {(a.returncode, "[overwrite]" in a.stdout) for a in answers} == {(0, True)}
+    records = json.loads(call([*VAC, "log", "--all", "--json"]).stdout)
+    assert [record["event"] for record in records].count("seal") == 1
 
 
 def test_a_hook_inside_vac_run_shares_its_task():
     command = printed_hook()
     code = f"""
-def hook(event):
-    return subprocess.run({command!r}, shell=True, input=event.encode()).returncode
-assert [hook({event("SessionStart")!r}), hook({event("Stop")!r})] == [0, 2]
+def blocks(event):
+    return b'"block"' in subprocess.check_output({command!r}, shell=True, input=event.encode())
+assert not blocks({event("UserPromptSubmit", prompt="Go on.")!r})
+assert blocks({event("Stop")!r})
 open('r.md', 'a').write('more')
-assert hook({event("Stop")!r}) == 0
+assert not blocks({event("Stop")!r})
 """
     done = call(run(code))
     assert done.returncode == 0, done.stderr

@@ -20,7 +20,7 @@ from vac import *
 loaded = set(sys.modules) - before
 print(json.dumps({
     "foreign": sorted({name.split(".")[0] for name in loaded} - sys.stdlib_module_names),
-    "eager": sorted(loaded & {"vac.cli", "vac.claims", "vac.sandbox", "vac.store.ledger"}),
+    "eager": sorted(loaded & {"vac.cli", "vac.claims", "vac.sandbox", "vac.history"}),
     "same version": vac.__version__ == distribution.version,
     "requires": [line for line in distribution.requires if "extra ==" not in line],
     "installed": vac.__file__.startswith(sys.prefix),

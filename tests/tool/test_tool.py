@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 
 import pytest
 from kit import TEXT, listing, put
@@ -114,8 +115,9 @@ def test_a_disk_failure_is_an_answer_too(tool, root, monkeypatch):
     def full(fd, data):
         raise OSError(errno.ENOSPC, "No space left on device", str(root))
 
-    monkeypatch.setattr("vac.disk.file.write", full)
-    reply = tool.call({"path": "a.md", "content": TEXT})
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "write", full)
+        reply = tool.call({"path": "a.md", "content": TEXT})
     assert reply.is_error and "No space left" in reply.text and str(root) not in reply.text
 
 

@@ -1,4 +1,4 @@
-"""A large write's figures are taken another way, and must come out the same."""
+"""A receipt's figures are those of the file, whatever was written or appended."""
 
 import hashlib
 
@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vac import Workspace
-from vac.limits import Limits
 
 texts = st.lists(st.sampled_from(["a", "b", "\n", "\r\n", "é"]), max_size=12).map("".join)
 encodings = st.sampled_from(["utf-8", "utf-8", "utf-8-sig", "utf-16"])
@@ -16,7 +15,7 @@ encodings = st.sampled_from(["utf-8", "utf-8", "utf-8-sig", "utf-16"])
 @given(st.lists(st.tuples(texts, encodings, st.booleans()), min_size=2, max_size=4))
 def test_each_receipt_describes_the_file(tmp_path_factory, writes):
     root = tmp_path_factory.mktemp("root")
-    ws = Workspace(root, locks=False, limits=Limits(large_write=0))
+    ws = Workspace(root, locks=False)
     for text, encoding, append in writes:
         receipt = ws.write_and_verify("a.txt", f"a{text}".encode(encoding), append)
         data = (root / "a.txt").read_bytes()
