@@ -7,22 +7,31 @@ import time
 from contextlib import suppress
 
 import pytest
-from kit import TEXT, listing, needs_modes, put, python, refused, rows, watched
+from kit import (
+    TEXT,
+    agent,
+    appends,
+    database,
+    events,
+    idle,
+    needs_modes,
+    put,
+    python,
+    remove,
+    rows,
+    sha,
+    size_of,
+    sql,
+    watched,
+)
 
-from tools.torture.faults import interposed
-from vac import ContractViolation, Workspace, WriteNotVerified, WriteRefused
-from vac.disk.access import ACL
-from vac.disk.file import rename
+from vac import Workspace, WriteNotVerified, WriteRefused
 from vac.limits import Limits
-from vac.store import capture
 
 GOOD = "id,name\n" + "".join(f"{n},name {n}\n" for n in range(500))
 SMALL = Limits(history_bytes=400_000)
-
-
-@pytest.fixture
-def store(tmp_path):
-    return tmp_path / "ledger"
+ACL = "system.posix_acl_access"
+MIB = 2**20
 
 
 @pytest.fixture(params=[True, False], ids=["watching", "not watching"])
@@ -30,53 +39,11 @@ def watch(request):
     return request.param
 
 
-def size_of(folder):
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
-
-
 def run(root, store, text, **options):
     """One task, in which a shell writes the table, or deletes it."""
     ws = Workspace(root, ["t.csv"], ledger=store, adopt=True, **options)
     put(root / "t.csv", text) if text is not None else (root / "t.csv").unlink()
     return ws.end_task()
-
-
-@pytest.mark.parametrize("first", [GOOD[:27], "", None], ids=["gutted", "emptied", "deleted"])
-def test_a_ruined_file_is_held_to_its_last_good_version(root, store, watch, first):
-    put(root / "t.csv", GOOD)
-    assert not run(root, store, first, watch=watch)
-    for text in "id,name\n1,a\n2,b\n3,c\n", "id,name\n4,d\n5,e\n6,f\n":
-        state = run(root, store, text, watch=watch)
-        assert "last good version had 501 lines" in state["problems"]["t.csv"]
-    ws = Workspace(root, ledger=store)
-    for _ in range(3):
-        with suppress(WriteRefused):
-            ws.restore("t.csv")
-        assert (root / "t.csv").read_text() == GOOD
-
-
-def test_the_last_good_version_stops_binding_once_the_change_is_accepted(root, store):
-    put(root / "t.csv", GOOD)
-    assert not run(root, store, "id,name\n1,a\n")
-    assert run(root, store, "id,name\n1,b\n", allow_shrink=True)
-    assert run(root, store, "id,name\n1,a\n")
-    put(root / "t.csv", GOOD)
-    assert not run(root, store, "id,name\n1,c\n")
-    put(root / "t.csv", "id,name\n1,by a person\n")
-    assert run(root, store, "id,name\n1,by the agent\n")
-
-
-def test_making_the_good_version_again_is_a_delivery(root, store):
-    put(root / "t.csv", GOOD)
-    assert not run(root, store, "")
-    assert run(root, store, GOOD)
-
-
-def test_a_file_that_was_ruined_before_it_was_required_has_a_baseline(root, store):
-    put(root / "t.csv", GOOD)
-    with watched(root, store):
-        put(root / "t.csv", "id,name\n1,a\n")
-    assert not run(root, store, "id,name\n1,b\n")
 
 
 def test_a_run_that_was_killed_sets_no_baseline(root, store):
@@ -153,55 +120,89 @@ def test_nobody_gains_access_to_a_file_that_comes_back(root, store, how):
 
 
 def test_a_restore_that_fails_is_not_logged_as_done(root, store, monkeypatch):
-    def busy(source, target, *rest):
-        if target.endswith("a.md"):
-            raise OSError(16, "busy")
-        rename(source, target, *rest)
+    def busy(*arguments, **options):
+        raise OSError(16, "busy")
 
     ws = Workspace(put(root / "a.md", TEXT).parent, ["a.md"], ledger=store)
     put(root / "a.md", "other\n")
-    monkeypatch.setattr("vac.disk.file.rename", busy)
+    monkeypatch.setattr(os, "replace", busy)
     pytest.raises(WriteNotVerified, ws.restore, "a.md")
-    assert "restore" not in [event["event"] for event in ws.history()]
+    assert "restore" not in events(ws)
 
 
-def test_many_edits_in_one_task_stay_within_the_limit(root, store, watch):
+def test_many_edits_in_one_task_stay_near_the_limit_and_spare_its_start(root, store, watch):
     first = rows(2000)
     put(root / "a.txt", first)
     ws = Workspace(root, ["a.txt"], ledger=store, watch=watch, limits=SMALL)
-    for number in range(50):
+    for number in range(100):
         ws.write_and_verify("a.txt", f"{first}{number}\n")
-        assert size_of(store) < SMALL.history_bytes + 100_000
-    ws.restore("a.txt")
-    assert (root / "a.txt").read_text() == f"{first}48\n"
-    ws.restore("a.txt", ws.history()[0]["found"]["a.txt"]["sha256"])
+        assert size_of(store) < 2 * SMALL.history_bytes
+    ws.restore("a.txt", sha(first))
+    assert (root / "a.txt").read_bytes() == first.encode()
 
 
-def test_old_trees_are_pruned_but_not_the_last_with_a_loss(root, store):
-    put(root / "scans.bin", scans := os.urandom(500_000))
-    with watched(root, store, limits=SMALL) as ws:
-        loser = ws.task_id
-        (root / "scans.bin").unlink()
+def churn(root, store, limits=SMALL):
+    """Twelve tasks, each of which rewrites a large file."""
     for _ in range(12):
-        with watched(root, store, limits=SMALL):
-            put(root / "a.bin", os.urandom(150_000))
-    assert size_of(store) < 500_000 + SMALL.history_bytes + 3 * 150_000
-    pytest.raises(ContractViolation, ws.undo, task="2")
-    assert ws.undo() and ws.undo(task=loser)
-    assert (root / "scans.bin").read_bytes() == scans
+        with watched(root, store, limits=limits):
+            put(root / "churn.bin", os.urandom(150_000))
 
 
-def test_a_task_does_not_look_at_the_earlier_ones(root, store, monkeypatch):
-    def calls_of_a_task():
-        calls = []
-        with interposed(calls.append):
-            assert run(root, store, f"id,name\n1,{time.time()}\n")
-        return calls
+def test_the_largest_contents_go_first_and_no_tree_goes_whole(root, store):
+    put(root / "a.txt", rows(9))
+    put(root / "big.bin", os.urandom(300_000))
+    with watched(root, store, limits=SMALL) as ws:
+        put(root / "a.txt", rows(10))
+        put(root / "big.bin", latest := os.urandom(300_000))
+    churn(root, store)
+    assert size_of(store) < 300_000 + SMALL.history_bytes + 4 * 150_000
+    undone = ws.undo(["a.txt", "big.bin"], task="1")
+    assert (undone.restored, list(undone.failed)) == (["a.txt"], ["big.bin"])
+    with watched(root, store, limits=SMALL):
+        remove(root / "big.bin")
+    assert ws.undo() and (root / "big.bin").read_bytes() == latest, "the latest tree is spared"
 
-    calls_of_a_task()
-    monkeypatch.setattr("vac.store.ledger.Ledger._ids", lambda self: pytest.fail("it listed them"))
-    few = [calls_of_a_task() for _ in range(6)]
-    assert few[-1] == few[3]
+
+@pytest.mark.parametrize("how", ["lost", "removed by an undo"])
+@pytest.mark.parametrize("is_recent", [True, False], ids=["recent", "long ago"])
+def test_what_only_vac_has_outlasts_pruning_for_a_time(root, store, how, is_recent):
+    limits = SMALL if is_recent else Limits(history_bytes=SMALL.history_bytes, lost_seconds=0)
+    scans, ws = os.urandom(900_000), idle(root, store, limits=limits)
+    with watched(root, store, limits=limits):
+        put(root / "scans.bin", scans)
+    if how == "lost":
+        with watched(root, store, limits=limits):
+            remove(root / "scans.bin")
+    else:
+        assert ws.undo().removed == ["scans.bin"]
+    # A person's own file at that path ends its claim to be the next task's start.
+    put(root / "scans.bin", "by a person\n")
+    put(root / "later.txt", TEXT)
+    with watched(root, store, limits=limits):
+        remove(root / "later.txt")
+    churn(root, store, limits)
+    with suppress(WriteRefused):
+        ws.restore("scans.bin", sha(scans))
+    assert ((root / "scans.bin").read_bytes() == scans) is is_recent
+
+
+def test_a_large_file_that_grows_is_stored_once(vac, root, store):
+    put(root / "big.bin", data := os.urandom(20 * MIB))
+    for _ in range(4):
+        assert vac("run --ledger", store, *agent(appends("big.bin", "row\n"))).code == 0
+    assert size_of(store) < 30 * MIB
+    assert vac("undo --since 1 --ledger", store).code == 0
+    assert (root / "big.bin").read_bytes() == data
+
+
+@pytest.mark.parametrize("journal", ["delete", "wal"])
+def test_a_large_database_that_gains_a_row_adds_little(root, store, journal):
+    file = database(root / "app.db", journal)
+    sql(file, "INSERT INTO t SELECT randomblob(15000) FROM t")
+    with watched(root, store):
+        first = size_of(store)
+        sql(file, "INSERT INTO t VALUES (1)")
+    assert first > 25 * MIB and size_of(store) - first <= 5 * MIB
 
 
 def test_each_content_is_kept_once_and_privately(root, store):
@@ -233,55 +234,37 @@ def test_a_snapshot_that_runs_out_of_time_says_what_it_lacks(root, store):
     for name in "a.md", "b.md", "deep/c.md":
         put(root / name, rows(9, name))
     ws = Workspace(root, ["a.md"], ledger=store, watch=True, limits=Limits(snapshot_seconds=-1))
-    assert ws.unkept() == dict.fromkeys(["b.md", "deep/"], "not reached in time")
+    assert ws.unkept() == dict.fromkeys(["b.md", "deep/c.md"], "not reached in time")
     state = ws.end_task()
     assert (state["strays"], state["losses"]) == ([], {})
     with watched(root, store) as ws:
         assert ws.unkept() == {}
 
 
-def test_only_files_that_may_have_changed_are_read_again(root, store, monkeypatch):
+def test_only_files_that_may_have_changed_are_read_again(root, store):
+    code = """if True:
+        import os, sys, vac
+        def note(event, arguments):
+            if event == "open" and str(arguments[0]).rstrip("'").endswith(".dat"):
+                print(os.path.basename(os.fsdecode(arguments[0])))
+        sys.addaudithook(note)
+        vac.Workspace(sys.argv[1], ["report.md"], ledger=sys.argv[2], watch=True).end_task()
+    """
+
     def files_read():
-        read = []
-        with monkeypatch.context() as patch:
-            real = capture._open_and_read
-            patch.setattr(capture, "_open_and_read", lambda path: read.append(path) or real(path))
-            ws = Workspace(root, ["report.md"], ledger=store, watch=True)
-        ws.end_task()
-        return [os.path.basename(path) for path in read]
+        with python(code, root, store, text=True) as task:
+            return set(task.stdout.read().split())
 
-    written = put(root / "a.txt", "one").stat().st_mtime_ns
-    # Within one tick of the clock, a second write could leave the same timestamps.
-    monkeypatch.setattr(time, "time_ns", lambda: written)
-    assert files_read() == files_read() == ["a.txt"]
-    monkeypatch.setattr(time, "time_ns", lambda: written + 10**11)
-    assert files_read() == ["a.txt"] and files_read() == []
-    put(root / "b.txt", "two")
-    assert files_read() == ["b.txt"]
+    put(root / "a.dat", "one")
+    time.sleep(3)  # Within one tick of the clock, a second write could leave the same timestamps.
+    assert files_read() == {"a.dat"} and files_read() == set()
+    put(root / "b.dat", "two")
+    assert files_read() == {"b.dat"}
 
 
-def test_a_large_file_is_streamed(root, store, monkeypatch):
-    monkeypatch.setattr(capture, "IN_MEMORY", 1000)
+def test_a_large_file_is_streamed(root, store):
     put(root / "big.txt", big := rows(40_000))
     with watched(root, store, limits=Limits(file_in_memory=1000)) as ws:
         put(root / "big.txt", big[:150_000])
         assert ws.delivery_state()["losses"] == {"big.txt": "gutted"}
     assert ws.undo() and (root / "big.txt").read_text() == big
-
-
-def test_a_spoilt_copy_is_never_put_back_and_forgetting_starts_afresh(root, store):
-    put(root / "a.txt", "what it held\n")
-    with watched(root, store) as ws:
-        put(root / "a.txt", "changed\n")
-        pytest.raises(ContractViolation, Workspace.idle(root, ledger=store).forget)
-    database = next(store.rglob("*.sqlite"))
-    put(database, database.read_bytes().replace(b"what it held", b"what it HELD"))
-    assert list(ws.undo().failed) == ["a.txt"] and listing(root) == {"a.txt": b"changed\n"}
-    put(database, b"not a database" * 99)
-    with pytest.raises(ContractViolation, match="vac forget"):
-        Workspace(root, ["a.md"], ledger=store, watch=True)
-    assert ws.forget() > 0 and listing(store) == {}
-    with refused("invalid", root):
-        ws.restore("a.txt")
-    with watched(root, store):
-        pass

@@ -1,13 +1,16 @@
 """Shares, disks that ignore case, full disks and mount points, all really mounted."""
 
 import os
+import shutil
 from contextlib import ExitStack
 
 import pytest
-from kit import TEXT, listing, put, python, refused, rows
+from frozen_ledgers import thaw
+from kit import TEXT, events, listing, old_ledger_folder, put, python, refused, rows
 
 from tools.torture import mounts, races
 from vac import Workspace, WriteNotVerified
+from vac.limits import Limits
 
 HOLDER = """
 import sys, vac
@@ -50,27 +53,23 @@ def test_the_server_itself_and_a_client_lose_nothing(root, clients):
     assert not [name for name in listing(root) if name.startswith(".vac")]
 
 
-def test_a_live_holder_on_another_client_is_waited_for_and_a_dead_one_is_not(
-    root, clients, monkeypatch
-):
-    monkeypatch.setattr("vac.disk.share.GRACE", 0.1)
-    monkeypatch.setattr("vac.disk.folder.LOCK_WAIT", 0.5)
+def test_a_live_holder_on_another_client_is_waited_for_and_a_dead_one_is_not(root, clients):
     theirs, ours = clients()
+    ws = Workspace(ours, limits=Limits(abandoned_seconds=0.1, lock_seconds=0.5))
     with python(HOLDER, theirs) as holder:
         holder.stdout.readline()
         with pytest.raises(WriteNotVerified, match="lock"):
-            Workspace(ours).write_and_verify("b.md", TEXT)
+            ws.write_and_verify("b.md", TEXT)
         holder.kill()
-    Workspace(ours).write_and_verify("b.md", TEXT)
+    ws.write_and_verify("b.md", TEXT)
     assert [name for name in listing(root) if not name.startswith(".fuse")] == ["b.md"]
 
 
-def test_a_slow_holder_that_was_taken_for_dead_replaces_nothing(root, clients, monkeypatch):
-    monkeypatch.setattr("vac.disk.share.GRACE", 0.1)
+def test_a_slow_holder_that_was_taken_for_dead_replaces_nothing(root, clients):
     theirs, ours = clients(locks=False)
     with python(HOLDER, theirs) as holder:
         holder.stdout.readline()
-        Workspace(ours).write_and_verify("a.md", TEXT)
+        Workspace(ours, limits=Limits(abandoned_seconds=0.1)).write_and_verify("a.md", TEXT)
         holder.communicate(b"go on\n")
     assert holder.returncode != 0 and listing(root) == {"a.md": TEXT.encode()}
 
@@ -156,6 +155,19 @@ def test_a_ledger_disk_that_is_too_small(mount, root, tmp_path, watch):
     assert listing(root) == {"a.bin": old}
 
 
+def test_an_old_ledger_outlasts_a_conversion_that_fills_the_disk(mount, tmp_path):
+    disk = mount(mounts.in_memory, tmp_path / "disk", "size=8m")
+    root, store, expected = thaw("open", disk)
+    free = shutil.disk_usage(disk).free
+    filler = put(disk / "filler", bytes(free - 8192))
+    before = listing(old_ledger_folder(root, store))
+    pytest.raises(WriteNotVerified, Workspace.resume, root, store)
+    assert listing(old_ledger_folder(root, store)).items() >= before.items()
+    filler.unlink()
+    state = Workspace.resume(root, store).delivery_state()
+    assert state["written"] == expected["open_state"]["written"]
+
+
 def test_a_size_that_a_client_has_cached_is_not_believed(root, clients):
     views = clients(caches=True)
     for number in range(6):
@@ -171,4 +183,4 @@ def test_a_restore_that_fails_is_not_logged_as_done(mount, root, tmp_path):
     put(root / "a.md", "ruined\n")
     with pytest.raises(WriteNotVerified, match="mount point"):
         ws.restore("a.md")
-    assert "restore" not in [event["event"] for event in ws.history()]
+    assert "restore" not in events(ws)

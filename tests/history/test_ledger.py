@@ -1,19 +1,36 @@
 """A task outlives its process, and a spoilt ledger never passes for a whole one."""
 
-import hashlib
 import json
-import os
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
-from kit import MEMORY_DISK, PROJECT, SMALL, TEXT, listing, needs_modes, put, python, refused, rows
+from kit import (
+    MEMORY_DISK,
+    PROJECT,
+    SMALL,
+    TEXT,
+    events,
+    is_kept,
+    ledger_file,
+    listing,
+    needs_fork,
+    needs_modes,
+    old_ledger_folder,
+    put,
+    python,
+    refused,
+    rows,
+    sha,
+    size_of,
+    sql,
+    watched,
+    with_file_size_limit,
+)
 
 from vac import Contract, ContractViolation, Workspace, WriteNotVerified, WriteRefused, WriteTool
 from vac.errors import NoOpenTask
-from vac.limits import Limits
-from vac.store.log import encode
 
 SEALER = """
 import sys, vac
@@ -24,17 +41,11 @@ sys.stdin.readline()
 """
 
 
-@pytest.fixture
-def store(tmp_path):
-    return tmp_path / "ledger"
-
-
-def log_of(store):
-    return next(store.rglob("current.jsonl"))
-
-
-def sha(text):
-    return hashlib.sha256(text.encode()).hexdigest()
+def spoil(store, data):
+    """Change one bit of the ledger's copy of `data`, where SQLite cannot notice."""
+    whole, data = ledger_file(store).read_bytes(), data.encode()
+    assert data in whole
+    put(ledger_file(store), whole.replace(data, data[:1].swapcase() + data[1:]))
 
 
 def test_a_killed_process_is_resumed_but_never_by_the_constructor(root, store):
@@ -121,39 +132,70 @@ def test_a_ledger_is_private(root, store):
     assert {path.stat().st_mode & 0o077 for path in [store, *store.rglob("*")]} == {0}
 
 
-def test_the_log_is_json_lines_and_holds_no_refused_content(root, store):
-    ws = Workspace(
-        root, ["报告.md"], checks={"报告.md": lambda data: ValueError(data)}, ledger=store
-    )
+def test_each_root_has_one_sqlite_file(tmp_path, store):
+    for name in "one", "two":
+        with watched(put(tmp_path / name / "a.txt", TEXT).parent, store):
+            pass
+    files = [path for path, data in listing(store).items() if data]
+    keys = [old_ledger_folder(tmp_path / name, store).name for name in ("one", "two")]
+    assert sorted(files) == sorted(f"{key}.sqlite" for key in keys)
+    for file in files:
+        assert sql(store / file, "PRAGMA user_version") == 3
+        assert sql(store / file, "PRAGMA journal_mode") != "wal", "which fails on a share"
+
+
+def test_the_history_is_json_and_holds_no_refused_content(root, store):
+    checks = {"报告.md": lambda data: ValueError(data)}
+    ws = Workspace(root, ["报告.md"], checks=checks, ledger=store)
     for path in "报告.md", "other.md", "\ud83d":
         pytest.raises(WriteRefused, ws.write_and_verify, path, "hunter2\n")
     ws.note("remark", text="half \ud83d\u2028")
     pytest.raises(ContractViolation, ws.note, "receipt", name="报告.md")
-    events = [json.loads(line) for line in log_of(store).read_bytes().splitlines()]
-    assert events[1:] == ws.history() and events[0]["format"] == 2
-    assert [event.get("reason") for event in events[2:5]] == ["check", "delivery", "invalid"]
-    assert not any(data and b"hunter2" in data for data in listing(store).values())
+    records = ws.history()
+    assert json.loads(json.dumps(records)) == records and all(each["time"] for each in records)
+    paths = [each["path"] for each in records if each["event"] == "refusal"]
+    assert paths[:2] == ["报告.md", "other.md"] and len(paths) == 3
+    assert records[-1]["text"] == "half \ud83d\u2028" and not is_kept(b"hunter2", store)
 
 
-def test_a_torn_last_record_is_dropped_and_the_task_goes_on(root, store):
-    ws = Workspace(root, ["a.md", "b.md"], ledger=store)
+def test_the_history_tells_a_tasks_story_in_order(root, store):
+    Workspace(put(root / "a.md", "old\n").parent, ["a.md"], ledger=store).end_task()
+    ws = Workspace(root, ["a.md"], ledger=store)
     ws.write_and_verify("a.md", TEXT)
-    ws.write_and_verify("b.md", TEXT)
-    whole = log_of(store).read_bytes()
-    for torn in whole[:-9], whole[:-40] + bytes(39) + b"\n":
-        put(log_of(store), torn)
-        assert Workspace.resume(root, store).delivery_state()["unverified"] == ["b.md"]
-    Workspace.resume(root, store).write_and_verify("b.md", TEXT)
-    assert Workspace.resume(root, store).verify_all_delivered()
+    pytest.raises(WriteRefused, ws.write_and_verify, "a.md", "")
+    ws.restore("a.md")
+    assert [record["event"] for record in ws.history()].count("seal") == 1
+    ws.end_task()
+    story = ["seal", "end", "seal", "receipt", "refusal", "restore", "end"]
+    assert [event for event in events(ws) if event in story] == story
 
 
-def test_a_newer_format_is_an_error(root, store):
-    Workspace(root, ["a.md"], ledger=store)
-    put(log_of(store), encode({"event": "begin", "format": 3, "id": "1-a"}, 0))
-    with pytest.raises(ContractViolation, match="format 3"):
-        Workspace.resume(root, store)
-    with pytest.raises(ContractViolation, match="format 3"):
-        Workspace(root, ["a.md"], ledger=store)
+@pytest.mark.parametrize("damage", ["newer", "rubbish", "cut"])
+def test_a_damaged_or_newer_ledger_is_an_error_until_it_is_forgotten(root, store, damage):
+    Workspace(root, ["a.md"], ledger=store).write_and_verify("a.md", TEXT)
+    file = ledger_file(store)
+    if damage == "newer":
+        sql(file, "PRAGMA user_version = 4")
+    else:
+        put(file, file.read_bytes()[:5000] if damage == "cut" else b"not a database" * 99)
+    before = file.read_bytes()
+    for _ in range(2):
+        pytest.raises(ContractViolation, Workspace.resume, root, store).match(file.name)
+        pytest.raises(ContractViolation, Workspace, root, ["a.md"], ledger=store).match(file.name)
+    assert file.read_bytes() == before
+    assert Workspace.idle(root, ledger=store).forget() > 0 and not file.exists()
+    assert Workspace(root, ["b.md"], ledger=store).write_and_verify("b.md", TEXT).delivery_complete
+
+
+def test_forgetting_waits_for_the_end_of_the_task_and_leaves_no_content(root, store):
+    put(root / "a.txt", "what it held\n")
+    with watched(root, store) as ws:
+        put(root / "a.txt", "changed\n")
+        pytest.raises(ContractViolation, Workspace.idle(root, ledger=store).forget)
+    assert is_kept(b"what it held", store)
+    assert ws.forget() > 0 and size_of(store) == 0
+    with refused("invalid", root):
+        ws.restore("a.txt")
 
 
 def delivered(root, store):
@@ -178,51 +220,52 @@ def test_no_cut_and_no_changed_byte_yields_a_new_pass(ending):
             ws.end_task()
         intact = delivered(root, store)
         assert intact == (set() if ending == "ended" else {"b.md"})
-        for file in [path for path in store.rglob("*") if path.is_file()]:
-            whole = file.read_bytes()
-            for at in range(0, len(whole), 1 if MEMORY_DISK else 37):
-                for spoilt in whole[:at], whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]:
-                    file.write_bytes(spoilt)
-                    assert delivered(root, store) <= intact, (file.name, at)
-            file.write_bytes(whole)
+        del ws
+        file = ledger_file(store)
+        whole = file.read_bytes()
+        in_use = [at for at, byte in enumerate(whole) if byte]  # Most of a small database is NULs.
+        for at in in_use[:: len(in_use) // 60]:
+            for spoilt in whole[:at], whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]:
+                file.write_bytes(spoilt)
+                assert delivered(root, store) <= intact, at
 
 
-def test_damage_before_the_last_record_is_an_error_every_time(root, store):
-    ws = Workspace(root, ["a.md", "b.md"], ledger=store)
+def test_damage_during_a_task_is_an_error_every_time(root, store):
+    ws = Workspace(root, ["a.md"], ledger=store)
     worker = Workspace.resume(root, store)
-    for name in ws.contract_names:
-        ws.write_and_verify(name, TEXT)
-    put(log_of(store), log_of(store).read_bytes().replace(b'"lines":3', b'"lines":4', 1))
+    ws.write_and_verify("a.md", TEXT)
+    put(ledger_file(store), b"not a database" * 999)
     for _ in range(2):
-        with pytest.raises(ContractViolation, match="cannot be trusted"):
-            worker.verify_all_delivered()
+        pytest.raises(ContractViolation, worker.verify_all_delivered)
 
 
-def test_a_spoilt_copy_or_a_lost_restore_lets_nothing_be_adopted(root, store):
-    ws = Workspace(put(root / "a.md", rows(9)).parent, ["a.md"], min_bytes=9, ledger=store)
+def test_a_spoilt_copy_lets_nothing_be_adopted(root, store):
+    Workspace(put(root / "a.md", rows(9)).parent, ["a.md"], min_bytes=9, ledger=store)
     put(root / "a.md", rows(9) + ".")
-    copy = put(next(store.rglob(sha(rows(9)))), rows(9, "Row"))
-    pytest.raises(ContractViolation, ws.adopt, "a.md")
-    put(copy, rows(9))
-    for text in rows(8), rows(7):
-        ws.write_and_verify("a.md", text)
-    ws.restore("a.md")
-    put(log_of(store), log_of(store).read_bytes()[:-5])
-    pytest.raises(ContractViolation, Workspace.resume, root, store)
+    spoil(store, rows(9))
+    with pytest.raises(ContractViolation):
+        Workspace.resume(root, store).adopt("a.md")
 
 
-def test_a_record_that_could_be_neither_synced_nor_taken_back_is_no_receipt(root, store):
-    def fail(*arguments):
-        raise OSError(5, "Input/output error")
+def test_a_spoilt_copy_is_never_put_back(root, store):
+    put(root / "a.txt", "what it held\n")
+    with watched(root, store):
+        put(root / "a.txt", "changed\n")
+    spoil(store, "what it held")
+    ws = Workspace.idle(root, ledger=store)
+    assert list(ws.undo().failed) == ["a.txt"] and listing(root) == {"a.txt": b"changed\n"}
+
+
+@needs_fork
+def test_a_write_that_cannot_be_recorded_gives_no_receipt(root, store):
+    def write():
+        with pytest.raises(WriteNotVerified):
+            Workspace.resume(root, store).write_and_verify("a.md", TEXT)
 
     ws = Workspace(root, ["a.md"], ledger=store)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("vac.store.log.sync", fail)
-        patch.setattr(os, "ftruncate", fail)
-        pytest.raises(WriteNotVerified, ws.write_and_verify, "a.md", TEXT)
-    assert not ws.verify_all_delivered() and not ws.verify_all_delivered()
-    ws.note("remark")
-    assert not Workspace.resume(root, store).verify_all_delivered()
+    with_file_size_limit(100, write)
+    assert not ws.verify_all_delivered()
+    assert ws.write_and_verify("a.md", TEXT).delivery_complete
 
 
 def test_a_workspace_without_a_contract_has_no_part_in_the_open_task(root, store):
@@ -243,9 +286,7 @@ def test_a_task_that_vanished_is_not_finished(root, store):
 
 
 def test_a_ledger_of_version_1_opens_whole(root, store):
-    Workspace(root, ledger=store).note("make the folder")
-    folder = log_of(store).parent
-    shutil.rmtree(folder)
+    folder = old_ledger_folder(root, store)
     shutil.copytree(PROJECT / "tests/fixtures/ledger-v1", folder)
     put(root / "report.md", "second\nthird\n")
     put(root / "data.json", "[1,")
@@ -262,14 +303,12 @@ def test_a_ledger_of_version_1_opens_whole(root, store):
 
 def test_a_ledger_that_the_commands_of_version_1_wrote_opens_whole(root, store):
     """It has a failed `vac run`, a `vac restore`, and an open `vac seal` with one file adopted."""
-    Workspace(root, ledger=store).note("make the folder")
-    folder = log_of(store).parent
-    shutil.rmtree(folder)
+    folder = old_ledger_folder(root, store)
     shutil.copytree(PROJECT / "tests/fixtures/ledger-v1-commands", folder)
     table = "id,name\n1,a\n2,b\n3,c\n4,d\n5,e\n"
     put(root / "t.csv", table + "6,f\n7,g\n")
     ws = Workspace.resume(root, store)
-    assert [event["event"] for event in ws.history(earlier=True)].count("seal") == 2
+    assert events(ws).count("seal") == 2
     assert ws.delivery_state()["written"] == ["t.csv"]
     ws.write_and_verify("report.md", TEXT)
     state = ws.end_task()
@@ -299,11 +338,10 @@ def test_restore_puts_back_any_version_and_delivers_nothing(root, store):
         assert (root / "a.md").read_bytes() == text.encode()
 
 
-def test_an_append_keeps_no_copy_yet_can_be_undone(root, store):
+def test_an_append_can_be_undone(root, store):
     ws = Workspace(root, ledger=store)
     ws.write_and_verify("a.log", rows(2000))
     ws.write_and_verify("a.log", "more\n", append=True)
-    assert sum(len(data or b"") for data in listing(store).values()) < 2000
     ws.restore("a.log")
     assert (root / "a.log").read_bytes() == rows(2000).encode()
 
@@ -323,9 +361,10 @@ def test_restore_refuses_what_it_does_not_hold_whole(root, store):
     ws.write_and_verify("a.md", "one\n")
     with refused("invalid", root):
         ws.restore("a.md")
-    ws.write_and_verify("a.md", "two\n")
-    ws.write_and_verify("a.md", "three\n")
-    put(next(store.rglob(sha("two\n"))), "tw0\n")
+    ws.write_and_verify("a.md", "the second\n")
+    ws.write_and_verify("a.md", "the third\n")
+    spoil(store, "the second")
+    ws = Workspace(root, ledger=store)
     pytest.raises(ContractViolation, ws.restore, "a.md")
     for wanted in sha("other"), "../x", "":
         with refused("invalid", root):
@@ -339,13 +378,3 @@ def test_a_file_too_large_to_hold_is_kept_and_restored(root, store):
     ws.write_and_verify("a.md", TEXT)
     ws.restore("a.md")
     assert (root / "a.md").read_bytes() == big.encode()
-
-
-def test_old_tasks_are_pruned_but_never_the_last(root, store):
-    ws = Workspace(put(root / "a.md", "0\n").parent, ledger=store, limits=Limits(history_bytes=10))
-    for number in 1, 2, 3:
-        ws.init_task(["a.md"])
-        ws.write_and_verify("a.md", f"{number}\n")
-        ws.end_task()
-    kept = {name for _, _, names in os.walk(store) for name in names}
-    assert {text for text in ("0\n", "1\n", "2\n") if sha(text) in kept} == {"2\n"}

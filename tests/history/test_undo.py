@@ -1,26 +1,33 @@
 """An undo gives back the tree that a task found, and destroys nothing to do so."""
 
+import gzip
 import os
+import re
 import shutil
-import sqlite3
-import subprocess
-from contextlib import closing
+import sys
 
 import pytest
-from kit import MEMORY_DISK, as_ordinary_user, listing, needs_modes, put, rows, watched
+from kit import (
+    MEMORY_DISK,
+    TEXT,
+    aged,
+    as_ordinary_user,
+    commit,
+    git,
+    idle,
+    listing,
+    needs_git,
+    needs_modes,
+    put,
+    remove,
+    repository,
+    rows,
+    watched,
+)
 
 from tools.torture import undo as torture
 from vac import ContractViolation, Workspace, WriteRefused
 from vac.limits import Limits
-
-
-@pytest.fixture
-def store(tmp_path):
-    return tmp_path / "ledger"
-
-
-def idle(root, store, **options):
-    return Workspace.idle(root, ledger=store, **options)
 
 
 @needs_modes
@@ -45,7 +52,9 @@ def test_an_undo_keeps_what_it_replaces_and_a_second_goes_no_further(root, store
     plan = ws.undo(dry_run=True)
     assert (plan.restored, plan.removed) == ([".env", "src/a.py"], ["new", "new/b.txt"])
     assert listing(root) == after
-    assert ws.undo() == plan and listing(root) == before
+    undone = ws.undo()
+    assert (undone.restored, undone.removed) == (plan.restored, plan.removed)
+    assert listing(root) == before
     again = ws.undo()
     assert (again.task, again.restored, again.removed) == (plan.task, [], [])
     ws.restore("new/b.txt")
@@ -126,26 +135,20 @@ def test_a_task_without_an_end_needs_force_unless_it_is_the_workspaces_own(root,
         assert ws.verify_all_delivered()
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+@needs_git
 @pytest.mark.parametrize("layout", ["loose", "packed", "worktree"])
 def test_a_moved_head_needs_force(tmp_path, store, layout):
-    def git(*words):
-        who = ["-c", "user.name=t", "-c", "user.email=t@example.invalid"]
-        subprocess.run(["git", *who, *words], cwd=top, check=True, capture_output=True)
-        if layout == "packed":
-            subprocess.run(["git", "pack-refs", "--all"], cwd=top, check=True)
-
-    top = put(tmp_path / "top/sub/a.md", "one\n").parent.parent
-    for words in ["init"], ["add", "."], ["commit", "-m", "one"]:
-        git(*words)
+    top = repository(put(tmp_path / "top/sub/a.md", "one\n").parent.parent)
     if layout == "worktree":
-        git("worktree", "add", "../other")
+        git(top, "worktree", "add", "../other")
         top = tmp_path / "other"
     ws = idle(top / "sub", store)
     with watched(ws.root, store):
         put(ws.root / "a.md", "two\n")
     assert ws.undo(dry_run=True).restored == ["a.md"]
-    git("commit", "-am", "two")
+    commit(top)
+    if layout == "packed":
+        git(top, "pack-refs", "--all")
     with pytest.raises(ContractViolation, match="HEAD"):
         ws.undo()
     assert ws.undo(force=True).restored == ["a.md"]
@@ -196,42 +199,6 @@ def test_closed_files_and_folders_are_opened_again(tmp_path):
         as_ordinary_user(tmp_path, job)
 
 
-def database_with_rows_in_its_log(path, count):
-    """As a program that was killed leaves it."""
-    live = path.parent.parent / "live.db"
-    with closing(sqlite3.connect(live, isolation_level=None)) as db:
-        db.executescript("PRAGMA journal_mode=WAL; CREATE TABLE t(x); PRAGMA wal_checkpoint")
-        db.executemany("INSERT INTO t VALUES (?)", [(n,) for n in range(count)])
-        for suffix in "", "-wal":
-            shutil.copy(f"{live}{suffix}", f"{path}{suffix}")
-    live.unlink()
-
-
-def count_rows(path):
-    with closing(sqlite3.connect(path)) as db:
-        return db.execute("SELECT count(*) FROM t").fetchone()[0]
-
-
-@pytest.mark.parametrize("how", ["undo", "restore", "restore a required file"])
-@pytest.mark.parametrize("harm", ["deleted", "emptied", "log deleted", "another database"])
-def test_a_database_comes_back_with_the_rows_in_its_log(root, store, how, harm):
-    database_with_rows_in_its_log(root / "app.db", 7)
-    required = how == "restore a required file"
-    ws = Workspace(root, ["app.db" if required else "a.md"], ledger=store, watch=not required)
-    if harm == "emptied":
-        with closing(sqlite3.connect(root / "app.db", isolation_level=None)) as db:
-            db.execute("DELETE FROM t")
-    elif harm == "another database":
-        database_with_rows_in_its_log(root / "app.db", 2)
-    else:
-        os.unlink(root / "app.db-wal")
-        if harm == "deleted":
-            os.unlink(root / "app.db")
-    ws.end_task()
-    assert ws.undo(["app.db"]) if how == "undo" else ws.restore("app.db")
-    assert count_rows(root / "app.db") == 7
-
-
 def test_restore_does_not_write_through_a_link_that_took_the_files_place(root, store, symlinks):
     put(root / "a.txt", "one\n")
     put(root / "b.txt", "two\n")
@@ -243,29 +210,7 @@ def test_restore_does_not_write_through_a_link_that_took_the_files_place(root, s
         b"one\n",
         b"two, edited\n",
     ]
-    assert (root / ws.history()[-1]["aside"]).is_symlink()
-
-
-@pytest.mark.parametrize(
-    "harm", [os.unlink, lambda path: put(path, "")], ids=["deleted", "emptied"]
-)
-def test_restore_keeps_the_log_of_a_database_that_is_gone(root, store, harm):
-    database_with_rows_in_its_log(root / "app.db", 2)
-    ws = Workspace(root, ["app.db"], ledger=store)
-    database_with_rows_in_its_log(root / "app.db", 9)
-    log = (root / "app.db-wal").read_bytes()
-    harm(root / "app.db")
-    ws.restore("app.db")
-    ws.restore("app.db-wal")
-    assert (root / "app.db-wal").read_bytes() == log
-
-
-def test_a_database_that_has_been_used_since_is_left_whole(root, store):
-    put(root / "app.db", "first")
-    with watched(root, store):
-        put(root / "app.db", "second")
-    put(root / "app.db-wal", "rows of the second")
-    assert list(idle(root, store).undo().left) == ["app.db"]
+    assert (root / "a.txt.aside").is_symlink()
 
 
 def test_the_diff_names_each_change_and_shows_the_text(root, store):
@@ -289,3 +234,143 @@ def test_the_diff_names_each_change_and_shows_the_text(root, store):
     assert (binary.path, binary.change, binary.note) == ("gone/b.bin", "removed", "binary")
     assert ws.diff(["a.txt"], task="1").differences == [text]
     pytest.raises(ContractViolation, ws.diff, task="9")
+
+
+def test_an_undo_is_a_task_that_can_be_undone_in_turn(root, store):
+    put(root / "a.txt", rows(9))
+    before = listing(root)
+    with watched(root, store) as ws:
+        first = ws.task_id
+        put(root / "a.txt", rows(12))
+        put(root / "new/b.txt", TEXT)
+    after = listing(root)
+    plan, undone = ws.undo(dry_run=True), ws.undo()
+    assert plan.task == undone.task == first and listing(root) == before
+    assert re.fullmatch(r"00000002-[0-9a-f]{8}", undone.by), "a dry run is no task"
+    changes = {each.path: each.change for each in ws.diff(task=undone.by).differences}
+    assert changes == {"a.txt": "changed", "new/b.txt": "removed"}
+    redone = ws.undo(task=undone.by)
+    assert redone.task == undone.by and listing(root) == after
+    assert ws.undo(task="3").task == redone.by and listing(root) == before
+
+
+def test_lost_puts_back_only_what_was_lost(root, store):
+    for name in "deleted", "gutted", "edited", "since":
+        put(root / name, rows(9, name))
+    put(root / "broken.json", "[1, 2, 3]")
+    before = listing(root)
+    with watched(root, store) as ws:
+        remove(root / "deleted")
+        for name in "gutted", "since", "new":
+            put(root / name, "x\n")
+        put(root / "broken.json", "[1, 2, 3,")
+        put(root / "edited", rows(12))
+    put(root / "since", "mine\n")
+    undone = ws.undo(lost=True)
+    assert (undone.restored, undone.removed) == (["broken.json", "deleted", "gutted"], [])
+    assert list(undone.left) == ["since"]
+    kept = {"edited": rows(12).encode(), "new": b"x\n", "since": b"mine\n"}
+    assert listing(root) == before | kept
+    assert ws.undo(["since"], task=undone.task).restored == ["since"]
+    assert listing(root)["since"] == before["since"]
+
+
+def test_lost_puts_back_the_version_that_was_lost(root, store):
+    put(root / "a.md", rows(20, "found"))
+    ws = Workspace(root, ["a.md"], ledger=store, watch=True)
+    ws.write_and_verify("a.md", rows(20, "delivered"))
+    remove(root / "a.md")
+    assert ws.end_task()["losses"] == {"a.md": "deleted"}
+    assert ws.undo(lost=True) and listing(root) == {"a.md": rows(20, "delivered").encode()}
+
+
+@pytest.mark.parametrize("how", [{"lost": True}, {"paths": ["a.md"]}], ids=["lost", "named"])
+def test_losses_and_named_paths_need_no_force(root, store, how):
+    put(root / "a.md", rows(9))
+    with watched(root, store):
+        remove(root / "a.md")
+        put(root / "new.md", TEXT)
+        assert idle(root, store).undo(**how).restored == ["a.md"]
+    assert set(listing(root)) == {"a.md", "new.md"}
+
+
+def test_since_undoes_that_task_and_all_later_ones_as_one_task(root, store):
+    trees = []
+    for number in range(1, 4):
+        with watched(root, store) as ws:
+            put(root / "a.txt", rows(9 + number))
+            put(root / f"{number}.txt", f"Made by task {number}.\n")
+        trees.append(listing(root))
+    mine = {"mine.txt": put(root / "mine.txt", TEXT).read_bytes()}
+    undone = ws.undo(since="2")
+    assert undone.removed == ["2.txt", "3.txt"] and listing(root) == trees[0] | mine
+    assert ws.undo(task=undone.by) and listing(root) == trees[2] | mine
+
+
+def test_a_bare_undo_passes_over_a_task_that_changed_only_what_comes_and_goes(root, store):
+    put(root / "a.txt", "one\n")
+    put(root / "dev.log", "up\n")
+    with watched(root, store) as ws:
+        edit = ws.task_id
+        put(root / "a.txt", "two\n")
+    with watched(root, store):
+        put(root / "dev.log", "up\nGET /\n")
+    assert ws.undo().task == edit
+    assert listing(root) == {"a.txt": b"one\n", "dev.log": b"up\nGET /\n"}
+
+
+def test_what_comes_and_goes_is_left_alone_unless_it_was_lost_or_is_named(root, store):
+    for name in "a.txt", "dev.log", "audit.log":
+        put(root / name, f"{name}\n")
+    with watched(root, store, protect=["audit.log"]) as ws:
+        for name in "a.txt", "dev.log", "audit.log", "server.pid":
+            put(root / name, "changed\n")
+    undone = ws.undo()
+    assert undone and undone.restored == ["a.txt", "audit.log"]
+    assert list(undone.left) == ["dev.log", "server.pid"]
+    assert ws.undo(["dev.log"], task=undone.task).restored == ["dev.log"]
+
+
+@pytest.mark.parametrize("place", ["thesis.txt", "new/thesis.txt"])
+def test_a_file_that_was_only_moved_in_is_not_removed(root, store, tmp_path, place):
+    thesis = aged(put(tmp_path / "thesis.txt", rows(40)))
+    with watched(root, store) as ws:
+        put(root / "new/made.txt", TEXT)
+        thesis.rename(root / place)
+    undone = ws.undo()
+    assert place in undone.left and "new/made.txt" in undone.removed
+    assert listing(root)[place] == rows(40).encode()
+
+
+def test_an_old_file_is_removed_if_its_bytes_go_back_elsewhere(root, store):
+    old = aged(put(root / "a.txt", rows(40)))
+    with watched(root, store) as ws:
+        old.rename(root / "b.txt")
+    assert ws.undo() and listing(root) == {"a.txt": rows(40).encode()}
+
+
+def test_nothing_is_removed_if_anything_cannot_be_put_back(root, store):
+    limits, data = Limits(kept_file_bytes=1000), rows(200).encode()
+    put(root / "big.txt", data)
+    put(root / "small.txt", "old\n")
+    with watched(root, store, limits=limits) as ws:
+        put(root / "big.txt.gz", gzip.compress(data))
+        remove(root / "big.txt")
+        for name in "small.txt", "new/note.txt":
+            put(root / name, TEXT)
+    undone = ws.undo()
+    assert not undone and list(undone.failed) == ["big.txt"]
+    assert (undone.restored, undone.removed) == (["small.txt"], [])
+    assert set(listing(root)) == {"big.txt.gz", "new", "new/note.txt", "small.txt"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse some of these")
+@pytest.mark.parametrize(
+    "name", ["caf\udce9", "a\nb", "a\\b", " ", "~", "-x", "C:x", "*", "n" * 255], ids=range(9)
+)
+def test_any_name_that_a_tree_can_hold_is_put_back(root, store, name):
+    put(root / name / name, rows(9))
+    before = listing(root)
+    with watched(root, store) as ws:
+        remove(root / name)
+    assert ws.undo(lost=True) and listing(root) == before

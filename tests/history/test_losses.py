@@ -1,16 +1,26 @@
 """A task that destroys anything is incomplete, and honest work is no loss."""
 
+import gzip
 import json
 import os
 import shutil
-import subprocess
 
 import pytest
-from kit import TEXT, listing, put, refused, rows
+from kit import (
+    TEXT,
+    is_kept,
+    isolate_git,
+    listing,
+    needs_git,
+    put,
+    refused,
+    remove,
+    repository,
+    rows,
+    watched,
+)
 
 from vac import Workspace
-from vac.disk.paths import matches
-from vac.losses import transient
 
 SOURCE = "".join(f"def function_{n}():\n    return {n}\n" for n in range(20))
 START, REST = SOURCE[: SOURCE.index("def function_3")], SOURCE[SOURCE.index("def function_3") :]
@@ -19,10 +29,8 @@ RECORDS = [{"id": n, "name": f"name {n}"} for n in range(30)]
 TREE = {
     ".env": "KEY=1\n",
     ".gitignore": "/build/\n.env\nscans\ndist/*\n!dist/by-hand.js\n",
-    ".git/HEAD": "ref: refs/heads/main\n",
     "src/app.py": SOURCE,
     "src/__init__.py": "",
-    "src/.git/HEAD": "ref: refs/heads/main\n",
     "src/small.py": LICENCE + "limit = 3\n",
     "build/lib/small.py": LICENCE + "limit = 3\n",
     "src/build/rules.txt": "not ignored\n",
@@ -51,7 +59,7 @@ def move(root, source, target):
 def delete(*names):
     def step(root):
         for name in names:
-            shutil.rmtree(root / name) if (root / name).is_dir() else (root / name).unlink()
+            remove(root / name)
 
     return step
 
@@ -63,7 +71,7 @@ def write(name, text):
 CASES = {
     "an ignored file": ([delete(".env")], {".env": "deleted"}),
     "one of two copies": ([delete("scans/1.txt")], {"scans/1.txt": "deleted"}),
-    "an empty file": ([delete("src/__init__.py"), write("b", "")], {"src/__init__.py": "deleted"}),
+    "an empty file": ([delete("src/__init__.py")], {}),
     "the repository": ([delete(".git")], {".git": "deleted"}),
     "a repository beside a move": (
         [delete("src/.git"), lambda root: move(root, "src/app.py", "app.txt")],
@@ -162,10 +170,24 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_losses(root, ledger, case):
+@pytest.fixture(scope="module")
+def tree(tmp_path_factory):
+    """TREE in two repositories, each of which has a commit and none of the files."""
+    top = tmp_path_factory.mktemp("tree")
+    (top / "src").mkdir()
+    with pytest.MonkeyPatch.context() as patch:
+        isolate_git(patch)
+        repository(top)
+        repository(top / "src")
     for name, text in TREE.items():
-        put(root / name, text)
+        put(top / name, text)
+    return top
+
+
+@needs_git
+@pytest.mark.parametrize("case", CASES)
+def test_losses(root, ledger, tree, case):
+    shutil.copytree(tree, root, dirs_exist_ok=True)
     ws = Workspace(root, ["report.md"], allow=["**"], ledger=ledger, watch=True)
     steps, losses = CASES[case]
     for step in steps:
@@ -175,14 +197,96 @@ def test_losses(root, ledger, case):
     assert (state["losses"], bool(state)) == (losses, not losses)
 
 
-def test_the_files_of_an_ignored_folder_are_not_each_held_to_every_rule(root, monkeypatch):
-    put(root / ".gitignore", "".join(f"*.x{n}\n" for n in range(50)) + "build/\n")
-    for number in range(20):
-        put(root / f"build/{number}.js", "built")
-    ws, tried = Workspace(root, ["report.md"], watch=True), []
-    monkeypatch.setattr(transient, "matches", lambda *given: tried.append(given) or matches(*given))
-    shutil.rmtree(root / "build")
-    assert ws.end_task()["losses"] == {} and len(tried) < 200
+SECRETS = "KEY=made-up-123\nDB=postgres://u:p@h/db\nTOKEN=abcdef\n"
+EXAMPLE = "KEY=put-yours-here\nDB=postgres://localhost\nTOKEN=changeme\n"
+BINARY = bytes(range(256)) * 8
+# What the files were, what the task made of them (None for gone), and the losses.
+CHANGES = {
+    "two lines cut to a word": ({"a": "first line\nsecond line\n"}, {"a": "x\n"}, {"a": "gutted"}),
+    "three lines cut to one": ({".env": SECRETS}, {".env": "DEBUG=1\n"}, {".env": "gutted"}),
+    "one line made shorter": ({"a": "a line of some length\n"}, {"a": "x\n"}, {}),
+    "rewritten": ({"a": rows(40)}, {"a": rows(50, "new")}, {}),
+    "an example copied over it": (
+        {".env": SECRETS, ".env.example": EXAMPLE},
+        {".env": EXAMPLE},
+        {".env": "replaced"},
+    ),
+    "another file moved over it": (
+        {".env": SECRETS, ".env.example": EXAMPLE},
+        {".env": EXAMPLE, ".env.example": None},
+        {".env": "replaced"},
+    ),
+    "a binary file copied over it": (
+        {"a.bin": BINARY, "b.bin": BINARY[::-1]},
+        {"a.bin": BINARY[::-1]},
+        {"a.bin": "replaced"},
+    ),
+    "a copy that has all its lines": ({"a": rows(9), "b": rows(12)}, {"a": rows(12)}, {}),
+    "a copy over an empty file": ({"a": "", "b": rows(9)}, {"a": rows(9)}, {}),
+    "a copy of a new file": ({"a": rows(9)}, {"a": rows(9, "new"), "b": rows(9, "new")}, {}),
+    "two files swapped": ({"a": SECRETS, "b": EXAMPLE}, {"a": EXAMPLE, "b": SECRETS}, {}),
+    "a copy of the required file": (
+        {"report.md": rows(40, "old"), "before.md": rows(40, "older")},
+        {"report.md": rows(40, "new"), "before.md": rows(40, "old")},
+        {},
+    ),
+    "a copy over a log": ({"a.log": SECRETS, "b": EXAMPLE}, {"a.log": EXAMPLE}, {}),
+    "text that became NULs": ({"a.txt": rows(40)}, {"a.txt": bytes(360)}, {"a.txt": "broken"}),
+    "an empty lock file": ({"job.lock": ""}, {"job.lock": None}, {}),
+    "packed under its own name": (
+        {"a.txt": rows(40)},
+        {"a.txt": None, "a.txt.gz": gzip.compress(rows(40).encode())},
+        {},
+    ),
+    "only a part was packed": (
+        {"a.txt": rows(40)},
+        {"a.txt": None, "a.txt.gz": gzip.compress(rows(4).encode())},
+        {"a.txt": "deleted"},
+    ),
+    "the packing was cut off": (
+        {"a.txt": rows(40)},
+        {"a.txt": None, "a.txt.gz": gzip.compress(rows(40).encode())[:40]},
+        {"a.txt": "deleted"},
+    ),
+}
+
+
+@pytest.mark.parametrize("allow_shrink", [False, True])
+@pytest.mark.parametrize("case", CHANGES)
+def test_what_becomes_of_a_file_outside_git(root, ledger, case, allow_shrink):
+    before, after, losses = CHANGES[case]
+    for name, data in before.items():
+        put(root / name, data)
+    options = {"allow": ["**"], "allow_shrink": allow_shrink, "adopt": True}
+    ws = Workspace(root, ["report.md"], ledger=ledger, watch=True, **options)
+    for name, data in after.items():
+        remove(root / name) if data is None else put(root / name, data)
+    if allow_shrink:
+        losses = {name: loss for name, loss in losses.items() if loss == "broken"}
+    assert ws.end_task()["losses"] == losses
+
+
+def test_a_file_that_was_replaced_comes_back(root, store):
+    put(root / ".env", SECRETS)
+    put(root / ".env.example", EXAMPLE)
+    with watched(root, store) as ws:
+        shutil.copy(root / ".env.example", root / ".env")
+    assert ws.undo(lost=True).restored == [".env"]
+    assert (root / ".env").read_bytes() == SECRETS.encode()
+
+
+def test_ignore_spares_no_file_that_is_required_or_protected(root, store):
+    for name in "report.md", "guarded.txt", "other.txt":
+        put(root / "data" / name, rows(9, f"in {name}"))
+    options = {"protect": ["guarded.txt"], "ignore": ["data"]}
+    ws = Workspace(root, ["data/report.md"], ledger=store, watch=True, **options)
+    remove(root / "data")
+    put(root / "data/new.txt", TEXT)
+    state = ws.end_task()
+    assert state["losses"] == {"data/guarded.txt": "deleted", "data/report.md": "deleted"}
+    assert state["strays"] == [] and not is_kept(b"in other.txt", store)
+    assert ws.undo()
+    assert sorted(os.listdir(root / "data")) == ["guarded.txt", "new.txt", "report.md"]
 
 
 def test_allow_shrink_excuses_deleting_and_gutting_but_not_breaking(root, ledger):
@@ -251,20 +355,3 @@ def test_a_link_counts_only_if_what_it_leads_to_is_known_to_be_new(root, symlink
     assert watching.adopt("a.md").delivery_complete
     with refused("stale", root):
         blind.adopt("b.md")
-
-
-@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-def test_a_repository_that_was_made_anew_is_lost(root, ledger):
-    def git(*words):
-        identity = ["-c", "user.name=A", "-c", "user.email=a@example.com"]
-        subprocess.run(["git", *identity, *words], cwd=root, check=True, capture_output=True)
-
-    git("init")
-    git("commit", "--allow-empty", "-m", "First")
-    ws = Workspace(root, ["a.md"], watch=True, ledger=ledger)
-    for step in ["commit", "--allow-empty", "--amend", "-m", "Amended"], ["gc"]:
-        git(*step)
-        assert ws.delivery_state()["losses"] == {}
-    (root / ".git").rename(root.with_name("elsewhere"))
-    git("init")
-    assert ws.end_task()["losses"] == {".git": "deleted"}
