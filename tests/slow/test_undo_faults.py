@@ -1,10 +1,9 @@
 """No failure of an I/O call, and no kill, loses anything in a snapshot or an undo."""
 
 import os
-import shutil
 
 import pytest
-from kit import MEMORY_DISK, as_ordinary_user, needs_fork
+from kit import MEMORY_DISK, as_ordinary_user, needs_fork, needs_strace
 
 from tools.torture import undo
 
@@ -18,10 +17,11 @@ def test_a_fault_at_each_call(operation, fault, stride):
     assert undo.each_call(operation, fault, MEMORY_DISK, stride) > 50
 
 
-@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+@needs_strace
+@pytest.mark.parametrize("operation", undo.OPERATIONS)
 @pytest.mark.parametrize("effect", ["error=EIO", "signal=KILL"])
-def test_a_fault_at_each_of_sqlites_syncs(effect):
-    assert undo.each_call("seal", undo.inside_sqlite("fdatasync", effect), MEMORY_DISK) > 2
+def test_a_fault_at_each_of_sqlites_syncs(operation, effect):
+    assert undo.each_call(operation, undo.inside_sqlite("fdatasync", effect), MEMORY_DISK) > 1
 
 
 def test_random_tasks_where_permissions_bind():

@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import shutil
 import tempfile
 import time
 from pathlib import Path
@@ -57,6 +58,14 @@ def main() -> None:
         calls = sum(faults.fail_each(*case, onwards, args.dir) for case in cases)
         print(f"failed each of {calls} calls {'from then on' if onwards else 'once'}")
     print(f"killed at each of {sum(faults.kill_each(*case, args.dir) for case in cases)} calls")
+    for name, effect in faults.EFFECTS.items() if shutil.which("strace") else ():
+        calls = sum(
+            faults.each_inside_sqlite(operation, call, effect, args.dir)
+            for operation, ledger in cases
+            if ledger
+            for call in faults.SQLITE_CALLS
+        )
+        print(f"{name} at each of {calls} calls inside SQLite")
     mid_write = faults.kill_at_random(KILLS, 1, args.dir)
     print(f"killed {KILLS} times at random, {mid_write} of them with the temp file open")
     for ledger in False, True:

@@ -8,6 +8,7 @@ import itertools
 import os
 import random
 import signal
+import subprocess
 import sys
 import tempfile
 import time
@@ -18,7 +19,6 @@ from typing import Any
 from unittest import mock
 
 from vac import Workspace, WriteNotVerified, WriteRefused
-from vac.disk.paths import TEMP_NAME
 
 # Each operation, without and with a ledger. There is no restoring without one.
 CASES = [*itertools.product(("create", "overwrite", "append"), (False, True)), ("restore", True)]
@@ -29,6 +29,11 @@ CALLS = (
 NAME = "out/sub/report.md"
 FIRST, SECOND, THIRD = (b"line %d of a version\n" % number * 6 for number in (1, 2, 3))
 SHORT_WRITE = 100
+TEMP_NAME = ".vac-partial.tmp"
+PROJECT = Path(__file__).resolve().parents[2]
+# What SQLite asks of the kernel. Python cannot come between the two, but strace can.
+SQLITE_CALLS = "pwrite64", "pread64", "fdatasync", "ftruncate", "unlink"
+EFFECTS = {"failed": "error=EIO", "killed": "signal=KILL"}
 
 
 @contextmanager
@@ -58,6 +63,28 @@ def interposed(before: Callable[[str], None], short: bool = False) -> Iterator[N
         yield
 
 
+def under_strace(ledger: Path, call: str, effect: str, nth: int, statement: str) -> bool:
+    """Run a statement with a fault at the Nth `call` on the ledger's file or on its journal.
+
+    `effect` is in strace's words. Returns whether there was an Nth call.
+    """
+    (database,) = ledger.glob("*.sqlite")
+    trace = ledger.with_name("trace")
+    code = f"import contextlib, vac\nwith contextlib.suppress(vac.errors.VacError): {statement}"
+    command = ["strace", "-o", str(trace), "-P", str(database), "-P", f"{database}-journal"]
+    command += ["-e", f"trace={call}", "-e", f"inject={call}:{effect}:when={nth + 1}"]
+    status = subprocess.call([*command, sys.executable, "-c", code], cwd=PROJECT)
+    assert status in (0, -signal.SIGKILL), "an error that is not vac's own"
+    return trace.read_text(encoding="utf-8").count(f"{call}(") > nth
+
+
+def act(ws: Workspace, operation: str) -> None:
+    if operation == "restore":
+        ws.restore(NAME)
+    else:
+        ws.write_and_verify(NAME, THIRD, append=operation == "append")
+
+
 class Scene:
     """A workspace just before one operation, and what may be found there afterwards."""
 
@@ -71,10 +98,7 @@ class Scene:
             self.ws.write_and_verify(NAME, version)
 
     def act(self) -> None:
-        if self.operation == "restore":
-            self.ws.restore(NAME)
-        else:
-            self.ws.write_and_verify(NAME, THIRD, append=self.operation == "append")
+        act(self.ws, self.operation)
 
     def found(self) -> bytes | None:
         return self.file.read_bytes() if self.file.exists() else None
@@ -140,27 +164,42 @@ def kill_each(operation: str, ledger: bool, where: str | None = None) -> int:
     """SIGKILL a process at call N, for every N. Returns how many there were."""
     for nth in itertools.count():
         with scene(operation, ledger, where) as now:
-            killed = _die_at(now, nth)
+            killed = dies_at(nth, now.act, short=True)
             now.check_and_carry_on()
             if not killed:
                 return nth
     raise AssertionError
 
 
-def _die_at(now: Scene, nth: int) -> bool:
+def dies_at(nth: int, job: Callable[[], object], short: bool = False) -> bool:
+    """Run `job` in a child that is killed at its Nth I/O call. Returns whether it got that far."""
     calls = itertools.count()
 
     def before(name: str) -> None:
         if next(calls) == nth:
             os.kill(os.getpid(), signal.SIGKILL)
 
-    def act() -> None:
-        with interposed(before, short=True):
-            now.act()
+    def doomed() -> None:
+        with interposed(before, short):
+            job()
 
-    status = os.waitpid(fork(act), 0)[1]
+    status = os.waitpid(fork(doomed), 0)[1]
     assert status in (0, signal.SIGKILL)
     return bool(status)
+
+
+def each_inside_sqlite(operation: str, call: str, effect: str, where: str | None = None) -> int:
+    """Apply `effect` at SQLite's Nth `call`, for every N. Returns how many there were."""
+    for nth in itertools.count():
+        with scene(operation, True, where) as now:
+            assert now.ledger
+            ws = f"vac.Workspace.resume({str(now.root)!r}, {str(now.ledger)!r})"
+            statement = f"from tools.torture.faults import act; act({ws}, {operation!r})"
+            reached = under_strace(now.ledger, call, effect, nth, statement)
+            now.check_and_carry_on()
+            if not reached:
+                return nth
+    raise AssertionError
 
 
 def kill_at_random(times: int, seed: int, where: str | None = None) -> int:

@@ -16,8 +16,19 @@ NAME = "log.txt"
 Job = Callable[[Workspace, int], list[int]]
 
 
+def _checks(root: Path) -> dict[str, Callable[[bytes], bool]]:
+    """A check runs in its writer's turn, so this one notes every size that the file has had."""
+
+    def note_size(data: bytes) -> bool:
+        with suppress(FileNotFoundError), open(root.with_name("sizes"), "ab") as sizes:
+            sizes.write(b"%d\n" % (root / NAME).stat().st_size)
+        return True
+
+    return {NAME: note_size}
+
+
 def _worker(root: Path, ledger: Path | None, job: Job, numbers: range) -> list[int]:
-    ws = Workspace.resume(root, ledger) if ledger else Workspace(root)
+    ws = Workspace.resume(root, ledger, checks=_checks(root)) if ledger else Workspace(root)
     with ThreadPoolExecutor(len(numbers)) as threads:
         return list(itertools.chain(*threads.map(partial(job, ws), numbers)))
 
@@ -35,7 +46,7 @@ def _append(total: int, workers: int, ws: Workspace, worker: int) -> list[int]:
 
 def appends(base: Path, ledger: bool, processes: int, threads: int, total: int) -> None:
     root, store = base / "root", base / "ledger" if ledger else None
-    ws = Workspace(root, [NAME], ledger=store)
+    ws = Workspace(root, [NAME], checks=_checks(root), ledger=store)
     lines = _race(root, store, partial(_append, total, processes * threads), processes, threads)
     assert sorted(map(int, (root / NAME).read_bytes().split())) == list(range(total))
     assert sorted(lines) == list(range(1, total + 1)), "two appends saw the same old file"
@@ -51,14 +62,15 @@ def _overwrite(rounds: int, ws: Workspace, worker: int) -> list[int]:
 
 
 def overwrites(base: Path, processes: int, threads: int, rounds: int) -> int:
-    """Returns how many overwrites landed. The ledger gives their order."""
+    """Returns how many overwrites landed."""
     root, store = base / "root", base / "ledger"
-    ws = Workspace(root, [NAME], ledger=store)
+    ws = Workspace(root, [NAME], checks=_checks(root), ledger=store)
     _race(root, store, partial(_overwrite, rounds), processes, threads)
-    sizes = [event["lines"] for event in ws.history() if event["event"] == "receipt"]
+    sizes = [*map(int, (base / "sizes").read_bytes().split()), (root / NAME).stat().st_size]
     assert all(2 * after >= before for before, after in itertools.pairwise(sizes))
-    assert ws.end_task()
-    return len(sizes)
+    landed = sum(record["event"] == "receipt" for record in ws.history())
+    assert len(sizes) >= landed and ws.end_task()
+    return landed
 
 
 def _append_through(root: Path, writer: int, times: int) -> list[str]:

@@ -8,10 +8,7 @@ import itertools
 import os
 import random
 import shutil
-import signal
 import stat
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -20,17 +17,16 @@ from pathlib import Path
 from vac import Contract, Workspace
 from vac.errors import VacError
 
-from .faults import fork, interposed
+from .faults import EFFECTS, SQLITE_CALLS, dies_at, interposed, under_strace
 
 Tree = dict[str, tuple[int, object]]
 
 GUARD = Contract([], allow=["**"], guard_only=True)
-OPERATIONS = "seal", "end", "undo"
+OPERATIONS = "seal", "end", "undo", "redo"
+FIRST_UNDO = "2"  # The number of its task, which a redo undoes.
 RANDOM_TREES = 1000
 NAMES = "a", "b", "c.txt", "d e", "é"
 FILE_MODES, FOLDER_MODES = (0o600, 0o644, 0o755, 0o444), (0o700, 0o755, 0o750, 0o555)
-# What SQLite asks of the kernel. Python cannot come between the two, but strace can.
-SQLITE_CALLS = "pwrite64", "pread64", "fdatasync", "ftruncate"
 
 
 def tree(root: Path) -> Tree:
@@ -95,6 +91,19 @@ def shell_step(root: Path, outside: Path, chance: random.Random) -> None:
         chance.choice(steps)()
 
 
+def touch_what_is_new(root: Path, before: Tree) -> None:
+    """Give the present time to what an undo would otherwise leave, as older than the task.
+
+    That is an old file under a new name, unless its bytes go back to the old one.
+    """
+    after = tree(root)
+    going_back = {was for path, (_, was) in before.items() if after.get(path, (0, 0))[1] != was}
+    for path, (mode, content) in after.items():
+        is_new = path not in before or stat.S_IFMT(before[path][0]) != stat.S_IFMT(mode)
+        if is_new and not (stat.S_ISREG(mode) and content in going_back):
+            os.utime(root / path, follow_symlinks=False)
+
+
 class Scene:
     """A root with a ledger, and beside it a folder that nothing may touch."""
 
@@ -134,10 +143,13 @@ class Scene:
         (self.root / "to-folder").mkdir()
         (self.root / "to-folder/new.txt").write_bytes(b"the agent's work\n")
 
-    def check_undo(self, before: Tree, *, force: bool = False) -> None:
-        assert self.workspace().undo(force=force)
+    def check_undo(self, before: Tree, task: str | None = None, *, force: bool = False) -> str:
+        """Undo a task, and return the id of the undo's own."""
+        undone = self.workspace().undo(task=task, force=force)
+        assert undone, undone.failed
         assert tree(self.root) == before, set(tree(self.root).items()) ^ set(before.items())
         assert tree(self.outside) == self._outside, "it wrote outside the root"
+        return str(undone.by)
 
 
 @contextmanager
@@ -151,7 +163,7 @@ def scene(where: str | None) -> Iterator[Scene]:
 
 
 def random_tasks(seed: int, where: str | None = None) -> None:
-    """Two tasks of random steps on a random tree, each of them undone."""
+    """Two tasks of random steps on a random tree, each undone, redone and undone again."""
     chance = random.Random(seed)
     with scene(where) as now:
         for _ in range(2):
@@ -164,8 +176,12 @@ def random_tasks(seed: int, where: str | None = None) -> None:
                     ws.delivery_state()
             if tree(now.root) == before:
                 (now.root / "one more").touch()
+            touch_what_is_new(now.root, before)
             ws.end_task()
-            now.check_undo(before)
+            after = tree(now.root)
+            undo = now.check_undo(before)
+            redo = now.check_undo(after, undo)
+            now.check_undo(before, redo)
 
 
 # Runs a job with a fault at its Nth call, and says whether it got that far.
@@ -173,17 +189,23 @@ Fault = Callable[[Scene, str, int], bool]
 
 
 def each_call(operation: str, fault: Fault, where: str | None = None, stride: int = 1) -> int:
-    """Apply `fault` at every call of "seal", "end" or "undo". Returns how many calls there were."""
+    """Apply `fault` at every call of one of `OPERATIONS`. Returns how many calls there were."""
     for nth in itertools.count(0, stride):
         with scene(where) as now:
             before = now.furnish()
             if operation != "seal":
                 now.workspace().seal(GUARD, detach=True)
                 now.wreck()
-            if operation == "undo":
-                Workspace.resume(now.root, now.ledger).end_task()
+            wrecked = tree(now.root)
+            if operation in ("undo", "redo"):
+                act(now.root, now.ledger, "end")
+            if operation == "redo":
+                now.check_undo(before)
             reached = fault(now, operation, nth)
-            _carry_on(now, operation, before)
+            if operation == "redo":
+                now.check_undo(wrecked, FIRST_UNDO)
+            else:
+                _carry_on(now, operation, before)
             if not reached:
                 return nth
     raise AssertionError
@@ -194,6 +216,8 @@ def act(root: str | Path, ledger: str | Path, operation: str) -> None:
         Workspace.resume(root, ledger).end_task()
     elif operation == "undo":
         Workspace.idle(root, ledger=ledger).undo()
+    elif operation == "redo":
+        Workspace.idle(root, ledger=ledger).undo(task=FIRST_UNDO)
     else:
         ws = Workspace.idle(root, ledger=ledger, watch=True)
         ws.seal(GUARD, detach=True)
@@ -211,8 +235,9 @@ def _carry_on(now: Scene, operation: str, before: Tree) -> None:
         if lost is None or lost:
             act(now.root, now.ledger, "seal")
         now.wreck()
-    with suppress(VacError):
-        act(now.root, now.ledger, "end")
+    if operation != "undo":
+        with suppress(VacError):
+            act(now.root, now.ledger, "end")
     # A task whose last tree could not be kept still ends, but its end says nothing to an undo.
     now.check_undo(before, force=operation == "end")
     # What the undo replaced is not lost either.
@@ -237,37 +262,18 @@ def failing_onwards(now: Scene, operation: str, nth: int) -> bool:
 
 
 def killing(now: Scene, operation: str, nth: int) -> bool:
-    calls = itertools.count()
-
-    def before(name: str) -> None:
-        if next(calls) == nth:
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    def job() -> None:
-        with interposed(before):
-            act(now.root, now.ledger, operation)
-
-    status = os.waitpid(fork(job), 0)[1]
-    assert status in (0, signal.SIGKILL)
-    return bool(status)
+    return dies_at(nth, lambda: act(now.root, now.ledger, operation))
 
 
 def inside_sqlite(call: str, effect: str) -> Fault:
     """A fault at a system call on the database or its journal. `effect` is in strace's words."""
 
     def fault(now: Scene, operation: str, nth: int) -> bool:
-        now.workspace().note("make the ledger's folder")
-        database = next(now.ledger.iterdir()) / "contents.sqlite"
-        trace = now.ledger.with_name("trace")
-        code = (
-            "import contextlib, sys; from tools.torture.undo import VacError, act\n"
-            "with contextlib.suppress(VacError): act(*sys.argv[1:])"
-        )
-        command = ["strace", "-o", str(trace), "-P", str(database), "-P", f"{database}-journal"]
-        command += ["-e", f"trace={call}", "-e", f"inject={call}:{effect}:when={nth + 1}"]
-        command += [sys.executable, "-c", code, str(now.root), str(now.ledger), operation]
-        assert subprocess.call(command) in (0, -signal.SIGKILL)
-        return trace.read_text(encoding="utf-8").count(f"{call}(") > nth
+        if operation == "seal":
+            now.workspace().note("make the ledger's file")
+        arguments = str(now.root), str(now.ledger), operation
+        statement = f"from tools.torture.undo import act; act{arguments}"
+        return under_strace(now.ledger, call, effect, nth, statement)
 
     return fault
 
@@ -275,15 +281,15 @@ def inside_sqlite(call: str, effect: str) -> Fault:
 def main(where: str | None) -> None:
     for seed in range(RANDOM_TREES):
         random_tasks(seed, where)
-    print(f"undid {2 * RANDOM_TREES} tasks of random shell steps")
+    print(f"undid {2 * RANDOM_TREES} tasks of random shell steps, and each undo")
     faults: dict[str, list[Fault]] = {
         "failed once": [failing],
         "failed from then on": [failing_onwards],
         "killed": [killing],
     }
     if shutil.which("strace"):
-        for name, effect in ("failed", "error=EIO"), ("killed", "signal=KILL"):
+        for name, effect in EFFECTS.items():
             faults[f"{name} inside SQLite"] = [inside_sqlite(call, effect) for call in SQLITE_CALLS]
     for name, kinds in faults.items():
         calls = sum(each_call(step, fault, where) for step in OPERATIONS for fault in kinds)
-        print(f"sealing, ending and undoing, {name}: each of {calls} calls", flush=True)
+        print(f"sealing, ending, undoing and redoing, {name}: each of {calls} calls", flush=True)
