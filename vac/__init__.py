@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 from .errors import ContractViolation, NotDelivered, WriteNotVerified, WriteRefused
 
 if TYPE_CHECKING:
-    from .contract import Contract
-    from .expect import Expect
+    from .contract import Contract, Expect
     from .receipt import Receipt
     from .tool import WriteTool
     from .verdict import Verdict, judge_3state
@@ -21,7 +20,7 @@ else:
     # since a hook starts vac before every write.
     _MODULES = {
         "Contract": "contract",
-        "Expect": "expect",
+        "Expect": "contract",
         "Receipt": "receipt",
         "Verdict": "verdict",
         "Workspace": "workspace",

@@ -1,26 +1,85 @@
-"""What a task must deliver, and the rules of its writes. Neither changes once it is made."""
+"""What a task must deliver. A contract never changes once it is made."""
 
 from __future__ import annotations
 
-import os
 import posixpath
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
-from .disk.paths import inside, is_absolute, locate, matches, nfc
+from .disk.globs import matches
+from .disk.paths import is_absolute, locate, nfc
 from .errors import ContractViolation, WriteRefused, shown
-from .expect import Expect
-from .frozen import FrozenDict, freeze
-from .options import Names, StrPath, count, flag, globs, paths, texts
+from .options import Names, StrPath, count, flag, freeze, paths, require, texts
 
 Check = Callable[[bytes], object]
-Required = Names | Mapping[Any, Expect | None]
 
-MAX_BYTES = 8 * 2**20
-NO_EXPECTATION = Expect()
+
+@dataclass(frozen=True, kw_only=True)
+class Expect:
+    """What one required file must hold. A file that does not is refused with the reason `check`.
+
+        Workspace("work", {"summary.csv": Expect(columns=["studio", "works"], min_rows=3)})
+
+    Attributes:
+        min_bytes: The file's own least size.
+        min_lines: The file's own least number of lines.
+        contains: Texts that must each be in the file.
+        lacks: Texts that must not be in it.
+        headings: Markdown headings that it must have, each with something under it.
+        columns: Columns that it must have, as a table or as a JSON list of objects.
+        min_rows: Its least number of rows or records. 0 admits an empty table or list.
+        keeps: Whether it must still have every line, or JSON record, that it started with.
+        schema: A JSON Schema that it must meet: a mapping, or a path inside the root.
+        min_files: For a name with `*`, how many matching files the task must make.
+        cites: Globs of the sources that a report's links cite. Each link is checked.
+        cite_all: Whether a figure that stands outside such a link is refused too.
+
+    Raises:
+        ContractViolation: If a value is of the wrong type, or a path leads out of the root.
+    """
+
+    min_bytes: int = 0
+    min_lines: int = 0
+    contains: Sequence[str] = ()
+    lacks: Sequence[str] = ()
+    headings: Sequence[str] = ()
+    columns: Sequence[str] = ()
+    min_rows: int | None = None
+    keeps: bool = False
+    schema: StrPath | Mapping[str, Any] | None = field(default=None, hash=False)
+    min_files: int = 1
+    cites: Sequence[str] = ()
+    cite_all: bool = False
+
+    def __post_init__(self) -> None:
+        values = vars(self)
+        for key, value in values.items():
+            if key.startswith("min_") and (key, value) != ("min_rows", None):
+                count(value, key)
+            elif key in ("keeps", "cite_all"):
+                flag(value, key)
+            elif key in ("contains", "lacks", "headings", "columns"):
+                values[key] = texts(value, key)
+        values["cites"] = paths(self.cites, "cites")
+        for glob in self.cites:
+            require(not _leaves_root(glob), "cites", "inside the root", glob)
+        is_data = isinstance(self.schema, Mapping | None)
+        values["schema"] = freeze(self.schema) if is_data else paths([self.schema], "schema")[0]
+        if self.cite_all and not self.cites:
+            raise ContractViolation("cite_all needs cites, the sources that may be cited")
+
+    def as_data(self) -> dict[str, Any]:
+        """Return the keys that are set, as JSON data and as arguments for `Expect`."""
+        values = vars(self)
+        return {
+            key.name: values[key.name] for key in fields(self) if values[key.name] != key.default
+        }
+
+
+Required = Names | Mapping[Any, Expect | None]
 
 
 @dataclass(frozen=True, init=False)
@@ -52,10 +111,7 @@ class Contract:
     expect: Mapping[str, Expect] = field(hash=False)
     checks: Mapping[str, Check] = field(compare=False)
     terms: Mapping[str, Any] = field(compare=False)
-    patterns: tuple[str, ...] = field(compare=False, repr=False)
-    _paths: Mapping[str, str] = field(compare=False, repr=False)  # by name
-    _names: Mapping[str, str] = field(compare=False, repr=False)  # by `_key`
-    _starts: Mapping[str, str] = field(compare=False, repr=False)  # of its matches, by pattern
+    _names: dict[str, str] = field(compare=False, repr=False)  # by `_key`
 
     def __init__(
         self,
@@ -69,213 +125,120 @@ class Contract:
         terms: Mapping[str, Any] | None = None,
         guard_only: bool = False,
     ) -> None:
-        by_key: dict[str, str] = {}
+        vars(self).update(pinned=pinned, _names={})
         for name in paths(names, "required files"):
-            by_key.setdefault(_key(name, pinned=pinned), name)
-        if not by_key and not guard_only:
+            self._names.setdefault(self._key(name), name)
+        if not (self._names or guard_only):
             raise ContractViolation("a contract needs at least one required file")
-        unique = tuple(by_key.values())
+        require(isinstance(checks, Mapping | None), "checks", "a mapping from names", checks)
         vars(self).update(
-            names=unique,
+            names=tuple(self._names.values()),
             min_bytes=count(min_bytes, "min_bytes"),
             min_lines=count(min_lines, "min_lines"),
             allow=paths(allow, "allow"),
-            pinned=pinned,
+            expect=self._by_name(names if isinstance(names, Mapping) else {}, Expect),
+            checks=self._by_name(checks or {}, Callable),
             terms=freeze(terms or {}),
-            patterns=tuple(name for name in unique if "*" in name),
-            _paths={name: _path(name) for name in unique},
-            _names=by_key,
         )
-        vars(self).update(expect=self._bind_expectations(names), checks=self._bind_checks(checks))
-        vars(self).update(_starts={name: self._fixed_start(name) for name in self.patterns})
+        for name, expect in self.expect.items():
+            if expect.min_files != 1 and "*" not in name:
+                raise ContractViolation(f"min_files is for a name with *, and {name!r} has none")
 
-    def match(self, path: str) -> str | None:
-        """Return the required name that a file at `path` would deliver, if any."""
+    def names_for(self, path: str) -> list[str]:
+        """Return the required names that a file at `path` would deliver, the most exact first."""
         if "*" in path and self.patterns:
-            return None  # A pattern is not a name to write to.
+            return []  # A pattern is not a name to write to.
         path = nfc(path)
-        name = self._names.get("/" + path) or self._names.get(posixpath.basename(path))
-        return name or next(iter(self.patterns_matching(path)), None)
+        exact = self._names.get("/" + path) or self._names.get(path.rpartition("/")[2])
+        found = [name for name, globs in self.patterns.items() if matches(path, globs, exact=True)]
+        return [exact, *found] if exact else found
 
-    def patterns_matching(self, path: str) -> list[str]:
-        """Return the required patterns that `path` matches."""
-        path = nfc(path)
-        possible = (name for name, start in self._starts.items() if path.startswith(start))
-        return [name for name in possible if matches(path, self.globs_of(name))]
-
-    def globs_of(self, pattern: str) -> tuple[str, ...]:
-        """Return `pattern` as globs, with brackets read as a set and as they stand, like `[id]`."""
-        glob = pattern if self.is_bare(pattern) else "./" + self._paths[pattern]
-        return tuple({glob, glob.replace("[", "[[]")})
-
-    def expectations(self, name: str, path: str) -> list[Expect]:
-        """Return all that is expected of the file at `path`, which delivers `name`."""
-        names = dict.fromkeys([name, *self.patterns_matching(path)])
-        return [self.expect[each] for each in names if each in self.expect]
+    def expected(self, path: str) -> list[Expect]:
+        """Return all that is expected of a file at `path`."""
+        return [
+            self.expect[name]
+            for name in self.expect and self.names_for(path)
+            if name in self.expect
+        ]
 
     def is_bare(self, name: str) -> bool:
         """Whether `name` counts in any folder."""
         return not self.pinned and "/" not in name and "\\" not in name
 
-    def path_of(self, name: str) -> str:
+    @staticmethod
+    def path_of(name: str) -> str:
         """Return the path that `name` spells, relative to the root."""
-        return self._paths[name]
+        return posixpath.normpath(name.replace("\\", "/"))
 
-    def respell(self, name: str, path: str) -> str:
-        """Return `path`, which matches `name`, in the contract's Unicode spelling."""
-        if name in self.patterns:
-            return path
-        if self.is_bare(name):
-            return posixpath.join(posixpath.dirname(path), name)
-        return self._paths[name]
+    @cached_property
+    def patterns(self) -> dict[str, tuple[str, ...]]:
+        """Each name with `*`, as globs. Brackets are a set, and also themselves, as in `[id]`."""
+        globs = {name: self._key(name) for name in self.names if "*" in name}
+        return {name: (glob, glob.replace("[", "[[]")) for name, glob in globs.items()}
+
+    @cached_property
+    def sources(self) -> tuple[str, ...]:
+        """Globs for the files that the required reports cite."""
+        return tuple(glob for each in self.expect.values() for glob in each.cites)
 
     def as_data(self) -> dict[str, Any]:
         """Return everything but the checks as JSON data, which `from_data` reads."""
         keys = "names", "min_bytes", "min_lines", "allow", "pinned", "terms"
         expect = {name: each.as_data() for name, each in self.expect.items()}
-        return {key: getattr(self, key) for key in keys} | ({"expect": expect} if expect else {})
+        return {key: vars(self)[key] for key in keys} | ({"expect": expect} if expect else {})
 
     @classmethod
-    def from_data(
-        cls, data: Mapping[str, Any], checks: Mapping[str, Check] | None = None
-    ) -> Contract:
+    def from_data(cls, data: Mapping[str, Any], checks: Any = None) -> Contract:
         """Make the contract that `as_data` described, with these checks."""
-        options = dict(data)
-        expect = options.pop("expect", {})
-        names = {name: Expect(**expect[name]) if name in expect else None for name in data["names"]}
-        del options["names"]
-        return cls(names, **options, checks=checks, guard_only=True)
+        rest = dict(data)
+        expect = {name: Expect(**keys) for name, keys in rest.pop("expect", {}).items()}
+        names = dict.fromkeys(rest.pop("names")) | expect
+        return cls(names, **rest, checks=checks, guard_only=True)
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return partial(Contract.from_data, self.as_data(), dict(self.checks)), ()
+    def _key(self, name: str) -> str:
+        """Return what `name` is looked up by: itself if it is bare, or else `/` and its path."""
+        path = self.path_of(name)
+        is_file = path != "." and not name.endswith(("/", "\\")) and not _leaves_root(path)
+        require(is_file and not is_absolute(name), "a name", "a file inside the root", name)
+        return nfc(path if self.is_bare(name) else "/" + path)
 
-    def _fixed_start(self, pattern: str) -> str:
-        """Return what every path that matches `pattern` starts with."""
-        return "" if self.is_bare(pattern) else re.split(r"[*?[]", nfc(self._paths[pattern]))[0]
-
-    def _required(self, name: StrPath, option: str) -> str | None:
-        """Return the contract's own spelling of `name`, if it is required."""
-        return self._names.get(_key(paths([name], option)[0], pinned=self.pinned))
-
-    def _bind_expectations(self, names: Required) -> Mapping[str, Expect]:
-        bound: dict[str, Expect] = {}
-        for given, expect in names.items() if isinstance(names, Mapping) else ():
-            if expect is None or expect == NO_EXPECTATION:
+    def _by_name(self, given: Mapping[Any, Any], kind: Any) -> Any:
+        """Return `given`, whose values are of `kind`, under the contract's own spellings."""
+        bound: dict[str, Any] = {}
+        for spelt, value in zip(paths(given, "checks"), given.values(), strict=True):
+            if value is None or value == Expect():
                 continue
-            if not isinstance(expect, Expect):
-                raise ContractViolation(
-                    f"{given!r} must map to an Expect, not {shown(repr(expect))}"
-                )
-            name = self._required(given, "required files")
-            assert name is not None
-            if bound.setdefault(name, expect) != expect:
-                raise ContractViolation(f"{name!r} is required twice, with different expectations")
-            if expect.min_files != 1 and name not in self.patterns:
-                raise ContractViolation(f"min_files is for a name with *, and {name!r} has none")
-        return FrozenDict(bound)
-
-    def _bind_checks(self, checks: object) -> Mapping[str, Check]:
-        if not isinstance(checks, Mapping | None):
-            raise ContractViolation("checks must map required names to functions")
-        bound = {}
-        for given, check in (checks or {}).items():
-            name = self._required(given, "checks")
-            if name is None:
-                raise ContractViolation(
-                    f"the check for {given!r} is for a file that is not required"
-                )
-            if not callable(check):
-                raise ContractViolation(f"the check for {given!r} is not callable")
-            bound[name] = check
-        return FrozenDict(bound)
+            name = self._names.get(self._key(spelt), "")
+            require(name, "the name of a check", "a required file", spelt)
+            require(isinstance(value, kind), f"the value for {spelt!r}", kind.__name__, value)
+            if bound.setdefault(name, value) != value:
+                raise ContractViolation(f"{name!r} is given twice, with different values")
+        return freeze(bound)
 
 
-@dataclass(frozen=True)
-class Rules:
-    """The options of `Workspace` that hold with or without a contract.
+def from_root(root: str, names: Any) -> Any:
+    """Return a list of names, or a mapping from them, with the absolute ones made relative.
 
-    They are sealed with the contract, so that every process that joins the task obeys them.
+    Raises:
+        ContractViolation: If a file could never be written under one of them.
     """
-
-    allow_shrink: tuple[str, ...] = ()
-    allow_same: tuple[str, ...] = ()
-    protect: tuple[str, ...] = ()
-    must_pass: tuple[str, ...] = ()
-    max_bytes: int = MAX_BYTES
-    locks: bool = True
-    watch: bool = False
-    adopt: bool = False
-
-    def may_shrink(self, path: str) -> bool:
-        """Whether the file at `path` may be gutted or deleted."""
-        return matches(path, self.allow_shrink)
-
-    @classmethod
-    def of(cls, **options: Any) -> Rules:
-        """Make rules from options as people give them. Raises `ContractViolation` for a bad one."""
-        return cls(**{key: RULE_READERS[key](value, key) for key, value in options.items()})
-
-
-RULE_READERS: dict[str, Callable[[Any, str], Any]] = {
-    "allow_shrink": globs,
-    "allow_same": globs,
-    "protect": paths,
-    "must_pass": texts,
-    "max_bytes": count,
-    "locks": lambda value, option: value is not False,
-    "watch": lambda value, option: bool(value),
-    "adopt": flag,
-}
-
-
-def as_globs(root: str, protect: tuple[str, ...]) -> tuple[str, ...]:
-    """Spell out a folder's name and an absolute path, which as they stand would match nothing."""
-    spelt = []
-    for glob in protect:
-        if os.path.isabs(glob) and (relative := inside(root, os.path.realpath(glob))):
-            glob = "./" + relative
-        if ".." in glob.replace("\\", "/").split("/"):
-            raise ContractViolation(f"protect must stay inside the root: {shown(glob)}")
-        is_folder = os.path.isdir(os.path.join(root, glob.lstrip("/")))
-        spelt.append(glob.rstrip("/\\") + "/" if is_folder else glob)
-    return tuple(spelt)
-
-
-def inside_root(root: str, names: Any, option: str) -> Any:
-    """Return a list of names, or a mapping from them, with none of them absolute."""
-    relative = [_inside_root(root, name) for name in paths(names, option)]
+    spelt: list[str] = []
+    for name in paths(names, "required files"):
+        try:  # Windows reserves the asterisk, so another stands in for it.
+            asked = locate(root, name.replace("*", "∗"), must_fit=False).asked
+        except WriteRefused as refusal:
+            fault = f"[{refusal.reason}] {shown(name)}: {refusal.detail}"
+            raise ContractViolation(f"a required file could never be written: {fault}") from None
+        spelt.append("./" + asked.replace("∗", "*") if is_absolute(name) else name)
     if not isinstance(names, Mapping):
-        return relative
+        return spelt
     merged: dict[str, Any] = {}
-    for name, value in zip(relative, names.values(), strict=True):
+    for name, value in zip(spelt, names.values(), strict=True):
         if merged.get(name) is None:
             merged[name] = value
-        elif value not in (None, merged[name]):
-            raise ContractViolation(f"{option}: {name!r} is given twice, with different values")
+        require(value in (None, merged[name]), f"each value for {name!r}", "the same", value)
     return merged
 
 
-def _inside_root(root: str, name: str) -> str:
-    stand_in = name.replace("*", "\N{ASTERISK OPERATOR}")  # Windows reserves the real one.
-    try:
-        target = locate(root, stand_in, must_fit=False)
-    except WriteRefused as refusal:
-        fault = f"[{refusal.reason}] {shown(name)}: {refusal.detail}"
-        raise ContractViolation(f"a required file could never be written: {fault}") from None
-    if not is_absolute(name):
-        return name
-    return "./" + target.asked.replace("\N{ASTERISK OPERATOR}", "*")
-
-
-def _path(name: str) -> str:
-    path = posixpath.normpath(name.replace("\\", "/"))
-    leaves_root = path == ".." or path.startswith("../") or is_absolute(name)
-    if leaves_root or path == "." or name.endswith(("/", "\\")):
-        raise ContractViolation(f"{shown(name)!r} does not name a file inside the root")
-    return path
-
-
-def _key(name: str, *, pinned: bool) -> str:
-    """Return what `name` is looked up by: a bare name itself, and any other as `/` and its path."""
-    is_path = pinned or "/" in name or "\\" in name
-    return nfc("/" + _path(name) if is_path else _path(name))
+def _leaves_root(name: str) -> bool:
+    return is_absolute(name) or ".." in re.split(r"[/\\]", name)

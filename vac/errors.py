@@ -1,17 +1,54 @@
-"""vac's errors, told apart by who must act."""
+"""What can be wrong: with a file (`Problem`), and with a call (the errors, by who must act)."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from dataclasses import KW_ONLY, dataclass
 from itertools import islice
-from typing import Any
-
-from .problem import Problem, Reason
+from typing import Any, Literal
 
 MAX_DETAIL = 599
-MAX_SHOWN = 80
-# The shares of a detail that one name, and a list of names, may take.
+# How much of a message one name, and a list of names, may take.
 NAME_ROOM, LIST_ROOM = 260, 180
+
+# The gates' reasons, which docs/library.md explains, and then the audit's own.
+Reason = Literal[
+    "escape", "invalid", "delivery", "empty", "too_large", "too_small", "malformed", "check",
+    "stale", "overwrite", "missing", "unverified",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why a file does not count as delivered, in parts, so that each reader gets only their own.
+
+    Attributes:
+        reason: A code for programs.
+        cause: What is wrong and where. It holds none of the file's text, so it is safe to log.
+        advice: What the model should do next.
+        quote: The passage at fault. Only the model is shown it.
+        evidence: What a check said, or a cited source holds. Only the model is shown this, too.
+        option: The option that would admit the file. The model is never shown it.
+    """
+
+    reason: Reason
+    cause: str
+    advice: str = ""
+    quote: str = ""
+    _: KW_ONLY
+    evidence: str = ""
+    option: str = ""
+
+    @property
+    def code(self) -> str:
+        """What stands before it in a list of problems: a gate's reason, in brackets."""
+        return "" if self.reason in ("missing", "unverified") else f"[{self.reason}] "
+
+    @property
+    def detail(self) -> str:
+        """All that the model is told."""
+        quoted = self.quote and f'There it reads: "{self.quote}".'
+        return " ".join(filter(None, [self.cause, quoted, self.evidence, self.advice]))
 
 
 class VacError(Exception):
@@ -25,21 +62,19 @@ class WriteRefused(VacError):
         reason: A short code, such as "delivery", "empty" or "overwrite".
         path: The path that was asked for.
         detail: The cause and what to send instead, in under 600 characters, for the model.
-        problem: The same in parts. Its `cause` quotes no file, and so is safe to log.
-        sha256: The file on disk, if the refusal is about that and not about what was sent.
+        problem: The same in parts.
     """
 
     def __init__(self, reason: Reason, path: str, detail: str) -> None:
         self.reason, self.path, self.detail = reason, path, shown(detail, MAX_DETAIL)
         self.problem = Problem(reason, self.detail)
-        self.sha256: str | None = None
         super().__init__(reason, path, self.detail)
 
     @classmethod
-    def of(cls, path: str, problem: Problem, sha256: str | None = None) -> WriteRefused:
+    def of(cls, path: str, problem: Problem) -> WriteRefused:
         """Return the refusal of a write to `path` because of `problem`."""
         refusal = cls(problem.reason, path, problem.detail)
-        refusal.problem, refusal.sha256 = problem, sha256
+        refusal.problem = problem
         return refusal
 
     def __str__(self) -> str:
@@ -50,7 +85,7 @@ class WriteNotVerified(VacError):
     """The disk failed, or did not return the bytes, so there is no receipt. The operator must act.
 
     Attributes:
-        path: The path that was asked for.
+        path: The path that was asked for, or "." if no file was being written.
         detail: What the system reported.
         replaced: False as long as whatever was at the path before still stands.
     """
@@ -59,8 +94,16 @@ class WriteNotVerified(VacError):
         self.path, self.detail, self.replaced = path, detail, replaced
         super().__init__(path, detail, replaced)
 
+    @classmethod
+    def of(cls, path: str, error: OSError, replaced: bool = False) -> WriteNotVerified:
+        """Return what tells the caller of `error`. A model is not shown the machine's paths."""
+        detail = error.strerror or type(error).__name__
+        if path == "." and error.filename:
+            detail = f"{error.filename}: {detail}"
+        return cls(path, detail, replaced)
+
     def __str__(self) -> str:
-        if self.path == ".":  # No file was being written.
+        if self.path == ".":
             return f"{self.detail}."
         outcome = "has been replaced" if self.replaced else "still stands"
         return f"{shown(self.path, MAX_DETAIL)}: {self.detail}. The old file, if any, {outcome}."
@@ -75,7 +118,7 @@ class ContractViolation(VacError):
 
 
 class NoOpenTask(ContractViolation):
-    """`resume` found a sound ledger, but no task to join."""
+    """`resume` found no task to join."""
 
 
 class NotDelivered(VacError):
@@ -93,7 +136,7 @@ class NotDelivered(VacError):
         return str(self.args[0])
 
 
-def shown(text: str, limit: int = MAX_SHOWN) -> str:
+def shown(text: str, limit: int = 80) -> str:
     """Make somebody else's text fit for a message: one printable line of `limit` at most."""
     if len(text) > 2 * limit:
         text = text[:limit] + text[-limit:]
@@ -114,7 +157,7 @@ def listing(names: Collection[str], room: int = LIST_ROOM) -> str:
     """List as many of `names` as fit in `room` characters, and count the rest."""
     listed: list[str] = []
     # Copied in one call, since another thread may be changing `names`.
-    for name in list(islice(names, room // len(", x"))):
+    for name in list(islice(names, room)):
         text = shown(name.removeprefix("./"), max(room, LIST_ROOM))
         room -= len(text) + len(", ")
         if listed and room < 0:

@@ -1,43 +1,82 @@
-"""Checks on what a developer passes in, and the options that the environment sets."""
+"""The options of a workspace, and checks on all that a developer passes in."""
 
 from __future__ import annotations
 
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NoReturn
 
-from .disk.paths import spelling
+from .disk.paths import inside, spelling
 from .errors import ContractViolation, WriteRefused, shown
 
 StrPath = str | os.PathLike[str]
 Names = Iterable[StrPath]
 
+MAX_BYTES = 8 * 2**20
 EVERYTHING = "**"
-DELIVERY, MIN_BYTES, MIN_LINES = "VAC_DELIVERY", "VAC_MIN_BYTES", "VAC_MIN_LINES"
-SEPARATORS = "[,，;；\r\n]"
+DELIVERY = "VAC_DELIVERY"
 
 
-def count(value: object, option: str) -> int:
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `Workspace` that hold with or without a contract.
+
+    They are sealed with the contract, so that every process that joins the task obeys them.
+    """
+
+    allow_shrink: tuple[str, ...] = ()
+    allow_same: tuple[str, ...] = ()
+    protect: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    must_pass: tuple[str, ...] = ()
+    max_bytes: int = MAX_BYTES
+    locks: bool = True
+    watch: bool = False
+    adopt: bool = False
+
+    @classmethod
+    def of(cls, root: str, **given: Any) -> Options:
+        """Make options as people give them. Raises `ContractViolation` for a bad one."""
+        checked = {key: CHECKS[key](value, key) for key, value in given.items()}
+        for key in checked.keys() & {"allow_shrink", "allow_same", "protect", "ignore"}:
+            checked[key] = tuple(_from_root(root, glob, key) for glob in checked[key])
+        return cls(**checked)
+
+
+def require(is_right: object, option: str, wanted: str, value: object) -> None:
+    """Raise `ContractViolation`, naming the option, unless its value `is_right`."""
+    if not is_right:
+        raise ContractViolation(f"{option} must be {wanted}, not {shown(repr(value))}")
+
+
+def count(value: Any, option: str) -> Any:
     """Return `value`, which must be a whole number that is not negative."""
-    if not isinstance(value, int) or isinstance(value, bool) or value < 0:
-        raise ContractViolation(f"{option} must be a whole number, 0 or more: {shown(repr(value))}")
+    require(type(value) is int and value >= 0, option, "a whole number, 0 or more", value)
     return value
 
 
 def flag(value: object, option: str) -> bool:
     """Return `value`, which must be true or false."""
-    if not isinstance(value, bool):
-        raise ContractViolation(f"{option} must be true or false, not {shown(repr(value))}")
-    return value
+    require(isinstance(value, bool), option, "true or false", value)
+    return bool(value)
 
 
-def paths(values: object, option: str) -> tuple[str, ...]:
+def texts(values: Any, option: str) -> tuple[str, ...]:
+    """Return `values`, which must be a list of texts that are not blank."""
+    is_list = isinstance(values, list | tuple)
+    is_right = is_list and all(isinstance(each, str) and each.strip() for each in values)
+    require(is_right, option, "a list of texts", values)
+    return tuple(values)
+
+
+def paths(values: Any, option: str) -> tuple[str, ...]:
     """Return `values`, which must be a list of file names or globs."""
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
-        raise ContractViolation(f"{option} must be a list of names, not {shown(repr(values))}")
+    is_list = isinstance(values, Iterable) and not isinstance(values, str | bytes)
+    require(is_list, option, "a list of names", values)
     try:
         return tuple(map(spelling, values))
     except WriteRefused as refusal:
@@ -45,51 +84,51 @@ def paths(values: object, option: str) -> tuple[str, ...]:
 
 
 def globs(value: object, option: str) -> tuple[str, ...]:
-    """Return the globs of an option that is `True` for every file, or `False` for none."""
-    if isinstance(value, bool):
-        return (EVERYTHING,) if value else ()
-    return paths(value, option)
+    """Return the globs of an option that may also be `True` for every file, or `False`."""
+    return (EVERYTHING,) * value if isinstance(value, bool) else paths(value, option)
 
 
-def texts(values: object, option: str) -> tuple[str, ...]:
-    """Return `values`, which must be a list of texts that are not blank."""
-    if isinstance(values, list | tuple) and all(map(_is_text, values)):
-        return tuple(values)
-    raise ContractViolation(f"{option} must be a list of texts, not {shown(repr(values))}")
+CHECKS: dict[str, Any] = {
+    "allow_shrink": globs,
+    "allow_same": globs,
+    "protect": paths,
+    "ignore": paths,
+    "must_pass": texts,
+    "max_bytes": count,
+    "adopt": flag,
+    "locks": lambda value, option: value is not False,
+    "watch": lambda value, option: bool(value),
+}
 
 
-def _is_text(value: object) -> bool:
-    return isinstance(value, str) and bool(value.strip())
+def _from_root(root: str, glob: str, option: str) -> str:
+    """An absolute path, as it stands, would match nothing."""
+    require(".." not in re.split(r"[/\\]", glob), option, "inside the root", glob)
+    relative = os.path.isabs(glob) and inside(root, os.path.realpath(glob))
+    return f"./{relative}" if relative else glob
 
 
 def split_names(text: str) -> list[str]:
     """Return the names in a list as people type it."""
-    return [name.strip() for name in re.split(SEPARATORS, text) if name.strip()]
+    return [name.strip() for name in re.split("[,，;；\r\n]", text) if name.strip()]
 
 
-class Demand(NamedTuple):
-    """Required files, and the least size of each."""
+def from_environment(**sizes: int) -> dict[str, Any]:
+    """Return the `names` that `VAC_DELIVERY` asks for, if it is set, and the least sizes.
 
-    names: list[str]
-    min_bytes: int
-    min_lines: int
-
-
-def from_environment(min_bytes: int, min_lines: int) -> Demand | None:
-    """Return what `VAC_DELIVERY` asks for, if it is set. Of two least sizes, the higher holds."""
+    Of a size in `sizes` and one in its variable, such as `VAC_MIN_BYTES`, the higher holds.
+    """
+    variables = {key: name for key in sizes if (name := f"VAC_{key.upper()}") in os.environ}
     if DELIVERY not in os.environ:
-        return None
+        if variables:
+            _warn_once(f"vac: without {DELIVERY}, {' and '.join(variables.values())} has no effect")
+        return {}
     names = split_names(os.environ[DELIVERY])
-    if not names:
-        raise ContractViolation(f"{DELIVERY} is set but names no file")
-    return Demand(names, max(min_bytes, _number(MIN_BYTES)), max(min_lines, _number(MIN_LINES)))
-
-
-def warn_of_unused_variables() -> None:
-    """Say so, once, if the environment sets a least size but names no file."""
-    unused = [name for name in (MIN_BYTES, MIN_LINES) if name in os.environ]
-    if unused and DELIVERY not in os.environ:
-        _warn_once(f"vac: without {DELIVERY}, {' and '.join(unused)} can have no effect")
+    require(names, DELIVERY, "a list of names", os.environ[DELIVERY])
+    for key, name in variables.items():
+        require(os.environ[name].strip().isdecimal(), name, "a whole number", os.environ[name])
+        sizes[key] = max(sizes[key], int(os.environ[name]))
+    return {"names": names, **sizes}
 
 
 @cache
@@ -97,9 +136,31 @@ def _warn_once(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def _number(variable: str) -> int:
-    text = os.environ.get(variable, "0")
-    try:
-        return count(int(text), variable)
-    except ValueError:
-        raise ContractViolation(f"{variable} must be a whole number: {shown(text)!r}") from None
+def freeze(value: Any) -> Any:
+    """Return a copy of JSON data that is read-only at every depth, and is still JSON data."""
+    if isinstance(value, Mapping):
+        return FrozenDict({key: freeze(item) for key, item in value.items()})
+    return FrozenList(map(freeze, value)) if isinstance(value, list | tuple) else value
+
+
+def _refuse(*arguments: object, **options: object) -> NoReturn:
+    raise TypeError("this is part of a contract, and cannot be changed")
+
+
+class FrozenDict(dict[str, Any]):
+    """A dict without the methods that would change it."""
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> Any:
+        return freeze, (dict(self),)
+
+
+class FrozenList(list[Any]):
+    """A list without the methods that would change it."""
+
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+    append = clear = extend = insert = pop = remove = reverse = sort = _refuse
+
+    def __reduce__(self) -> Any:
+        return freeze, (list(self),)

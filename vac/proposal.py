@@ -2,202 +2,223 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from enum import Enum
+import os
+from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 from . import damage, formats
-from .content import NOTHING, Content, Size, opened
-from .contract import Check, Rules
-from .errors import WriteRefused
-from .expect import Expect
-from .limits import DEFAULTS, Limits
-from .problem import Problem
+from .contract import Contract
+from .disk.file import LockedFile
+from .disk.paths import locate
+from .errors import Problem, WriteRefused
+from .read.version import NOTHING, Size, Version, opened
+from .state import Event
+from .task import FileHistory, Task
+
+LEAVE_IT = "Leave it as it is, and report that you could not write it."
 
 
-class Mode(Enum):
-    """How a write changes the file. An append or an edit may be one step of several."""
-
-    WRITE = "write"
-    APPEND = "append"
-    EDIT = "edit"
-
-
-class Origin(Enum):
-    """Where the bytes come from. All pass the same gates, and this table is all that differs.
-
-    |                                      | PROGRAM  | MODEL    | PREVIEW | ADOPTED |
-    |--------------------------------------|----------|----------|---------|---------|
-    | The same content as at sealing       | passes   | withheld | passes  | refused |
-    | A faulty step, such as an append     | withheld | withheld | passes  | refused |
-    | Dropping lines that someone added    | passes   | refused  | passes  | passes  |
-    | Over `max_bytes`                     | refused  | refused  | refused | passes  |
-    | A file that is only allowed is new   | refused  | refused  | passes  |         |
-    | and empty, or shrinks by half        |          |          |         |         |
-    | The old bytes with more after them   | a write  | a write  | a write | append  |
-    | Gate 4                               | writes   | writes   | nothing | syncs   |
-    """
-
-    PROGRAM = "program"  # `write_and_verify` or `edit`
-    MODEL = "model"  # `WriteTool`, and so every adapter and MCP
-    PREVIEW = "preview"  # another tool is about to write them
-    ADOPTED = "adopted"  # they are on disk already
-
-
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     """A write as it was asked for.
 
-    In an edit, `text` takes the place of `passage`. In the preview of one, it is the whole result.
+    Attributes:
+        how: "write", "append", "edit", or "adopt" for the file that is on disk already.
+        passage: In an edit, what `text` takes the place of. In a preview, `text` is the result.
+        from_model: Its content may be stale, and may drop lines that the model has never seen.
+        preview: Another tool is about to write it. A file that is only allowed may then be created
+            empty, and may shrink.
     """
 
-    path: object
-    text: object = None
-    mode: Mode = Mode.WRITE
-    origin: Origin = Origin.PROGRAM
+    path: Any
+    text: object = b""
+    how: str = "write"
     passage: object = None
+    from_model: bool = False
+    preview: bool = False
 
 
-@dataclass(frozen=True)
-class Slot:
+class Target(NamedTuple):
     """Where a write would land.
 
     Attributes:
-        path: The path that was asked for, relative to the root.
-        real: The same with symlinks followed.
+        path: The path that was asked for, in the contract's spelling.
+        real: The same with links followed.
         exists: Whether a file is there.
-        name: The required name that a file there would deliver, if any.
-        shadowed: Whether that name is bare, and another file has it at the top of the root.
+        names: The required names that a file there would deliver.
     """
 
     path: str
     real: str
-    exists: bool = False
-    name: str | None = None
-    shadowed: bool = False
+    exists: bool
+    names: list[str]
 
 
-@dataclass(frozen=True)
-class Requirement:
-    """What the contract asks of a required file."""
-
-    min_bytes: int = 0
-    min_lines: int = 0
-    expectations: Sequence[Expect] = ()
-    checks: Sequence[Check] = ()
-    root: str = ""  # where the sources of its citations are
-
-
-@dataclass(frozen=True)
-class Baseline:
-    """What the file was like earlier. Deleting or emptying it first changes none of this.
-
-    Attributes:
-        original: The required file as sealing found it.
-        last_good: If that is what an earlier task made of a good version, that version.
-        trusted: The file as vac last wrote it or, failing that, the last good one or the original.
-        whole: The file as it was before any steps that are still unfinished.
-        is_unfinished: Whether there are such steps. `whole` may then not be at hand.
-        sizes: Its size at sealing, before the task's first write, and at the last one.
-        inherited: After appends, the bytes and line ends at its start that are older than the task.
-        others_lines: Lines that someone else has added, and that the model has not been shown.
-        too_old: If a file to adopt is known or feared to be older than the task, why.
-    """
-
-    original: Content | None = None
-    last_good: Content | None = None
-    trusted: Content | None = None
-    whole: Content | None = None
-    is_unfinished: bool = False
-    sizes: Sequence[Size] = ()
-    inherited: Size = NOTHING
-    others_lines: Sequence[bytes] = ()
-    too_old: Problem | None = None
-
-
-@dataclass(frozen=True)
 class Proposal:
-    """Everything that gates 2 and 3 need to know. They read no file of their own.
+    """What `request` would make of `file`. It reads all that gates 2 and 3 need to know.
 
     Attributes:
+        history: The file's earlier versions.
+        old: The file that it would replace. In an adoption, the version that the task last knew.
         new: The whole file as it would be.
-        old: The file that it would replace.
-        added: After an append, the appended part.
-        requirement: What the contract asks of it. None if it is not a required file.
-        obstacle: Why the old file cannot be replaced at all, if so.
-        may_quote: Whether the model may be shown text from the disk.
-        has_receipt: Whether a file to adopt is one that this task has delivered already.
+        sent: The appended part, if `is_append`. Otherwise it is `new`.
+        is_append: Whether `new` is `old` with more after it, which an adopted file may be too.
+        is_step: Whether more may follow, so that a fault withholds the file and does not refuse it.
+        receipt: The task's latest for this file, if that is still what is on disk.
+        may_quote: Whether the file is required, or the task created it or sent it whole.
+        inherited: After appends, the bytes and line ends at its start that are not the task's.
+
+    Raises:
+        WriteRefused: If there is nothing to propose, as when an edit's passage is not in the file.
     """
 
-    slot: Slot
-    new: Content
-    old: Content | None = None
-    added: Content | None = None
-    mode: Mode = Mode.WRITE
-    origin: Origin = Origin.PROGRAM
-    rules: Rules = Rules()  # noqa: RUF009 (it is frozen)
-    limits: Limits = DEFAULTS
-    requirement: Requirement | None = None
-    baseline: Baseline = Baseline()
-    obstacle: Problem | None = None
-    may_quote: bool = True
-    has_receipt: bool = False
+    def __init__(self, request: Request, target: Target, file: LockedFile, task: Task) -> None:
+        self.request, self.file, self.task = request, file, task
+        self.path, self.real, _, self.names = target
+        self.is_adoption, self.is_append = request.how == "adopt", request.how == "append"
+        self.is_step = request.how in ("append", "edit")
+        self.sent = self.new = Version(self._encoded(request.text))
+        self.old = old = self._read_file()
+        self._latest = latest = task.receipts.get(self.real)
+        self.receipt = latest if latest and latest.version.sha256 == old.sha256 else None
+        self.may_quote = bool(self.names or not old or (latest and latest.quotable))
+        unknown = FileHistory() if self.names else FileHistory(old, old)
+        self.history = history = task.files.get(self.real, task.files.get(self.path, unknown))
 
-    @property
-    def is_step(self) -> bool:
-        """Whether more may follow, so that a fault withholds the file and does not refuse it."""
-        return self.mode is not Mode.WRITE
+        if self.is_adoption:
+            self.sent = self.new = old
+            self.old = history.last or history.start or history.found
+            if old.starts_with(history.stale):
+                self.old, self.sent, self.is_append = history.stale, old.after(history.stale), True
+        elif self.is_step and not old.whole:
+            raise self.refusal(too_large(old.size, task.options.max_bytes))
+        elif self.is_append:
+            self.new = Version(old.data + self.sent.data)
+        elif self.is_step and not request.preview:
+            from . import edits
 
-    @property
-    def must_be_whole(self) -> bool:
-        """Whether damage counts even without a whole earlier version to compare with."""
-        was_whole_once = self.baseline.is_unfinished and self.baseline.whole is None
-        return self.requirement is not None or was_whole_once
+            try:
+                self.sent = self.new = edits.edited(old, self._encoded(request.passage), self.sent)
+            except edits.EditFailed as failure:
+                raise self.refusal(failure.problem) from None
+        self.inherited = Size(self.old.size, self.old.line_ends) if self.is_append else Size()
+        if self.is_append and self.receipt and not self.is_adoption:
+            self.inherited = self.receipt.inherited
 
-    @property
-    def is_other_tools_own_file(self) -> bool:
-        """Whether another tool is about to write a file that the contract only allows."""
-        return self.origin is Origin.PREVIEW and self.requirement is None
+    @cached_property
+    def last_whole(self) -> Version | None:
+        """The file before it was emptied, or before any steps that are still unfinished."""
+        is_unfinished = self.receipt and self.receipt.problem
+        if is_unfinished or (self.task.id and not self.old):
+            return self.history.last or self.history.start or None
+        return self.old if self.file.stat else None
 
     @cached_property
     def change(self) -> damage.Change:
         """The step from the last whole version to the new one, as the rules on damage see it."""
-        new, whole = self.new, self.baseline.whole
+        new, old = self.new, None if self.last_whole is None else self.last_whole.utf8
+        is_text = new.is_text or self.sent.is_text
         return damage.Change(
-            self.slot.path,
-            whole.utf8 if whole else None,
-            new.utf8,
-            append=self.mode is Mode.APPEND,
-            text=new.is_text or (self.added or new).is_text,
-            excerpt=not new.whole,
+            self.path, old, new.utf8, append=self.is_append, text=is_text, excerpt=not new.whole
         )
 
     @cached_property
     def flaw(self) -> formats.Flaw | None:
         """What the parser for the file's format finds, if the file has to be whole."""
-        path, required = self.slot.path, self.must_be_whole
-        with self.new.open() as new, opened(self.baseline.whole) as before:
-            return formats.judge(path, new, required=required, before=before, limits=self.limits)
+        with self.new.open() as new, opened(self.last_whole) as old:
+            return formats.judge(
+                self.path, new, required=bool(self.names), before=old, limits=self.task.limits
+            )
 
-    @property
-    def passed_format(self) -> str | None:
-        """The name of the format that a required file has passed. An excused one has not."""
-        if not self.rules.locks or self.requirement is None or self.flaw:
-            return None
-        return formats.name_of(self.slot.path)
+    @cached_property
+    def others_lines(self) -> Collection[bytes]:
+        """The lines that someone else has added to the file, and that the model has not seen."""
+        latest = self._latest or Event("found", self.real, self.history.found)
+        if self.receipt or not (
+            self.request.from_model and self.old.is_text and latest.version.whole
+        ):
+            return latest.unseen if self.request.from_model else ()
+        seen = set(latest.version.stripped_lines()).difference(latest.unseen)
+        return [line for line in self.old.stripped_lines() if line not in seen]
 
     def refusal(self, problem: Problem) -> WriteRefused:
         """Return the error that refuses this write."""
-        on_disk = self.new.sha256 if self.origin is Origin.ADOPTED else None
-        return WriteRefused.of(self.slot.path, self._for_model(problem), on_disk)
+        return WriteRefused.of(self.path, self._for_model(problem))
 
-    def withhold(self, problem: Problem | None) -> Problem | None:
-        """Return why the file is withheld. No further step follows an adoption, so that raises."""
-        if problem and self.origin is Origin.ADOPTED:
-            raise self.refusal(problem)
-        return self._for_model(problem) if problem else None
+    def as_receipt(self, withheld: Problem | None, *, condensed: bool) -> Event:
+        """Return the event that says that this has been written."""
+        is_checked = self.names and self.task.options.locks and not (withheld or self.flaw)
+        return Event(
+            "receipt",
+            self.real,
+            self.new if self.new.whole else self.new.outline(),
+            withheld and self._for_model(withheld),
+            asked=self.path,
+            how=self.request.how,
+            names=self.names,
+            format=formats.name_of(self.path) if is_checked else None,
+            inherited=self.inherited,
+            condensed=condensed,
+            quotable=self.may_quote or not self.is_step,
+            unseen=self.others_lines if self.is_step else (),
+        )
 
     def _for_model(self, problem: Problem) -> Problem:
-        # After a step, the quoted passage may be the old file's and not the model's own.
+        """After a step, a quoted passage may be the old file's, which may hold secrets."""
         return replace(problem, quote="") if self.is_step and not self.may_quote else problem
+
+    def _encoded(self, text: object) -> bytes:
+        if isinstance(text, bytes):
+            return bytes(text)
+        if not isinstance(text, str):
+            detail = f"The content is of type {type(text).__name__}. Send it as a string."
+            raise WriteRefused("invalid", self.path, detail)
+        try:
+            return str.encode(text)
+        except UnicodeEncodeError as error:
+            detail = (
+                f"Character {error.start + 1} is half of a surrogate pair, as when an emoji is cut "
+                "in two. Send the content again with that character whole, or without it."
+            )
+            raise WriteRefused("invalid", self.path, detail) from None
+
+    def _read_file(self) -> Version:
+        if self.file.stat is None:
+            return NOTHING
+        hold = max(self.task.limits.file_in_memory, self.task.options.max_bytes)
+        try:
+            return Version.read(self.file.open, self.file.stat.st_size, hold)
+        except PermissionError as error:
+            detail = f"The file that is there cannot be read. {LEAVE_IT}"
+            raise WriteRefused("overwrite", self.path, detail) from error
+
+
+def aim(root: str, contract: Contract, path: object) -> Target:
+    """Return where `path` leads, and the required names that it has there."""
+    asked, real, exists = locate(root, path)
+    names = contract.names_for(asked)
+    # A link to a required file counts as that file. Another letter case does not.
+    if not names and real.lower() != asked.lower() and (names := contract.names_for(real)):
+        asked = real
+    if names and "*" not in names[0] and not asked.isascii():  # It may be in another Unicode form.
+        folder = asked.rpartition("/")[0] if contract.is_bare(names[0]) else ""
+        asked, real, exists = locate(root, f"./{folder}/{names[0]}")
+    return Target(asked, real, exists, names)
+
+
+def is_shadowed(root: str, contract: Contract, name: str, real: str) -> bool:
+    """Whether `name` is bare, and a file other than `real` has it at the top of the root."""
+    top = f"{root}/{name}"
+    if name == real or not contract.is_bare(name) or contract.names_for(name)[:1] != [name]:
+        return False
+    is_file = os.path.lexists(top) and not os.path.isdir(top)
+    return is_file and os.path.realpath(top) != os.path.realpath(f"{root}/{real}")
+
+
+def too_large(size: int, limit: int) -> Problem:
+    """Return the problem of a file that would be over `max_bytes`."""
+    advice = "Send a version within the limit, or stop and report that the content does not fit."
+    return Problem(
+        "too_large", f"The file would have {size} bytes, and the limit is {limit}.", advice
+    )

@@ -1,65 +1,92 @@
-"""The result of an audit: as types for vac's own layers, and as the documented dict."""
+"""What happens to a task's files (`Event`), and how the task stands (`Audit`)."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
-from .errors import NAME_ROOM, plural, shown
-from .events import Ended, Written
-from .problem import Problem
-from .verdict import Outcome
+from .errors import NAME_ROOM, Problem, plural, shown
+from .read.version import NOTHING, Size, Version
+from .verdict import FAILED, PASSED, UNKNOWN, Outcome
 
-if TYPE_CHECKING:
-    from .store.snapshot import Change
-
-
-class Status(Enum):
-    """How an audit, or one part of it, came out."""
-
-    PASSED = "passed"
-    FAILED = "failed"
-    UNKNOWN = "unknown"
+# For the person who set the task. A model must not learn of a way around a gate.
+HINTS = {
+    "allow_same": "If the same content is a right answer, set allow_same.",
+    "allow_shrink": "If the file really is shorter, set allow_shrink.",
+    "adopt": "To judge a file that was made another way, set adopt.",
+}
 
 
-class Loss(Enum):
-    """How a file that was there at sealing, or must not appear, has come to harm."""
+class Event(NamedTuple):
+    """One thing that happened to a file. A task changes by these alone.
 
-    DELETED = "deleted"
-    GUTTED = "gutted"
-    BROKEN = "broken"
-    CHANGED = "changed"
+    | `kind`            | What happened                                                           |
+    |-------------------|-------------------------------------------------------------------------|
+    | found             | The task met `version` there. With a `stamp`, that was when it began.   |
+    | start             | A failed task left what was found, and had begun from `version`.        |
+    | receipt           | `version` was written or adopted. With a `problem`, it is withheld.     |
+    | refusal           | A gate refused a write, while the file had this `stamp`.                |
+    | disowned          | The file with this `stamp` and `version` is not the task's work.        |
+    | write_interrupted | A model has begun a write, and has not finished it.                     |
+
+    Attributes:
+        path: The file, with links followed. `asked` is the path that led there.
+        how: "write", "append", "edit" or "adopt". For a start, "retry" if it is recent.
+        names: The required names that it delivers.
+        format: The format that it has passed, if any.
+        inherited: After appends, the part at its start that is older than the task.
+        condensed: Whether it halved the file, and yet kept all of its content.
+        quotable: Whether the model may be shown the file's text.
+        unseen: Lines that someone else has added, and that the model has not been shown.
+    """
+
+    kind: str
+    path: str
+    version: Version = NOTHING
+    problem: Problem | None = None
+    stamp: tuple[int, ...] = ()
+    asked: str = ""
+    how: str = ""
+    names: Sequence[str] = ()
+    format: str | None = None
+    inherited: Size = Size()
+    condensed: bool = False
+    quotable: bool = False
+    unseen: Collection[bytes] = ()
 
 
-class State(Outcome):
-    """An audit as JSON data, true only when the task is complete. docs/library.md has the keys."""
-
-
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """One file under a required name. It is delivered if it has no `problem`."""
 
     name: str
     path: str
     problem: Problem | None = None
-    receipt: Written | None = None
+    receipt: Event | None = None
 
 
-@dataclass(frozen=True)
-class CommandResult:
+class Command(NamedTuple):
     """How a `must_pass` command ended, and the last of its output."""
 
     command: str
-    status: Status = Status.UNKNOWN
+    status: str = UNKNOWN
     outcome: str = "has not been run yet"
     exit_code: int | None = None
     output: str = ""
 
     def __str__(self) -> str:
         return f"the command `{shown(self.command, NAME_ROOM)}` {self.outcome}"
+
+
+class Status(Enum):
+    """How an audit came out."""
+
+    PASSED, FAILED, UNKNOWN = PASSED, FAILED, UNKNOWN
+
+
+class State(Outcome):
+    """An audit as JSON data, true only when the task is complete. docs/library.md has the keys."""
 
 
 @dataclass(frozen=True)
@@ -69,152 +96,100 @@ class Audit:
     Attributes:
         has_task: False if there was no task to judge.
         entries: The required files, in the contract's order. A pattern may have several.
-        losses: What has come to harm, by path.
+        problems: The first problem of each required name that is not delivered.
+        losses: For each file that came to harm, a word for how.
         strays: What has become of other files, outside the contract. They decide nothing.
         interrupted: Writes to other files that the model never finished, by path.
         commands: The results of `must_pass`.
         claims: The report on the sealed claims, if there are any.
         failure: What the caller knows went wrong, such as an agent that crashed.
-        changes: With `watch`, every path that differs from what sealing found.
-        tree: The id of the snapshot that shows them, if it was kept.
     """
 
     has_task: bool = False
     entries: Sequence[Entry] = ()
-    losses: Mapping[str, Loss] = field(default_factory=dict)
+    problems: Mapping[str, Problem] = field(default_factory=dict)
+    losses: Mapping[str, str] = field(default_factory=dict)
     strays: Mapping[str, str] = field(default_factory=dict)
     interrupted: Mapping[str, Problem] = field(default_factory=dict)
-    commands: Sequence[CommandResult] = ()
+    commands: Sequence[Command] = ()
     claims: Outcome | None = None
     failure: str | None = None
-    changes: Sequence[Change] = ()
-    tree: str = ""
-
-    @property
-    def status(self) -> Status:
-        """Failed if any part failed. Otherwise unknown if any part is, or there is no task."""
-        parts = [result.status for result in self.commands]
-        if self.claims is not None:
-            parts.append(Status(self.claims.as_verdict().state))
-        if any(self.doubted_claims()):  # One that only reads a value has stated nothing to verify.
-            parts.append(Status.UNKNOWN)
-        if any(
-            [self.problems, self.losses, self.interrupted, self.failure, Status.FAILED in parts]
-        ):
-            return Status.FAILED
-        return Status.UNKNOWN if Status.UNKNOWN in parts or not self.has_task else Status.PASSED
 
     @property
     def complete(self) -> bool:
         """Whether the task is done."""
-        return self.status is Status.PASSED
+        return self.has_task and not (self.problems or self.failures())
 
-    @cached_property
-    def problems(self) -> dict[str, Problem]:
-        """The first problem of each required name that is not delivered."""
-        problems: dict[str, Problem] = {}
-        for entry in self.entries:
-            if entry.problem and entry.name not in problems:
-                problems[entry.name] = _about_name(entry, entry.problem)
-        return problems
+    @property
+    def status(self) -> Status:
+        """Passed if it is complete, failed if any part failed, and otherwise unknown."""
+        parts = [each.status for each in self.commands]
+        parts += [] if self.claims is None else [self.claims.as_verdict().state]
+        if self.problems or self.losses or self.interrupted or self.failure or FAILED in parts:
+            return Status.FAILED
+        return Status.PASSED if self.complete else Status.UNKNOWN
 
-    def doubted_claims(self) -> Iterator[tuple[str, Outcome]]:
-        """Yield each claim that does not hold, with what to call it: its id, or number and kind."""
-        for number, result in enumerate(
-            self.claims["results"] if self.claims is not None else (), 1
-        ):
-            if not result:
-                label = f"{number} ({result['kind']})" if result["id"] is None else result["id"]
-                yield f"claim {shown(str(label))}", result
+    def doubted_claims(self) -> list[tuple[str, Outcome]]:
+        """Return each claim that does not hold, with what to call it."""
+        results = () if self.claims is None else self.claims["results"]
+        labels = [each["id"] or f"{n} ({each['kind']})" for n, each in enumerate(results, 1)]
+        named = zip(labels, results, strict=True)
+        return [(f"claim {shown(str(label))}", each) for label, each in named if not each]
 
     def failures(self) -> list[str]:
-        """Return a sentence for all that fails the task, the required files aside."""
+        """Return a clause for all that fails the task, the required files aside."""
         found = [self.failure] if self.failure else []
-        found += [
-            f"{shown(path, NAME_ROOM)} was {loss.value}" for path, loss in self.losses.items()
-        ]
+        found += [f"{shown(path, NAME_ROOM)} was {loss}" for path, loss in self.losses.items()]
         for path in self.interrupted:
             found.append(f"a write to {shown(path, NAME_ROOM) or 'some file'} was never finished")
-        found += [str(result) for result in self.commands if result.status is not Status.PASSED]
-        for label, claim in self.doubted_claims():
-            found.append(f"{label} is {claim['verdict'].lower()}")
-        if self.claims is not None and not self.claims["results"]:
-            found.append("there is no claim to verify")
+        found += [str(each) for each in self.commands if each.status != PASSED]
+        if self.claims is not None:
+            doubts = [
+                f"{name} is {each['verdict'].lower()}" for name, each in self.doubted_claims()
+            ]
+            found += doubts or ([] if self.claims else ["there is no claim to verify"])
         return found
-
-    def by_folder(self, paths: Iterable[str]) -> dict[str, list[str]]:
-        """Group `paths` under the topmost folder that went with them, or else each by itself."""
-        from .disk.tree import by_folder
-
-        return by_folder(paths, {change.path for change in self.changes if change.after is None})
 
     def summary(self) -> str:
         """Say in one line, with none of the files' text, why the task is not complete."""
-        found = [f"{shown(name, NAME_ROOM)}: {each.cause}" for name, each in self.problems.items()]
-        for failure in self.failures():
-            starts_with_a_path = failure.rpartition(" was ")[0] in self.losses
-            found.append(f"{failure if starts_with_a_path else failure[0].upper() + failure[1:]}.")
-        rest = [f"And {plural(len(found) - 3, 'more problem')}."] if len(found) > 3 else []
-        return " ".join(found[:3] + rest)
+        found = [
+            f"{shown(name, NAME_ROOM)}: {each.cause} {HINTS.get(each.option, '')}".rstrip(". ")
+            for name, each in self.problems.items()
+        ] + self.failures()
+        if len(found) > 3:
+            found[3:] = [f"and {plural(len(found) - 3, 'more problem')}"]
+        return "; ".join(found) + "."
 
-    def as_event(self) -> Ended:
-        """Return the record with which a ledger ends the task."""
-        return Ended(
-            self.complete,
-            *self._missing_and_unverified(),
-            self.failures(),
-            losses=len(self.losses),
-            tree=self.tree,
-            changed=len(self.changes),
-        )
-
-    def as_state(self) -> State:
-        """Return the documented dict."""
-        missing, unverified = self._missing_and_unverified()
-        delivered = [entry for entry in self.entries if entry.name not in self.problems]
+    def as_state(self, *, hints: Mapping[str, str] = HINTS) -> State:
+        """Return the documented dict. For a model, pass no `hints`."""
+        problems = self.problems
+        delivered = [entry for entry in self.entries if entry.name not in problems]
         state = State(
             complete=self.complete,
             written=list(dict.fromkeys(entry.name for entry in delivered)),
-            missing=missing,
-            unverified=unverified,
-            files=dict(_file(entry, entry.receipt) for entry in delivered if entry.receipt),
-            problems={name: _text(problem) for name, problem in self.problems.items()},
+            missing=[name for name in problems if problems[name].reason == "missing"],
+            unverified=[name for name in problems if problems[name].reason != "missing"],
+            files={
+                path if "*" in name else name: {
+                    "path": path,
+                    "bytes": receipt.version.size,
+                    "sha256": receipt.version.sha256,
+                    "format": receipt.format,
+                }
+                for name, path, _, receipt in delivered
+                if receipt
+            },
+            problems={
+                name: f"{each.code}{each.cause} {each.advice} {hints.get(each.option, '')}".strip()
+                for name, each in problems.items()
+            },
             strays=list(self.strays),
-            losses={path: loss.value for path, loss in self.losses.items()},
+            losses=dict(self.losses),
         )
         if self.commands:
-            state["commands"] = [_command(result) for result in self.commands]
+            state["commands"] = [each._asdict() for each in self.commands]
         if self.claims is not None:
             state["claims"] = self.claims
         if failures := self.failures():
             state["failures"] = failures
         return state
-
-    def _missing_and_unverified(self) -> tuple[list[str], list[str]]:
-        # A name's last entry is about what is on disk, or about a pattern as a whole.
-        last = {entry.name: entry.problem for entry in self.entries}
-        absent = {name for name, problem in last.items() if problem and problem.reason == "missing"}
-        missing = [name for name in self.problems if name in absent]
-        return missing, [name for name in self.problems if name not in absent]
-
-
-def _about_name(entry: Entry, problem: Problem) -> Problem:
-    """Return `problem`, naming the file if the required name is a pattern and so does not."""
-    if "*" not in entry.name or "*" in entry.path:
-        return problem
-    cause = f"{shown(entry.path, NAME_ROOM)}: {problem.cause}"
-    return replace(problem, cause=cause)
-
-
-def _text(problem: Problem) -> str:
-    return f"{problem.code}{problem.cause} {problem.advice}".rstrip()
-
-
-def _file(entry: Entry, receipt: Written) -> tuple[str, dict[str, Any]]:
-    key = entry.path if "*" in entry.name else entry.name
-    figures = {"path": receipt.path, "bytes": receipt.bytes, "sha256": receipt.sha256}
-    return key, figures | {"format": receipt.format}
-
-
-def _command(result: CommandResult) -> dict[str, Any]:
-    return vars(result) | {"status": result.status.value}

@@ -1,188 +1,184 @@
-"""What has happened so far, as the gates and the audit need to know it.
-
-All that decides anything changes through `apply` alone, so a task is the same with and without
-a ledger.
-"""
+"""A task: a sealed contract, and what has happened to each file since."""
 
 from __future__ import annotations
 
+import os
 from collections import OrderedDict
-from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
 
-from .content import NOTHING, Size
-from .contract import NO_EXPECTATION, Contract
-from .disk.paths import matches
-from .events import (
-    Audited,
-    Event,
-    Found,
-    Interrupted,
-    ReceiptLost,
-    Refused,
-    Replacing,
-    Restored,
-    Sealed,
-    Version,
-    Written,
-)
-from .problem import Problem
+from .contract import Contract, Expect
+from .disk import globs
+from .disk.file import open_to_read, sha256_of, stamp
+from .disk.paths import locate
+from .errors import ContractViolation, Problem, WriteRefused
+from .limits import Limits
+from .options import EVERYTHING, Options
+from .read.version import NOTHING, Version
+from .state import Audit, Event
 
-RESTORED = "An earlier version was put back."
+NO_CONTRACT = Contract((), allow=[EVERYTHING], guard_only=True)
 
 
-class Trail:
-    """What vac has done to each file, by its real path. There is one with or without a task."""
+class FileHistory(NamedTuple):
+    """All the earlier versions that a task knows of one path.
 
-    def __init__(self) -> None:
-        self.receipts: dict[str, Written] = {}  # the latest of each file
-        self.withheld: dict[str, Written] = {}  # those of them that do not count yet
-        self.interrupted: dict[str, Problem] = {}  # writes that a model has yet to finish
-        self.authored: set[str] = set()  # the files that were sent whole, and may be quoted back
-        self.warned: dict[str, str] = {}  # the version in which someone else's lines were shown
-        self.condensed: dict[str, Size] = {}  # the size that a file shrank to without a loss
+    Attributes:
+        start: What this work began from. It is older than `found` only after a failed task.
+        found: What was there when the task began or, if it did not look then, first wrote there.
+        stale: What a required file must differ from: `start` in a retry, and otherwise `found`.
+        last: What last passed the gates in this task.
+    """
+
+    start: Version = NOTHING
+    found: Version = NOTHING
+    stale: Version = NOTHING
+    last: Version = NOTHING
+
+
+class Task:
+    """A contract, and the work on it. Between tasks, there is one with `NO_CONTRACT` and no `id`.
+
+    Attributes:
+        noted: What sealing noted beside the required files: the names that are `checked` by a
+            function, the `folders` at the top of the root, and the hashes of the `protected` files.
+        receipts: The latest of each file, by its real path.
+        deliveries: For each required name, its receipts by path. Only a pattern has several.
+        refusals: The latest of each file.
+        not_its_work: The events that say so of a file, by its path and stamp.
+        interrupted: The writes that a model has yet to finish, by path.
+        owed: The names that are left to deliver. This and `last_audit` are for messages only.
+    """
+
+    last_audit = Audit()
+
+    def __init__(
+        self,
+        options: Options,
+        limits: Limits,
+        contract: Contract = NO_CONTRACT,
+        id: str | None = None,
+    ) -> None:
+        self.options, self.limits, self.contract, self.id = options, limits, contract, id
+        self.noted: Any = {"checked": (), "protected": {}}
+        self.files: dict[str, FileHistory] = {}
+        self.found_by_hash: dict[str, str] = {}
+        self.receipts: dict[str, Event] = {}
+        self.deliveries: dict[str, dict[str, Event]] = {name: {} for name in contract.names}
+        self.refusals: dict[str, Event] = {}
+        self.not_its_work: dict[object, Event] = {}
+        self.interrupted: dict[str, Problem] = {}
+        self.owed = OrderedDict.fromkeys(contract.names)  # A dict is slow once its front has gone.
+        self._held = 0  # the bytes of the versions that are in memory
 
     def apply(self, event: Event) -> None:
         """Take account of `event`."""
-        match event:
-            case Written():
-                self.receipts[event.real] = event
-                self.withheld.pop(event.real, None)
-                if event.withheld:
-                    self.withheld[event.real] = event
-                if event.how == "write":
-                    self.authored.add(event.real)
-                if event.condensed:
-                    self.condensed[event.real] = event.extent
-                self.interrupted.pop(event.real, None)
-                self.interrupted.pop("", None)
-            case Interrupted():
-                self.interrupted[event.path] = event.problem
-            case Refused(sha256=str(sha256), problem=None):
-                self.warned[event.path] = sha256
-
-
-class Task(Trail):
-    """A sealed contract, and the work that has been done on it."""
-
-    def __init__(self, seal: Sealed, contract: Contract) -> None:
-        super().__init__()
-        self.seal, self.id, self.rules = seal, seal.id, seal.rules
-        self.contract = contract  # the seal's, with the checks that this process was given
-        self.checked = frozenset([*seal.checked, *contract.checks])
-        self.sources = tuple(glob for each in contract.expect.values() for glob in each.cites)
-        self.found_by_hash = {
-            each.version.sha256: each.path for each in seal.found.values() if each.version
-        }
-        # For each name, its receipts by path. Only a pattern has more than one.
-        self.deliveries: dict[str, dict[str, Written]] = {name: {} for name in contract.names}
-        self.before: dict[str, Size] = {}  # each file's size before the task first changed it
-        self.restored: set[tuple[str, str]] = set()  # paths and hashes of versions put back
-        self.accepted: dict[str, Version] = {}  # the latest kept version of each that passed
-        self.ruined: dict[str, str] = {}  # the hash of each file that an audit found ruined
-        self.tree = seal.tree  # the latest snapshot
-        self.rejected: dict[str, Refused] = {}  # the latest failure to adopt each file
-        # What is left to do, for messages only. A dict would grow slow as names leave its front.
-        self.owed = OrderedDict.fromkeys(contract.names, "")
-        self.failures: list[str] = []  # what the last audit found wrong, beside the files
-        self.looks_newly_complete = False  # the last owed name was settled, and not yet audited
-
-    def apply(self, event: Event) -> None:
-        if isinstance(event, Written | Interrupted) and event.idle:
-            return  # Another workspace wrote in this root, with no part in the task.
-        super().apply(event)
-        match event:
-            case Written(name=str(name)):
-                self._deliver(name, event)
-                self.accepted |= {version.path: version for version in event.versions()}
-            case Audited():
-                self.tree = event.tree or self.tree
-                self.ruined |= event.ruined
-                self.accepted |= {version.path: version for version in event.passed}
-            case Replacing() if event.putting_back:
-                self.restored.add((event.path, event.putting_back))
-            case Replacing(before=Size() as size):
-                self.before[event.path] = size
-            case Refused(problem=Problem()):
-                self.rejected[event.path] = event
-            case Interrupted() if unfinished := self.contract.match(event.path):
-                self.owed[unfinished] = event.problem.cause
-            case Restored(version=version):
-                self._restore(version.path, version.sha256)
-            case ReceiptLost() if event.name in self.deliveries:
-                self.deliveries[event.name].clear()
-                self.owed[event.name] = ""
-
-    def found(self, name: str, path: str) -> Found | None:
-        """Return what sealing found under `name` or, if that is a pattern, at `path`."""
-        return self.seal.found.get(path if name in self.contract.patterns else name)
-
-    def delivery(self, name: str, path: str) -> Written | None:
-        """Return the latest receipt of `name` or, if that is a pattern, of `path`."""
-        if name in self.contract.patterns:
-            return self.deliveries[name].get(path)
-        return next(iter(self.deliveries[name].values()), None)
-
-    def has_touched(self, path: str) -> bool:
-        """Whether this task has changed or created the file at `path`."""
-        return path in self.receipts or path in self.before
-
-    def has_created(self, path: str) -> bool:
-        """Whether this task wrote the file at `path` where there was none."""
-        return self.has_touched(path) and self.before.get(path, NOTHING) == NOTHING
+        kind, path, version, problem = event[:4]
+        history = self.files.get(path, FileHistory())
+        if kind in ("found", "disowned"):
+            self.not_its_work[path, event.stamp] = event
+        if kind == "found" and event.stamp:
+            self.files[path] = self.files[event.asked] = FileHistory(version, version, version)
+            self.found_by_hash[version.sha256] = path
+        elif kind == "found":
+            version = self._hold(version, NOTHING)
+            self.files[path] = history._replace(start=version, found=version)
+        elif kind == "start":
+            stale = version if event.how == "retry" else history.found
+            self.files[path] = history._replace(start=version, stale=stale)
+        elif kind == "receipt":
+            version = self._hold(version, self.receipts.get(path, Event(kind, path)).version)
+            start, found = (version, version) if event.condensed else history[:2]
+            self.files[path] = FileHistory(
+                start, found, history.stale, history.last if problem else version
+            )
+            self._deliver(event._replace(version=version))
+        elif kind == "refusal":
+            self.refusals[path] = event
+        elif problem and kind == "write_interrupted":
+            self.interrupted[path] = problem
+            self.owed.update(dict.fromkeys(self.contract.names_for(path)))
 
     def protects(self, path: str) -> bool:
         """Whether `path` must not change. A report's sources must not, unless they are required."""
-        if matches(path, self.rules.protect):
-            return True
-        return matches(path, self.sources) and self.contract.match(path) is None
+        is_source = globs.matches(path, self.contract.sources) and not self.contract.names_for(path)
+        return is_source or globs.matches(path, self.options.protect)
 
-    @property
-    def runs_code(self) -> bool:
-        """Whether judging the task runs commands, or claims that may."""
-        return bool(self.rules.must_pass) or self.claims_run_code
+    def protected_files(self, root: str) -> dict[str, str]:
+        """Return a text for each protected file that changes when what is read there does."""
+        found = {}
+        for path in globs.find(root, self.options.protect + self.contract.sources):
+            if self.protects(path):
+                found[path] = real = os.path.realpath(f"{root}/{path}")
+                with suppress(OSError):
+                    found[path] = str(stamp(real))  # If it cannot be read, that must do.
+                    found[path] = sha256_of(real) if os.path.isfile(real) else real
+        return found
 
-    @property
-    def claims_run_code(self) -> bool:
-        """Whether the sealed claims are allowed to run code."""
-        return bool(self.contract.terms.get("allow_exec"))
+    def paths_of(self, root: str, name: str) -> list[str]:
+        """Return the path that `name` spells or, for a pattern, those of its matches."""
+        if "*" not in name:
+            return [self.contract.path_of(name)]
+        found = globs.find(root, self.contract.patterns[name], exact=True)
+        return [path for path in found if not self.protects(path)]
 
-    def take_note(self, problems: Mapping[str, Problem], failures: list[str]) -> None:
-        """Bring what is left to do into line with an audit."""
-        self.owed = OrderedDict((name, problem.detail) for name, problem in problems.items())
-        self.failures, self.looks_newly_complete = failures, False
+    def take_stock(self, root: str) -> list[Event]:
+        """Note what the root holds as the task begins, and return an event for each required file.
 
-    def files_needed(self, name: str) -> int:
-        """Return how many files must be delivered under `name`."""
-        return self.contract.expect.get(name, NO_EXPECTATION).min_files
+        Raises:
+            ContractViolation: If a required file is protected too.
+        """
+        self.noted = {
+            "checked": list(self.contract.checks),
+            "folders": [entry.name for entry in os.scandir(root) if entry.is_dir()],
+            "protected": self.protected_files(root),
+        }
+        events = []
+        for name in self.contract.names:
+            for path in self.paths_of(root, name):
+                if self.protects(path):
+                    raise ContractViolation(f"{name!r} is required and protected")
+                # Where no regular file is, there is none to note. The audit will say why.
+                with suppress(WriteRefused, FileNotFoundError):
+                    real = locate(root, "./" + path).real
+                    events.append(self._find(f"{root}/{real}", Event("found", real, asked=path)))
+        return events
 
-    def _deliver(self, name: str, receipt: Written) -> None:
-        if name not in self.contract.patterns:
-            self.deliveries[name].clear()
-            # A bare name that broke off in one folder is made good in any.
-            for path in [path for path in self.interrupted if self.contract.match(path) == name]:
+    def _find(self, full: str, event: Event) -> Event:
+        size = os.lstat(full).st_size
+        # `keeps` compares every line, so it needs all of the file, whatever its size.
+        keeps = any(each.keeps for each in self.contract.expected(event.asked))
+        room = size if keeps else self.limits.versions_in_memory - self._held
+        event = event._replace(stamp=stamp(full))
+        with suppress(PermissionError):
+            version = Version.read(partial(open_to_read, full), size, room)
+            event = event._replace(
+                version=version.outline(with_gist=True) if size > room else version
+            )
+        self._held += len(event.version.data)
+        return event
+
+    def _hold(self, version: Version, dropped: Version) -> Version:
+        """Return `version`, or only its outline if there is no room for it in memory."""
+        self._held += version.size - dropped.size
+        return version.outline() if self._held > self.limits.versions_in_memory else version
+
+    def _deliver(self, receipt: Event) -> None:
+        self.receipts[receipt.path] = receipt
+        self.refusals.pop(receipt.path, None)
+        # A write with no path may have been to any file. A bare name is made good in any folder.
+        exact_names = {*receipt.names} - self.contract.patterns.keys()
+        for path in list(self.interrupted):
+            if path in ("", receipt.path) or exact_names.intersection(
+                self.contract.names_for(path)
+            ):
                 del self.interrupted[path]
-        for each in dict.fromkeys([name, *self.contract.patterns_matching(receipt.path)]):
-            self.deliveries[each][receipt.path] = receipt
-            self._update_owed(each)
-
-    def _restore(self, path: str, sha256: str) -> None:
-        self.restored.add((path, sha256))
-        receipt = self.receipts.get(path)
-        if receipt is None or receipt.name is None:
-            return
-        if receipt.sha256 == sha256:
-            self._update_owed(receipt.name)
-        else:
-            self.owed[receipt.name] = RESTORED
-
-    def _update_owed(self, name: str) -> None:
-        delivered = self.deliveries[name]
-        for receipt in self.withheld.values():
-            if receipt.withheld and receipt.path in delivered:
-                self.owed[name] = receipt.withheld.detail
-                return
-        if len(delivered) < self.files_needed(name):
-            self.owed[name] = ""
-        elif name in self.owed:
-            del self.owed[name]
-            self.looks_newly_complete = not self.owed
+        for name in receipt.names:
+            if name in exact_names:
+                self.deliveries[name].clear()
+            self.deliveries[name][receipt.asked] = receipt
+            self.owed[name] = None
+            needed = self.contract.expect.get(name, Expect).min_files
+            if len(self.deliveries[name]) >= needed and not receipt.problem:
+                del self.owed[name]

@@ -1,46 +1,43 @@
-"""The workspace. Every write is one call of `_write`, and every verdict one of `_audit`."""
+"""The workspace. Every write is one call of `_write`, and every verdict one of `_audit`.
+
+The members that start with `_` are not for users. The tool, the hook and the commands do use them.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Mapping
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from types import MappingProxyType
-from typing import Any
+from threading import get_ident
+from typing import TYPE_CHECKING, Any
 
-from . import audit, gates, options
-from .audit import NOTHING_RUN, Ran
-from .changes import Diff, Undone
-from .contract import MAX_BYTES, Check, Contract, Required, Rules, as_globs, inside_root
-from .disk.file import LockedFile, failure
-from .disk.folder import make_folder
-from .disk.root import absolute
-from .errors import ContractViolation, NotDelivered, VacError, WriteRefused
-from .events import (
-    ClaimsDecided,
-    Event,
-    Interrupted,
-    Note,
-    Paused,
-    Refused,
-    Remark,
-    Written,
+from . import audit, gates
+from .contract import Check, Contract, Required, from_root
+from .disk.file import LockedFile
+from .disk.root import Root
+from .errors import (
+    ContractViolation,
+    NoOpenTask,
+    NotDelivered,
+    VacError,
+    WriteNotVerified,
+    WriteRefused,
+    shown,
 )
-from .limits import Limits
-from .options import Names, StrPath
-from .problem import Problem
-from .proposal import Mode, Origin, Proposal, Request, Slot
-from .propose import STILL_WRITTEN, aim, propose
+from .limits import DEFAULTS, Limits
+from .options import DELIVERY, MAX_BYTES, Names, Options, StrPath, from_environment
+from .proposal import Proposal, Request, aim
 from .receipt import Receipt
-from .sealing import Carried
-from .session import Session
-from .state import Audit, State, Status
-from .store import Store
+from .state import Audit, Event, State
+from .task import NO_CONTRACT, Task
 
-NO_CONTRACT: Any = object()
-DEFAULT_LIMITS = Limits()
+if TYPE_CHECKING:
+    from .history.ledger import Ledger
+
+IDLE: Any = object()  # in place of the required files, for no task whatever the environment says
+ENDED = "The task has ended, so nothing counts as delivered"
+TAMPERED = f"{DELIVERY} has changed since the contract was sealed"
 
 
 class Workspace:
@@ -63,6 +60,7 @@ class Workspace:
         allow_shrink: `True` or globs: these files may fall below half their size, or be deleted.
         allow_same: `True` or globs: these files count even if they come out as they were.
         protect: Globs for files that must not change, go or appear.
+        ignore: Globs for files that `watch` neither keeps nor judges.
         must_pass: Shell commands that must succeed in the root whenever the task is judged.
         adopt: Whether each audit first adopts required files that were made another way.
         locks: `False` turns off gates 1 and 3, and most of gate 2.
@@ -76,6 +74,9 @@ class Workspace:
         WriteNotVerified: If the disk fails. Any method that touches the disk may raise this.
     """
 
+    _ledger: Ledger | None = None
+    _holder: object = None  # the process and thread that have the lock through this workspace
+
     def __init__(
         self,
         root: StrPath,
@@ -88,82 +89,143 @@ class Workspace:
         allow_shrink: bool | Names = False,
         allow_same: bool | Names = False,
         protect: Names = (),
+        ignore: Names = (),
         must_pass: list[str] | tuple[str, ...] = (),
         adopt: bool = False,
         locks: bool = True,
         max_bytes: int = MAX_BYTES,
-        ledger: bool | StrPath | Store | None = None,
+        ledger: bool | StrPath | None = None,
         watch: bool = False,
-        limits: Limits = DEFAULT_LIMITS,
+        limits: Limits = DEFAULTS,
     ) -> None:
-        rules = Rules.of(
+        self._root, self._limits = Root(root), limits
+        self._options = Options.of(
+            self._root.path,
             allow_shrink=allow_shrink,
             allow_same=allow_same,
             protect=protect,
+            ignore=ignore,
             must_pass=must_pass,
             adopt=adopt,
             locks=locks,
             max_bytes=max_bytes,
             watch=watch,
         )
-        self._defaults: dict[str, Any] = {
-            "min_bytes": options.count(min_bytes, "min_bytes"),
-            "min_lines": options.count(min_lines, "min_lines"),
-            "allow": options.paths(allow, "allow"),
-            "checks": checks,
-        }
-        self._root = _make_root(root)
-        rules = replace(rules, protect=as_globs(self._root, rules.protect))
-        self._session = Session(self._root, rules, ledger, limits)
-        options.warn_of_unused_variables()
-        if required_files is None:
-            if demand := options.from_environment(min_bytes, min_lines):
-                self._defaults.update(min_bytes=demand.min_bytes, min_lines=demand.min_lines)
-                self.init_task(demand.names)
-        elif required_files is not NO_CONTRACT:
+        self._defaults = (
+            Contract((), min_bytes=min_bytes, min_lines=min_lines, allow=allow, guard_only=True),
+            checks,
+        )
+        if watch or ledger not in (None, False):
+            from .history.ledger import Ledger  # Most uses of the library do without it.
+
+            self._ledger = Ledger(self._root.path, None if ledger is False else ledger, limits)
+        self._work_on(Task(self._options, limits))
+        asked = from_environment(min_bytes=min_bytes, min_lines=min_lines)
+        if required_files is None and asked:
+            self.init_task(**asked)
+        elif required_files is not None and required_files is not IDLE:
             self.init_task(required_files)
 
     # The core: one chain of gates, and one audit.
 
     def _write(self, request: Request, *, then_audit: bool = True) -> Receipt:
-        """Take a write, an append, an edit, a preview or an adoption through the four gates.
+        """Take a write, an append, an edit, a preview or an adoption through the four gates."""
+        with self._turn(request.path) as root:
+            self.require_standing()
+            task, was_owed, file = self._task, bool(self._task.owed), None
+            try:
+                target = gates.delivery.check(root.path, task, request)  # 1
+                if (
+                    self._ledger
+                    and task.id
+                    and task.options.watch
+                    and target.real not in task.files
+                ):
+                    task.apply(self._ledger.found(target.real))
+                with closing(LockedFile(root, target.real, self._limits)) as file:
+                    event = self._pass_gates(Proposal(request, target, file, task))
+            except WriteRefused as refusal:
+                path, stamp = (file.path, file.stamp) if file else (shown(refusal.path), ())
+                with suppress(OSError):  # The refusal matters more than a ledger that fails.
+                    self._record(
+                        Event(
+                            "refusal", path, problem=refusal.problem, stamp=stamp, how=request.how
+                        )
+                    )
+                raise
+            except OSError as error:
+                raise WriteNotVerified.of(
+                    str(request.path), error, bool(file and file.replaced)
+                ) from error
 
-        A gate refuses by raising. A problem that it returns only keeps the file from counting.
-        """
-        session = self._session
-        with session.locked(request.path, request.origin) as root:
-            slot = self._aim(request.path)
-            slot = gates.delivery.check(slot, session.task, session.rules, request.origin)  # 1
-            with LockedFile(root, slot.real) as file:
-                proposal = propose(request, slot, file, session)
-                if proposal.has_receipt:  # It was adopted before, and has not changed.
-                    return _receipt(proposal, complete=then_audit and self._audit_quickly())
+            # The write that settles the last name audits the task, and a later one if that is cheap.
+            is_due = (
+                then_audit
+                and task.id
+                and not (
+                    task.owed or task.options.must_pass or task.contract.terms.get("allow_exec")
+                )
+            )
+            complete = (
+                is_due
+                and (was_owed or audit.is_affordable(task, event))
+                and self._audit(event).complete
+            )
+            new, withheld = event.version, event.problem.detail if event.problem else None
+            return Receipt(
+                target.path,
+                new.size,
+                new.lines,
+                new.sha256,
+                not request.preview,
+                bool(complete),
+                withheld,
+            )
 
-                fault = gates.content.check(proposal)  # 2
-                loss = gates.overwrite.check(proposal)  # 3
-                withheld = proposal.withhold(fault or loss)
-                if request.origin is Origin.PREVIEW:
-                    return replace(_receipt(proposal, withheld), verified=False)
+    def _pass_gates(self, proposal: Proposal) -> Event:
+        """Run gates 2 to 4. A gate refuses by raising, and withholds by returning a problem."""
+        task, file, ledger, earlier = self._task, proposal.file, self._ledger, proposal.receipt
+        is_adoption = proposal.is_adoption
+        if (
+            is_adoption
+            and earlier
+            and not earlier.problem
+            and task.deliveries[proposal.names[0]].get(proposal.path)
+        ):
+            return earlier
+        copy = ledger.older_copy(file.path, proposal.new) if ledger and is_adoption else None
+        stale = gates.freshness.check(proposal, copy)
+        fault = gates.content.check(proposal)  # 2
+        loss = gates.overwrite.check(proposal)  # 3
+        withheld = fault or (stale if task.options.locks else None) or loss
+        event = proposal.as_receipt(
+            withheld, condensed=not loss and bool(gates.overwrite.halves(proposal))
+        )
+        if proposal.request.preview:
+            return event
 
-                session.keep_old(file, proposal)
-                kept = None if withheld else session.keep_new(file, proposal)
-                gates.write.commit(file, proposal)  # 4
-                written = session.record_write(proposal, withheld, kept)
-                complete = then_audit and self._audit_quickly(written)
-                return _receipt(proposal, withheld, complete=complete)
+        if file.stat and not is_adoption:
+            if ledger:
+                ledger.keep(file.path, file.stat.st_size)
+            if not (
+                proposal.history.found and file.path in task.files or file.path in task.receipts
+            ):
+                self._record(Event("found", file.path, proposal.old))
+        gates.write.commit(file, proposal)  # 4
+        self._record(event)
+        return event
 
-    def _audit(
-        self,
-        ran: Ran,
-        failure: str | None = None,
-        fresh: Written | None = None,
-        *,
-        keep: bool = False,
-    ) -> Audit:
+    def _audit(self, fresh: Event | None = None, **known: Any) -> Audit:
         """Judge the task from the disk, with the lock held. Nothing else can say "complete"."""
-        result = audit.judge(self._session, ran, failure, fresh, keep=keep)
-        if task := self._session.task:
-            task.take_note(result.problems, result.failures())
+        task = self._task
+        if task.id is None:
+            return Audit(failure=known.get("failure"))
+        doubt = self._doubt() or self._root.renamed()
+        known["failure"] = known.get("failure") or doubt
+        result = audit.judge(self._root.path, task, fresh, doubt, **known)
+        if self._ledger and not self._has_ended:
+            result = self._ledger.compare(result, is_quick=bool(fresh))
+        task.last_audit, task.owed = result, type(task.owed).fromkeys(result.problems)
         return result
 
     # Writing.
@@ -185,7 +247,7 @@ class Workspace:
             WriteNotVerified: If the disk fails, or returns other bytes.
             ContractViolation: If the contract was tampered with, or the task was ended elsewhere.
         """
-        return self._write(Request(path, text, _mode(path, append)))
+        return self._write(Request(path, text, _how(path, append)))
 
     def edit(self, path: StrPath, old: str, new: str) -> Receipt:
         """Replace one passage of a text file, through the four gates.
@@ -197,14 +259,14 @@ class Workspace:
 
         Returns and raises as `write_and_verify` does. An edit is withheld like an append.
         """
-        return self._write(Request(path, new, Mode.EDIT, passage=old))
+        return self._write(Request(path, new, "edit", old))
 
     def adopt(self, path: StrPath) -> Receipt:
         """Deliver the required file at `path`, which was made another way, if it passes the gates.
 
         Returns and raises as `write_and_verify` does. A file that was there before is `stale`.
         """
-        return self._write(Request(path, origin=Origin.ADOPTED))
+        return self._write(Request(path, how="adopt"))
 
     def preview(
         self, path: StrPath, text: str | bytes | None = None, *, append: bool = False
@@ -214,23 +276,23 @@ class Workspace:
         The arguments are those of `write_and_verify`. Without `text`, only the name is judged.
         A file that is only allowed may be created empty, and may shrink.
         """
-        session = self._session
         if text is not None:
-            self._write(Request(path, text, _mode(path, append), Origin.PREVIEW))
+            self._write(Request(path, text, _how(path, append), preview=True), then_audit=False)
             return
-        with session.locked(path, Origin.PREVIEW):
-            gates.delivery.check(self._aim(path), session.task, session.rules, Origin.PREVIEW)
+        with self._turn(path):
+            self.require_standing()
+            gates.delivery.check(self._root.path, self._task, Request(path))
 
     def guard_overwrite(self, path: StrPath, text: str | bytes) -> None:
         """Raise `WriteRefused` if gate 3 would refuse `text` at `path`. Nothing is written."""
-        with self._session.locked(path) as root:
-            slot = aim(self._root, self.contract, path)
-            with LockedFile(root, slot.real) as file:
-                gates.overwrite.check(propose(Request(path, text), slot, file, self._session))
+        with self._turn(path) as root:
+            target = aim(root.path, self._task.contract, path)
+            with closing(LockedFile(root, target.real, self._limits)) as file:
+                gates.overwrite.check(Proposal(Request(path, text), target, file, self._task))
 
     def resolve(self, path: StrPath) -> Path:
         """Return the absolute place where a write to `path` would land, or raise `WriteRefused`."""
-        return Path(self._root, aim(self._root, self.contract, path).real)
+        return self.root / aim(self._root.path, self._task.contract, path).real
 
     # Judging.
 
@@ -250,42 +312,26 @@ class Workspace:
         """Audit the disk as `delivery_state` does, and lift the contract whatever the result."""
         return self.audit(end=True).as_state()
 
-    def audit(
-        self,
-        *,
-        adopt: bool = False,
-        end: bool = False,
-        retry: bool = False,
-        must_pass: bool = True,
-        failure: str | None = None,
-        unfinished: Collection[str] = (),
-    ) -> Audit:
+    def audit(self, *, adopt: bool = False, end: bool = False, failure: str | None = None) -> Audit:
         """Audit the disk, and return the result as types and not as a dict.
 
         Args:
             adopt: Whether to adopt the required files first, as the option of that name does.
             end: Whether to end the task afterwards.
-            retry: Whether a task that has failed stays open all the same, for another try.
-            must_pass: Whether to run those commands. Without them, the task cannot pass.
             failure: What else went wrong, such as an agent that crashed. It fails the task.
-            unfinished: Paths that another program is still writing. They are not adopted.
 
         Raises:
             ContractViolation: If the ledger is damaged or, without `end`, on tampering.
         """
-        session = self._session
-        if not end:
-            session.require_untampered()
-        if adopt or session.rules.adopt:
-            self._adopt_all(unfinished)
-        ran = audit.run_code(session, must_pass=must_pass)
-        with session.reading():
-            result = self._audit(ran, failure, keep=adopt or end)
-            session.record_audit(result, with_ruins=adopt or end)
-            if adopt or end:
-                session.record_claims(result.claims)
-            if end and not (retry and result.status is Status.FAILED):
-                session.end(result.as_event())
+        if not end and self._doubt() == TAMPERED:
+            raise ContractViolation(TAMPERED)
+        if adopt or self._task.options.adopt:
+            self._adopt_all()
+        ran = audit.run_code(self._root.path, self._task) if self.task_id else {}
+        with self._turn():
+            result = self._audit(failure=failure, **ran)
+            if end:
+                self._end(result)
             return result
 
     # The task.
@@ -306,23 +352,23 @@ class Workspace:
         Raises:
             ContractViolation: If an argument is invalid, or a task is open already.
         """
-        given = {"min_bytes": min_bytes, "min_lines": min_lines, "allow": allow, "checks": checks}
-        terms = dict(self._defaults)
-        terms.update((key, value) for key, value in given.items() if value is not None)
-        if isinstance(terms["checks"], Mapping):
-            terms["checks"] = inside_root(self._root, terms["checks"], "checks")
-        self.seal(Contract(inside_root(self._root, names, "required files"), **terms))
+        defaults, default_checks = self._defaults
+        checks = default_checks if checks is None else checks
+        contract = Contract(
+            from_root(self._root.path, names),
+            min_bytes=defaults.min_bytes if min_bytes is None else min_bytes,
+            min_lines=defaults.min_lines if min_lines is None else min_lines,
+            allow=defaults.allow if allow is None else allow,
+            checks=from_root(self._root.path, checks) if isinstance(checks, Mapping) else checks,
+        )
+        self.seal(contract)
 
-    def seal(
-        self, contract: Contract, *, detach: bool = False, carried: Carried | None = None
-    ) -> None:
+    def seal(self, contract: Contract, *, detach: bool = False) -> None:
         """Do as `init_task` does, with a ready-made `contract`.
 
-        With `detach` and a ledger, the task stays open when this process ends. The files in
-        `carried` are compared with what an earlier task found at their paths.
+        With `detach` and a ledger, the task stays open when this process ends.
         """
-        with self._session.locked() as root:
-            self._session.begin(root, contract, detach=detach, carried=carried or {})
+        self._seal(contract, "seal" if detach else "process")
 
     @classmethod
     def from_file(cls, path: StrPath, root: StrPath | None = None, **more: Any) -> Workspace:
@@ -336,24 +382,24 @@ class Workspace:
         Raises:
             ContractViolation: If the file cannot be read or has a mistake. It names the key.
         """
-        from .contract_file import read  # The parsers are slow to import.
+        from .contract_file import joined, read, split
 
-        folder = _make_root(os.path.dirname(os.path.abspath(path)) if root is None else root)
-        contract, arguments = read(path, folder).adding(**more).split(folder)
-        self = cls.idle(folder, **arguments)
+        folder = Root(os.path.dirname(os.path.abspath(path)) if root is None else root).path
+        contract, options = split(folder, joined(read(path, folder)[0], more))
+        self = cls.idle(folder, **options)
         self.seal(contract)
         return self
 
     @classmethod
     def idle(cls, root: StrPath, **options: Any) -> Workspace:
         """Make a workspace as the constructor does, but with no task, whatever the environment."""
-        return cls(root, NO_CONTRACT, **options)
+        return cls(root, IDLE, **options)
 
     @classmethod
     def resume(
         cls,
         root: StrPath,
-        ledger: bool | StrPath | Store = True,
+        ledger: bool | StrPath = True,
         *,
         checks: Mapping[str, Check] | None = None,
     ) -> Workspace:
@@ -368,38 +414,56 @@ class Workspace:
             NoOpenTask: If there is none. This is a `ContractViolation`, as a damaged ledger is.
         """
         self = cls.idle(root, ledger=ledger)
-        with self._session.locked():
-            self._session.join(checks)
+        with self._turn("."):
+            if (row := self._history.task_to_join()) is None:
+                raise NoOpenTask(f"no task is open in {self.root}")
+            self._join(row, checks)
         return self
+
+    def require_standing(self) -> None:
+        """Raise `ContractViolation` if the contract was tampered with, or ended elsewhere."""
+        if doubt := self._doubt():
+            raise ContractViolation(doubt)
 
     def __enter__(self) -> Workspace:
         return self
 
-    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+    def __exit__(self, kind: Any, error: object, trace: object) -> None:
         if error is not None:
-            with suppress(VacError):  # The error that is on its way out says more.
-                self.abandon(f"the program raised {type(error).__name__}")
-        elif self._session.task or self._session.lost_task:
-            result = self.audit(end=True)
-            if not result.complete:
-                raise NotDelivered(result.summary(), result.as_state())
+            with suppress(VacError), self._turn():  # The error that is on its way out says more.
+                self._end(self._audit(failure=f"the program raised {kind.__name__}"))
+        elif self._task.id and not (result := self.audit(end=True)).complete:
+            raise NotDelivered(result.summary(), result.as_state())
 
     @property
     def root(self) -> Path:
         """The workspace's folder, absolute and free of links."""
-        return Path(self._root)
+        return Path(self._root.path)
+
+    @property
+    def task_id(self) -> str | None:
+        """The open task's id, or None."""
+        return None if self._has_ended else self._task.id
 
     @property
     def contract(self) -> Contract | None:
         """The open task's contract, or None."""
-        task = self._session.task
-        return task.contract if task else None
+        return self._task.contract if self.task_id else None
 
     @property
     def contract_names(self) -> tuple[str, ...]:
         """The open task's required names."""
-        contract = self.contract
-        return contract.names if contract else ()
+        return (self.contract or NO_CONTRACT).names
+
+    @property
+    def joined(self) -> bool:
+        """Whether this workspace came to its task through `resume`, and did not seal it."""
+        return self._joined
+
+    @property
+    def owed(self) -> Collection[str]:
+        """The names that were still to be delivered at the last write or audit."""
+        return self._task.owed.keys()
 
     # Earlier versions. These need a ledger, and raise `ContractViolation` without one.
 
@@ -415,25 +479,31 @@ class Workspace:
         Raises:
             WriteRefused: If the ledger holds no such version.
         """
-        from .store.restore import restore
+        from .history.restore import restore
 
-        with self._session.locked(path) as root:
-            return restore(self._session, root, self.contract, path, sha256).sha256
+        with self._turn(path) as root:
+            restored = restore(self._history, root, path, sha256)
+            self._audit()  # What is owed may have changed.
+            return restored
 
     def undo(
         self,
         paths: Names = (),
         *,
         task: str | None = None,
+        since: str | None = None,
+        lost: bool = False,
         dry_run: bool = False,
         force: bool = False,
-    ) -> Undone:
-        """Put the tree back as a task with `watch` found it, having kept all that this replaces.
+    ) -> Any:
+        """Put the tree back as a task with `watch` found it. This is a task too, and can be undone.
 
         Args:
-            paths: The files and folders to put back. By default, all.
+            paths: The files and folders to put back, even if they have changed since.
             task: A task's id or number. By default this workspace's open task, or else the latest
                 that changed anything.
+            since: In place of `task`: undo this one and all later ones.
+            lost: Whether to put back only what the task lost.
             dry_run: Whether only to say what would be done.
             force: Whether to go on although git's HEAD has moved, or the task has no recorded end.
 
@@ -443,20 +513,21 @@ class Workspace:
         Raises:
             ContractViolation: If it needs `force`, or there is no such task or path.
         """
-        from .store.history import undo
+        from .history.undo import undo
 
-        with self._session.locked() as root:
-            undone = undo(self._session, root, paths, task, dry_run=dry_run, force=force)
-            if not dry_run:
-                self._audit(NOTHING_RUN)  # What is owed may have changed.
+        with self._turn(".") as root:
+            undone = undo(
+                self._history, root, paths, task, since, lost=lost, dry_run=dry_run, force=force
+            )
+            self._audit()
             return undone
 
-    def diff(self, paths: Names = (), *, task: str | None = None) -> Diff:
+    def diff(self, paths: Names = (), *, task: str | None = None) -> Any:
         """Return what a task with `watch` changed. The arguments are those of `undo`."""
-        from .store.diff import diff
+        from .history.diff import diff
 
-        with self._session.reading():
-            return diff(self._session, paths, task)
+        with self._turn():
+            return diff(self._history, paths, task)
 
     def forget(self) -> int:
         """Delete all that the ledger keeps for this root, and return how many bytes that was.
@@ -464,21 +535,19 @@ class Workspace:
         Raises:
             ContractViolation: If a task is open.
         """
-        from .store.forget import forget
+        from .history.roots import forget
 
-        return forget(self._session.ledger)
+        return forget(self._history)
 
     def unkept(self) -> dict[str, str]:
         """Return the paths that sealing should have kept and could not, each with the reason."""
-        from .losses.watch import unkept
-
-        with self._session.reading():
-            return unkept(self._session)
+        with self._turn():
+            return self._ledger.unkept() if self._ledger else {}
 
     def history(self, *, earlier: bool = False) -> list[dict[str, Any]]:
         """Return the ledger's records since a task last began or ended; with `earlier`, all."""
-        with self._session.reading():
-            return self._session.ledger.records(earlier=earlier)
+        with self._turn():
+            return self._history.records() if earlier else self._history.recent_records()
 
     def note(self, event: str, **fields: object) -> None:
         """Add a record of your own to the ledger. `fields` are JSON data. vac never acts on it.
@@ -486,137 +555,110 @@ class Workspace:
         Raises:
             ContractViolation: If `event` is one of the names that make up a task, such as "seal".
         """
-        with self._session.locked():
-            self._session.ledger.record(Note(event, fields))
+        with self._turn():
+            self._history.note_for_user(event, fields)
 
-    # For the layers above: the tool, the hook, MCP and the commands.
+    # Taking turns, and a task's beginning and end.
 
-    def submit(self, request: Request) -> Receipt:
-        """Make any kind of write, from any origin. The receipt of a preview is not `verified`."""
-        return self._write(request)
+    @contextmanager
+    def _turn(self, path: object = None) -> Iterator[Any]:
+        """Yield the locked root, having learnt what other processes have done.
 
-    def admits(self, path: StrPath) -> bool:
-        """Whether gate 1 would let `path` through. Nothing is recorded."""
-        session = self._session
+        An `OSError` leaves as a `WriteNotVerified` about `path`. Without one, nothing will be
+        written, so a root that is gone stays gone, and is None.
+        """
+        if self._holder == (holder := (os.getpid(), get_ident())):
+            raise ContractViolation("a check must not call the workspace that is running it")
         try:
-            slot = aim(self._root, self.contract, path)
-            gates.delivery.check(slot, session.task, session.rules, Origin.PREVIEW)
-        except WriteRefused:
-            return False
-        return True
+            with self._root.locked(self._limits, create=path is not None) as root:
+                self._holder = holder
+                try:
+                    self._catch_up()
+                    yield root
+                finally:
+                    self._holder = None
+                    if self._ledger:
+                        self._ledger.tables.close()
+        except OSError as error:
+            raise WriteNotVerified.of(str(path or "."), error) from error
 
-    def abandon(self, why: str) -> None:
-        """End the task as failed, without adopting anything or running its commands."""
-        with self._session.reading():
-            result = self._audit(NOTHING_RUN, why, keep=True)
-            self._session.record_audit(result, with_ruins=True)
-            self._session.end(result.as_event())
+    def _catch_up(self) -> None:
+        events = self._ledger.news() if self._ledger else []
+        self._has_ended |= events is None
+        for event in events or ():
+            self._task.apply(event)
 
-    def record(self, event: Interrupted | Remark | Paused | ClaimsDecided) -> None:
-        """Record one of the events that arise outside the workspace."""
-        with self._session.locked():
-            if isinstance(event, Interrupted):
-                event = replace(event, idle=self._session.task is None)
-            self._session.record(event)
+    def _record(self, event: Event) -> None:
+        if self._ledger:
+            self._ledger.record(event)
+        self._task.apply(event)
 
-    def events(self, *, earlier: bool = False) -> list[Event]:
-        """Return what `history` does, as types."""
-        with self._session.reading():
-            return self._session.ledger.events(earlier=earlier)
+    def _seal(self, contract: Contract, owner: str, conversation: str | None = None) -> None:
+        with self._turn(".") as root:
+            if self.task_id:
+                raise ContractViolation(
+                    "a contract is sealed already, and only end_task() lifts it"
+                )
+            options = self._options
+            if any(each.schema is not None for each in contract.expect.values()):
+                from .expectations import with_schemas
 
-    def interrupted(self) -> dict[str, Problem]:
-        """Return the writes that a model has begun and not finished, by their real paths."""
-        with self._session.reading():
-            return dict(self._session.trail.interrupted)
+                contract, options = with_schemas(root.path, contract, options)
+            task = Task(options, self._limits, contract, os.urandom(4).hex())
+            found = task.take_stock(root.path)
+            if self._ledger:
+                row = self._ledger.begin(contract, options, task.noted, found, owner, conversation)
+                self._join(row, contract.checks)
+                self._joined = False
+            else:
+                self._work_on(task)
+                for event in found:
+                    task.apply(event)
 
-    def require_standing(self) -> None:
-        """Raise `ContractViolation` if the contract was tampered with, or ended elsewhere."""
-        self._session.require_standing()
+    def _join(self, row: Any, checks: object = None) -> None:
+        task = Task(
+            row.options, self._limits, Contract.from_data(row.sealed["contract"], checks), row.id
+        )
+        task.noted = row.sealed["noted"]
+        self._work_on(task, row)
+        self._joined = True
+        self._catch_up()
 
-    @property
-    def rules(self) -> Rules:
-        """The options in force that are not part of the contract."""
-        return self._session.rules
+    def _work_on(self, task: Task, row: Any = None) -> None:
+        self._task, self._joined, self._has_ended = task, False, False
+        self._environment = os.environ.get(DELIVERY)
+        if self._ledger:
+            self._ledger.join(row)
 
-    @property
-    def task_id(self) -> str | None:
-        """The open task's id, or None."""
-        task = self._session.task
-        return task.id if task else None
+    def _end(self, result: Audit) -> None:
+        """A workspace that only joined the task has no further business in this root."""
+        if self._ledger and self._ledger.task and self.task_id:
+            self._ledger.end(self._ledger.task, result)
+        self._has_ended = True
+        if not self._joined:
+            self._work_on(Task(self._options, self._limits))
 
-    @property
-    def joined(self) -> bool:
-        """Whether this workspace came to its task through `resume`, and did not seal it."""
-        return self._session.joined
-
-    @property
-    def owed(self) -> Mapping[str, str]:
-        """The names still to deliver, with any known problem, as of the last write or audit."""
-        task = self._session.task
-        return MappingProxyType(task.owed if task else {})
-
-    @property
-    def failures(self) -> tuple[str, ...]:
-        """What else the last audit found wrong, such as a loss or a refuted claim."""
-        task = self._session.task
-        return tuple(task.failures) if task else ()
-
-    def _aim(self, path: object) -> Slot:
-        task = self._session.task
-        slot = aim(self._root, self.contract, path)
-        if task and not task.owed and not (slot.name or gates.delivery.is_allowed(slot, task)):
-            self._audit(NOTHING_RUN)  # Gate 1 is about to tell the model that nothing is owed.
-        return slot
-
-    def _audit_quickly(self, written: Written | None = None) -> bool:
-        """Say whether the task is complete, if a write can afford to find out."""
-        task = self._session.task
-        if task is None or not audit.is_affordable(task, written, self._session.limits):
-            return False
-        return self._audit(NOTHING_RUN, fresh=written).complete
-
-    def _adopt_all(self, unfinished: Collection[str]) -> None:
+    def _adopt_all(self, unless: Collection[str] = ()) -> None:
         """Adopt each required file that has no good receipt. The audit reports what is refused."""
-        session = self._session
-        with session.reading():
-            task = session.task
-            if task is None:
-                return
-            paths = audit.adoptable(session, task)
+        with self._turn():
+            paths = [] if self._doubt() else audit.adoptable(self._root.path, self._task)
         for path in paths:
-            problem = STILL_WRITTEN if path in unfinished else self._try_to_adopt(path)
-            if problem:
-                task.apply(Refused(path, problem.reason, None, problem))
+            with suppress(VacError):
+                if path not in unless:
+                    self._write(Request("./" + path, how="adopt"), then_audit=False)
 
-    def _try_to_adopt(self, path: str) -> Problem | None:
-        """Return what went wrong, unless it was a refusal, which has been recorded already."""
-        try:
-            with suppress(WriteRefused):
-                self._write(Request("./" + path, origin=Origin.ADOPTED), then_audit=False)
-        except VacError as error:
-            return Problem("unverified", f"It could not be adopted: {error}")
-        return None
+    def _doubt(self) -> str | None:
+        is_tampered = self._task.id and os.environ.get(DELIVERY) != self._environment
+        return ENDED if self._has_ended else TAMPERED if is_tampered else None
 
-
-def _make_root(root: StrPath) -> str:
-    try:
-        path = absolute(Path(root))
-        make_folder(path)
-    except (TypeError, ValueError, FileExistsError, NotADirectoryError) as error:
-        raise ContractViolation(f"the root {root!r} cannot be a folder") from error
-    except OSError as error:
-        raise failure(str(root), error) from error
-    return path
+    @property
+    def _history(self) -> Ledger:
+        if not (self._ledger and self._ledger.tables.home):
+            raise ContractViolation("this needs a ledger: pass ledger=True, or a path")
+        return self._ledger
 
 
-def _mode(path: object, append: object) -> Mode:
+def _how(path: object, append: object) -> str:
     if append not in (True, False, None):
         raise WriteRefused("invalid", str(path), "append must be true or false. Send one of them.")
-    return Mode.APPEND if append else Mode.WRITE
-
-
-def _receipt(
-    proposal: Proposal, withheld: Problem | None = None, *, complete: bool = False
-) -> Receipt:
-    new, why = proposal.new, withheld.detail if withheld else None
-    return Receipt(proposal.slot.path, new.size, new.lines, new.sha256, True, complete, why)
+    return "append" if append else "write"

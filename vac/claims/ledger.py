@@ -8,22 +8,22 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..events import ClaimsDecided
 from ..options import StrPath
 from .finding import Undecided
 from .report import INCONCLUSIVE, Report
 from .target import Target
 
-if TYPE_CHECKING:
-    from ..workspace import Workspace
 
+def record(ws: Any, report: Report, target: StrPath | None = None) -> None:
+    """Note what `report` decided about `target`, by default the root, in the ledger of `ws`.
 
-def record(ws: Workspace, report: Report, target: str | os.PathLike[str] | None = None) -> None:
-    """Note what `report` decided about `target`, by default the root. Ids and notes stay out."""
-    if claims := decided(report, ws.root, ws.root if target is None else target):
-        ws.record(ClaimsDecided(claims))
+    `ws` is a `Workspace`. Ids and notes stay out.
+    """
+    with ws._turn():
+        if ws._ledger:
+            ws._ledger.note_claims(report, ws.root if target is None else target)
 
 
 def decided(report: Mapping[str, Any], root: StrPath, target: StrPath) -> list[dict[str, Any]]:
@@ -46,18 +46,17 @@ def _located(root: StrPath, path: Path) -> str:
     return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
 
 
-def standing(ws: Workspace) -> list[dict[str, Any]]:
+def standing(root: Path, records: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The recorded claims whose files are unchanged, each once, the latest first."""
 
     @cache
     def sha256(name: str) -> str | None:
         with suppress(Undecided, OSError):
-            return Target(ws.root / name).file(None).sha256
+            return Target(root / name).file(None).sha256
         return None
 
-    events = (event for event in ws.events(earlier=True) if isinstance(event, ClaimsDecided))
     found: dict[str, dict[str, Any]] = {}
-    for claim in reversed([claim for event in events for claim in event.decided]):
+    for claim in reversed([claim for record in records for claim in record["decided"]]):
         if all(sha256(name) == then for name, then in claim["files"].items()):
             found.setdefault(json.dumps(claim, sort_keys=True), dict(claim))
     return list(found.values())

@@ -20,10 +20,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..disk.writers import wait_until_still
+from ..disk.file import stamp
+from ..disk.writers import writer_of
 from .family import Family
 
-REAP_EVERY = 0.1  # seconds
+REAP_EVERY, QUIET, PATIENCE = 0.1, 2.0, 5.0  # in seconds
 
 NAMES = "SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGBREAK"
 SIGNALS = [int(getattr(signal, name)) for name in NAMES if hasattr(signal, name)]
@@ -78,8 +79,26 @@ def run(
             timed_out = command.returncode is None
         if timed_out:
             family.stop(command)
-        unfinished = wait_until_still(files, may_be_written=lambda: bool(family.members()))
+        unfinished = _wait_until_still(files, family)
     return Ending(command.returncode, timed_out, tuple(unfinished))
+
+
+def _wait_until_still(files: Callable[[], Iterable[str]], family: Family) -> list[str]:
+    """Wait a little for the files to be finished, and return those that still are not.
+
+    A program that opens a file for each line is seldom seen with it open. So for as long as one
+    could be running, each file must also stand still for a while.
+    """
+    start, stamps, changed_at = time.monotonic(), dict[str, object](), dict[str, float]()
+    while True:
+        now, quiet = time.monotonic(), QUIET if family.members() else 0
+        for path in files():
+            if (seen := stamp(os.path.realpath(path))) != stamps.get(path):
+                stamps[path], changed_at[path] = seen, now
+        busy = [path for path, then in changed_at.items() if now - then < quiet or writer_of(path)]
+        if (not busy and now - start >= quiet) or now - start >= PATIENCE:
+            return busy
+        time.sleep(REAP_EVERY)
 
 
 class _Relay:

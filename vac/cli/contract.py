@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import os
 from dataclasses import fields
 from pathlib import Path
 
+from ..hosts import tasks
 from ..hosts.orders import Orders
 from ..options import EVERYTHING, split_names
+from ..workspace import Workspace
 from . import UsageError
 
 
@@ -15,7 +18,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the contract").add_argument
     add(
         "--contract",
-        dest="contract_file",
         metavar="FILE",
         type=Path,
         help="a TOML or JSON contract, which the other options add to (default: vac.toml)",
@@ -24,6 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         ("--require", "FILES", "the files to deliver, such as report.md,'out/*.csv'"),
         ("--allow", "GLOBS", "other files that may be written, such as 'notes/**,*.log'"),
         ("--protect", "GLOBS", "files that must not change, go or appear"),
+        ("--ignore", "GLOBS", "files that are neither kept nor judged"),
     ):
         add(option, metavar=metavar, type=_listed, action="extend", default=[], help=text)
     for option, unit in ("--min-bytes", "bytes"), ("--min-lines", "lines"):
@@ -64,6 +67,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def place(args: argparse.Namespace) -> Orders:
     """Return the root and the ledger alone, for a command that takes no contract."""
     return Orders(args.root, args.ledger)
+
+
+def nearest(args: argparse.Namespace, paths: list[str]) -> tuple[Workspace, list[str]]:
+    """Return the nearest root that has a ledger, from -C upwards, and `paths` from -C in full."""
+    start = place(args)
+    found = tasks.nearest(start)
+    args.root = found.root
+    return tasks.idle(found), [path and os.path.join(start.real_root, path) for path in paths]
 
 
 def orders(args: argparse.Namespace, *, guards: bool = False) -> Orders:

@@ -11,7 +11,6 @@ import argparse
 from collections import Counter
 from dataclasses import asdict
 
-from ..hosts import tasks
 from . import EXIT_PASSED, contract, output
 
 COLOURS = {"created": "green", "changed": "yellow", "removed": "red"}
@@ -19,16 +18,16 @@ LINE_COLOURS = {"+": "green", "-": "red", "@": "dim", "\\": "dim"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", metavar="PATH", nargs="*", help="only these files or folders")
     parser.add_argument(
-        "paths", metavar="PATH", nargs="*", help="only these files or folders, relative to the root"
+        "--task", metavar="ID", help="another task: its id or number in `vac log --all`"
     )
-    parser.add_argument("--task", metavar="ID", help="another task: its id or number in `vac log`")
 
 
 def run(args: argparse.Namespace) -> int:
-    ws = tasks.idle(contract.place(args))
+    ws, paths = contract.nearest(args, args.paths)
     with output.progress("Comparing"):
-        diff = ws.diff(args.paths, task=args.task)
+        diff = ws.diff(paths, task=args.task)
     if args.json:
         output.emit(asdict(diff))
         return EXIT_PASSED
@@ -38,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
 
     counts = Counter(each.change for each in diff.differences)
     summary = ", ".join(f"{counts[change]} {change}" for change in COLOURS if counts[change])
-    output.say((f"Task {diff.task}", "bold"), f", sealed {diff.sealed}: {summary or 'no change'}.")
+    output.say((f"Task {diff.task}", "bold"), f", begun {diff.sealed}: {summary or 'no change'}.")
     output.table(
         [
             ["", (each.change, COLOURS[each.change]), each.path, (each.note, "dim")]

@@ -1,29 +1,37 @@
-"""Delete all that the ledger keeps for this root: its logs, its trees and every earlier version.
+"""Delete all that the ledger keeps for this root: its tasks, its trees and every earlier version.
 
 The root itself is not touched. Afterwards nothing can be undone or restored.
 
 example:
   vac forget -C out
+  vac forget --all
 """
 
 import argparse
 
+from ..history import roots
 from ..hosts import tasks
 from . import EXIT_PASSED, contract, output
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """It has only the options that every command has."""
+    parser.add_argument("--all", action="store_true", help="every root that has no open task")
 
 
 def run(args: argparse.Namespace) -> int:
-    ws = tasks.idle(contract.place(args))
     with output.progress("Deleting"):
-        freed = ws.forget()
+        if args.all:
+            root, freed = None, roots.forget_all(args.ledger, output.complain)
+        else:
+            ws = tasks.idle(contract.place(args))
+            root, freed = str(ws.root), ws.forget()
     if args.json:
-        output.emit({"root": str(ws.root), "bytes": freed})
+        output.emit({"root": root, "bytes": freed})
     elif freed:
-        output.say(("Forgot", "green"), f" {ws.root}: {output.size(freed)} deleted.")
+        output.say(
+            ("Forgot", "green"),
+            f" {root or 'every root with no open task'}: {output.size(freed)} deleted.",
+        )
     else:
-        output.say(f"The ledger holds nothing about {ws.root}.")
+        output.say(f"There is nothing to delete{f' for {root}' if root else ''}.")
     return EXIT_PASSED

@@ -10,7 +10,7 @@ import argparse
 
 from ..hosts import tasks
 from ..hosts.brief import brief, facts
-from . import EXIT_PASSED, UsageError, contract, output
+from . import EXIT_PASSED, contract, output
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,12 +18,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if not args.root.is_dir():
-        raise UsageError(f"{args.root} is not a folder")
-    place = contract.place(args)
-    ws = tasks.find(place) or tasks.idle(place)
+    ws = tasks.current(contract.place(args))
     if args.json:
         output.emit(facts(ws))
     else:
-        print(brief(ws))
+        for line in brief(ws).splitlines():
+            output.quote(line)
     return EXIT_PASSED

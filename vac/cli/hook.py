@@ -12,17 +12,15 @@ example:
 from __future__ import annotations
 
 import argparse
-import io
 import json
 import sys
 from pathlib import Path
 
 from ..hosts import hook
 from ..hosts.hook import project
-from ..hosts.hook.protocol import Answer, HookEvent, Moment
-from . import EXIT_FAILED, EXIT_PASSED, EXIT_USAGE, UsageError, contract, output
+from ..hosts.hook.protocol import END, HookEvent
+from . import EXIT_PASSED, EXIT_USAGE, UsageError, contract, output
 
-BLOCK = EXIT_FAILED  # To an agent this means: stop, and show standard error to the model.
 MAX_EVENT = 64 * 2**20
 
 
@@ -45,40 +43,22 @@ def run(args: argparse.Namespace) -> int:
         orders = contract.orders(args, guards=True)
         hook_settings.show(args.print, orders, root_is_given=root_is_given)
         return EXIT_PASSED
-    if isinstance(sys.stderr, io.TextIOWrapper):
-        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # An agent reads it.
     try:
         event = HookEvent(_read_event())
         place = project.place(contract.place(args), event, root_is_given=root_is_given)
         args.root, args.ledger = place.root, place.ledger
-        answer = hook.answer(contract.orders(args, guards=True), event, _spell)
+        answer = hook.answer(contract.orders(args, guards=True), event)
     except (Exception, KeyboardInterrupt) as error:
         # Exit code 1 is the only one that all three agents show to the person as a fault. Gemini
         # CLI takes 3 for a block, and a block that is not counted would never end.
         why = str(error) or repr(error)
         raise UsageError(f"the hook failed and checked nothing: {why}") from error
-    return _reply(answer, event)
-
-
-def _reply(answer: Answer, event: HookEvent) -> int:
-    if event.moment is Moment.END and answer.notices:
+    if event.moment == END and answer.notices:
         output.complain(answer.message)  # By now, only what a failing hook prints is shown.
         return EXIT_USAGE
     if data := answer.as_data(event):
         output.emit(data)
-    if not answer.objection or event.is_from_gemini:
-        return EXIT_PASSED
-    for line in answer.objection:
-        output.say(line, file=sys.stderr)
-    return BLOCK
-
-
-def _spell(arguments: list[str]) -> str:
-    import shutil
-
-    from .hook_settings import program
-
-    return output.shell_line([*(["vac"] if shutil.which("vac") else program()), *arguments])
+    return EXIT_PASSED
 
 
 def _read_event() -> object:

@@ -1,103 +1,114 @@
-"""List what was written, refused and kept in the open task, or else in the last one.
+"""List what happened in the latest task, what each task changed, or the kept versions of a file.
 
 example:
   vac log
-  vac log --all --json
+  vac log --all
+  vac log report.md
 """
 
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator
+from typing import Any
 
-from ..errors import plural
-from ..events import (
-    Audited,
-    ClaimsDecided,
-    Ended,
-    Event,
-    Interrupted,
-    Note,
-    Paused,
-    Refused,
-    Remark,
-    Replacing,
-    Restored,
-    Sealed,
-    Undoing,
-    Version,
-    Written,
-)
-from ..hosts import tasks
-from . import EXIT_PASSED, contract, output, report
+from ..errors import listing
+from ..history import log
+from . import EXIT_PASSED, UsageError, contract, output
 
 MAX_REASONS = 5
 WRITTEN = {"write": "written", "append": "appended", "edit": "edited", "adopt": "adopted"}
+OWNERS = {"prompt": "a prompt", "undo": "an undo"}
+# The other events that a person is shown: what to call each, and the field to show.
+SHOWN = {
+    "tool_wrote": ("written", "path"),
+    "write_interrupted": ("unfinished", "path"),
+    "sent_back": ("sent back", "detail"),
+    "asked": ("sent back", "detail"),
+    "gave_up": ("gave up", "detail"),
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--all", action="store_true", help="earlier tasks too")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("path", metavar="PATH", nargs="?", help="the file whose versions to list")
+    which.add_argument("--all", action="store_true", help="each task, with the files it changed")
 
 
 def run(args: argparse.Namespace) -> int:
-    ws = tasks.idle(contract.place(args))
-    events = ws.events(earlier=True)
-    seals = [number for number, event in enumerate(events) if isinstance(event, Sealed)]
-    start = 0 if args.all else max(seals, default=0)
+    ws, paths = contract.nearest(args, [args.path] if args.path else [])
+    with ws._turn():
+        if paths:
+            data: list[Any] = log.versions(ws._history.tables, paths[0])
+            rows = [_version(each) for each in data]
+        elif args.all and not args.json:
+            rows = [row for task in log.changes(ws._history.tables) for row in _task(*task)]
+        else:
+            events = log.events(ws._history, of_all_tasks=args.all)
+            data = [record for _, record in events]
+            rows = [
+                [(each["time"], "dim"), *row] for kind, each in events for row in _event(kind, each)
+            ]
+    if paths and not rows:
+        raise UsageError(f"no version of {args.path} is kept")
     if args.json:
-        output.emit(ws.history(earlier=True)[start:])
-    elif events:
-        output.table([[(each.time, "dim"), *row] for each in events[start:] for row in _rows(each)])
+        output.emit(data)
     else:
-        output.say(f"The ledger holds nothing about {ws.root}.")
+        output.table(rows)
     return EXIT_PASSED
 
 
-def _rows(event: Event) -> Iterator[tuple[output.Cell, str]]:
-    """Yield what happened, and to what."""
-    match event:
-        case Sealed():
-            names = ", ".join(event.contract.names) or "no required file"
-            tree = f", {plural(event.tree_files, 'file')} in the tree" if event.tree else ""
-            yield ("sealed", "bold"), f"{names} (task {event.id}{tree})"
-            kept = (found.version for found in event.found.values() if found.version)
-            yield from (("kept", _version(version)) for version in kept)
-        case Written():
-            note = ", does not count yet" if event.withheld else ""
-            yield (WRITTEN[event.how], "green"), _version(event) + note
-        case Refused():
-            yield ("refused", "red"), f"{event.path} ({event.reason})"
-        case Interrupted():
-            yield ("unfinished", "yellow"), f"{event.path or 'a file'}: {event.problem.cause}"
-        case Replacing(old=Version() as version):
-            yield "kept", _version(version)
-        case Restored():
-            yield ("restored", "yellow"), _version(event.version)
-        case Audited():
-            yield from (("kept", _version(version)) for version in event.passed)
-        case Undoing():
-            yield ("undo", "yellow"), f"of task {event.task}, having kept the tree"
-        case Paused():
-            yield ("paused", "bold"), _ending(event) if event.changed else "nothing has changed"
-        case Ended():
-            yield ("ended", "bold"), _ending(event)
-        case ClaimsDecided():
-            yield from ((claim["verdict"].lower(), claim["detail"]) for claim in event.decided)
-        case Remark():
-            yield event.kind.replace("_", " "), event.detail
-        case Note():
-            yield "noted", " ".join([event.kind, str(event.fields.get("detail", ""))])
+def _version(each: Any) -> list[output.Cell]:
+    task = f"task {each['task']}" if each["task"] else "found"
+    return [
+        (each["time"], "dim"),
+        task,
+        output.size(each["bytes"]),
+        each["sha256"][: output.HASH_DIGITS],
+    ]
 
 
-def _ending(event: Ended) -> str:
-    if event.complete:
-        return "passed"
-    owed = ", ".join([*event.missing, *event.unverified])
-    reasons = [*([f"not delivered: {owed}"] if owed else []), *event.failures]
-    if len(reasons) > MAX_REASONS:
-        reasons[MAX_REASONS:] = ["and more"]
-    return f"failed: {'; '.join(reasons)}" if reasons else "failed"
+def _task(task: Any, changes: list[tuple[str, str]]) -> list[list[output.Cell]]:
+    what = OWNERS.get(task.owner) or listing(task.contract.names) or "no required file"
+    verdict = task.verdict or ("cut short" if task.ended else "open")
+    rows: list[list[output.Cell]] = [
+        [(log.iso_time(task.began), "dim"), (f"task {task.id}", "bold"), f"{what}: {verdict}"]
+    ]
+    return rows + output.shortened(
+        [["", kind, path] for kind, path in changes], f"`vac diff --task {task.number}`"
+    )
 
 
-def _version(file: Version | Written) -> str:
-    return f"{file.path} ({output.size(file.bytes)}, {file.sha256[: report.HASH_DIGITS]})"
+def _event(kind: str, each: Any) -> list[list[output.Cell]]:
+    """Return what happened, and to what."""
+    file = (
+        "sha256" in each
+        and "bytes" in each
+        and f"{each['path']} ({output.size(each['bytes'])}, {each['sha256'][: output.HASH_DIGITS]})"
+    )
+    match kind:
+        case "seal":
+            what = OWNERS.get(each.get("owner")) or "a task"
+            names = listing(each["contract"]["names"]) or "no required file"
+            return [[("began", "bold"), f"{what}, for {names} (task {each['id']})"]]
+        case "found" | "start" | "restore" if file:
+            return [["restored" if kind == "restore" else "kept", file]]
+        case "receipt":
+            return [
+                [
+                    (WRITTEN[each["how"]], "green"),
+                    file + ", does not count yet" * ("reason" in each),
+                ]
+            ]
+        case "refusal":
+            return [[("refused", "red"), f"{each['path']} ({each['reason']})"]]
+        case "end":
+            owed = listing([*each.get("missing", ()), *each.get("unverified", ())])
+            reasons = [f"not delivered: {owed}"] * bool(owed) + each.get("failures", [])
+            failed = f"failed: {'; '.join(reasons[:MAX_REASONS])}" if reasons else "cut short"
+            return [[("ended", "bold"), "passed" if each["complete"] else failed]]
+        case "claims":
+            return [[claim["verdict"].lower(), claim["detail"]] for claim in each["decided"]]
+        case "note":
+            return [["noted", f"{each['event']} {each.get('detail', '')}"]]
+    word, field = SHOWN.get(kind, ("", ""))
+    return [[word, each.get(field, "")]] if word else []

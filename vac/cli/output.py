@@ -5,16 +5,18 @@ from __future__ import annotations
 import io
 import json
 import os
+import re
 import sys
 import time
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TextIO
+from typing import Any, TextIO
 
 from ..errors import shown
 
-MAX_LINE = 2000
+MAX_LINE, MAX_ROWS, HASH_DIGITS = 2000, 20, 12
+MARKDOWN = ".md", ".markdown", ".mdx"
 PROGRESS_SECONDS = 0.5
 COLOURS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
 
@@ -40,22 +42,24 @@ def say(*cells: Cell, file: TextIO | None = None) -> None:
         if coloured and not isinstance(cell, str):
             text = f"\x1b[{COLOURS[cell[1]]}m{text}\x1b[0m"
         line += text
-    print(line.rstrip(), file=stream)
+    print(_defused(line.rstrip()), file=stream)
 
 
-def quote(line: str, colour: str | None) -> None:
+def quote(line: str, colour: str | None = None) -> None:
     """Print a line of a file whole. Only what could control a terminal is escaped."""
     # In a pipe, a carriage return at the end belongs to the line, and `patch` needs it.
     ending = "\r" if line.endswith("\r") and not sys.stdout.isatty() else ""
     text = line.removesuffix(ending)
     if not text.isprintable():
         text = "".join(ascii(c)[1:-1] if _is_control(c) else c for c in text)
+    if "GITHUB_ACTIONS" in os.environ:  # Elsewhere, a diff must stay one that can be applied.
+        text = _defused(text)
     if colour and _is_coloured(sys.stdout):
         text = f"\x1b[{COLOURS[colour]}m{text}\x1b[0m"
     print(text + ending)
 
 
-def table(rows: Sequence[Sequence[Cell]], *, file: TextIO | None = None) -> None:
+def table(rows: Sequence[Sequence[Any]], *, file: TextIO | None = None) -> None:
     """Print rows of equal length in columns, as `say` prints a line."""
     stream = file or sys.stdout
     widths = [[_width(_text(cell, stream)) for cell in row] for row in rows]
@@ -67,6 +71,23 @@ def table(rows: Sequence[Sequence[Cell]], *, file: TextIO | None = None) -> None
         say(*cells, file=stream)
 
 
+def section(title: str, rows: Sequence[Sequence[Any]]) -> None:
+    """Print the first of `rows` under `title`, or nothing if there are none."""
+    if rows:
+        say((title, "bold"))
+        table([["", *row] for row in shortened(rows, "--json")])
+        say()
+
+
+def shortened(rows: Sequence[Sequence[Any]], full: str) -> list[list[Cell]]:
+    """Return the first of `rows`, and one that counts the rest, which `full` would list."""
+    first = [list(row) for row in rows[:MAX_ROWS]]
+    if len(rows) > MAX_ROWS:
+        more = f"and {len(rows) - MAX_ROWS} more, which {full} lists"
+        first.append([*[""] * (len(rows[0]) - 1), more])
+    return first
+
+
 def complain(message: str) -> None:
     """Print one line on standard error."""
     say(("vac: ", "red"), message, file=sys.stderr)
@@ -74,7 +95,7 @@ def complain(message: str) -> None:
 
 def emit(data: object) -> None:
     """Print JSON, in ASCII so that it survives any console."""
-    print(json.dumps(data, indent=2))
+    print(json.dumps(data, indent=2).replace("##[", "#\\u0023["))  # See `_defused`.
 
 
 def size(count: int) -> str:
@@ -86,47 +107,36 @@ def size(count: int) -> str:
     return f"{count} B" if unit == "B" else f"{value:.1f} {unit}"
 
 
-def shell_line(words: Sequence[str]) -> str:
-    """A command to paste. Of Windows' three shells, all read double quotes and only those."""
-    import shlex
-
-    if os.name == "nt":
-        return " ".join(w if shlex.quote(w) == w and "," not in w else f'"{w}"' for w in words)
-    return shlex.join(words)
-
-
 @contextmanager
 def progress(label: str) -> Iterator[None]:
-    """On a terminal, show `label`, the seconds and any snapshot's progress while it takes long."""
+    """On a terminal, show `label` and the seconds while it takes long."""
     if not _takes_escapes(sys.stderr):
         yield
         return
     import threading
 
-    from ..store.capture import Progress, progress
-
-    done, started, reading = threading.Event(), time.monotonic(), Progress()
+    done, started = threading.Event(), time.monotonic()
 
     def tick() -> None:
         erase = ""
         while not done.wait(PROGRESS_SECONDS):
             erase = "\r\x1b[K"
             line = f"{erase}{shown(label, 60)}... {time.monotonic() - started:.0f} s"
-            if reading.files_read < reading.files:
-                line += f", {reading.files_read:,} of {reading.files:,} files"
-                line += f", {size(reading.bytes_read)} of {size(reading.bytes)}"
             print(line, end="", file=sys.stderr, flush=True)
         print(erase, end="", file=sys.stderr, flush=True)
 
     ticker = threading.Thread(target=tick, daemon=True)
     ticker.start()
-    token = progress.set(reading)
     try:
         yield
     finally:
-        progress.reset(token)
         done.set()
         ticker.join()
+
+
+def _defused(line: str) -> str:
+    """GitHub Actions obeys `::name::` at the start of a line, and `##[name]` anywhere in it."""
+    return re.sub(r"^(\s*):(?=:)", r"\1\\x3a", line).replace("##[", "#\\x23[")
 
 
 def _is_control(character: str) -> bool:

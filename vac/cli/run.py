@@ -19,17 +19,17 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from ..disk import globs
-from ..errors import listing
+from ..errors import Problem, listing
 from ..hosts import tasks
 from ..state import Audit
 from ..tool import wording
 from ..workspace import Workspace
-from . import UsageError, child, contract, hook_silence, output, report
+from . import UsageError, child, contract, output, report
 
 STDERR = 2
 BRIEF_VARIABLE = "VAC_BRIEF"
-MAY_BE_CUT = "Read what it delivered, since prose that stops halfway passes every check."
+MAKE_AGAIN = "What it wrote may be cut off, and does not count."
+BROKE_OFF = Problem("stale", "The try that wrote this file broke off.", "Write it again, whole.")
 # A shell reports a command that was stopped on purpose, by one of these, as 128 and its number.
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -74,88 +74,67 @@ def run(args: argparse.Namespace) -> int:
         # A mistyped -C would find no vac.toml, and pass for having lost nothing.
         raise UsageError(f"there is no folder {args.root}")
     with output.progress("Keeping what is there"):
-        ws = tasks.seal(orders, supersede=True, tell=output.complain, run=True)
-    task = str(ws.task_id)
-    originals = report.kept(ws)
-    if args.tries:
-        audit = _try_repeatedly(args, ws, command)
-    else:
-        audit = _try(args, ws, command, {}, retry=False)
-    if warning := hook_silence.warning(orders, task, command):
-        output.complain(warning)
+        ws = tasks.seal(orders, "run", output.complain)
+    task, audit = ws._history.task, Audit()
+    assert task
+    with tempfile.TemporaryDirectory(prefix="vac-") as folder:
+        variables = {
+            tasks.ROOT_VARIABLE: str(ws.root),
+            tasks.LEDGER_VARIABLE: str(task.tables.home),
+            "PWD": str(ws.root),
+        }
+        for number in range(1, (args.tries or 1) + 1):
+            if args.tries:
+                variables[BRIEF_VARIABLE] = _write_brief(folder, ws, audit)
+            audit, was_stopped = _try(args, ws, command, {**os.environ, **variables})
+            if audit.complete or was_stopped or number == (args.tries or 1) or not ws.task_id:
+                break
+            output.complain(f"try {number} of {args.tries} failed: {report.conclusion(audit)}")
+    with ws._turn():
+        ws._end(audit)
     if not args.json:
         output.say()
-    return report.tell(args, ws, audit, originals)
+    return report.tell(args, ws, task, audit)
 
 
-def _try_repeatedly(args: argparse.Namespace, ws: Workspace, command: list[str]) -> Audit:
+def _write_brief(folder: str, ws: Workspace, last: Audit) -> str:
     from ..hosts.brief import brief  # It loads the claims.
 
-    last = Audit()
-    with tempfile.TemporaryDirectory(prefix="vac-") as folder:
-        file = Path(folder, "brief.txt")
-        for number in range(1, args.tries + 1):
-            lines = [brief(ws), *wording.failed_commands(last), ""]
-            if last.failure:
-                lines.insert(-1, f"The last try broke off: {last.failure}. {MAY_BE_CUT}")
-            file.write_text("\n".join(lines), encoding="utf-8")
-            last = _try(args, ws, command, {BRIEF_VARIABLE: str(file)}, retry=number < args.tries)
-            if ws.task_id is None:
-                break
-            output.complain(f"try {number} of {args.tries} failed: {report.conclusion(last)}")
-    return last
+    lines = [brief(ws), *wording.failed_commands(last)]
+    lines += [f"The last try broke off: {last.failure}. {MAKE_AGAIN}"] if last.failure else []
+    file = Path(folder, "brief.txt")
+    file.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return str(file)
 
 
 def _try(
-    args: argparse.Namespace,
-    ws: Workspace,
-    command: list[str],
-    variables: dict[str, str],
-    *,
-    retry: bool,
-) -> Audit:
-    """Run the command once and judge the task. That ends it, unless another try is due."""
-    for_hooks = tasks.run_variables(ws, contract.place(args))
-    env = {**os.environ, **variables, **for_hooks, "PWD": str(ws.root)}
+    args: argparse.Namespace, ws: Workspace, command: list[str], env: dict[str, str]
+) -> tuple[Audit, bool]:
+    """Run the command once, and return the audit and whether a person stopped the command."""
+    root, task = str(ws.root), ws._task
+
+    def files() -> list[str]:
+        return [
+            f"{root}/{path}" for name in task.contract.names for path in task.paths_of(root, name)
+        ]
+
     try:
-        ending = child.run(
-            command,
-            ws.root,
-            env,
-            STDERR if args.json else None,
-            files=lambda: _required_files(ws),
-            timeout=args.timeout,
-        )
+        stdout = STDERR if args.json else None
+        ending = child.run(command, ws.root, env, stdout, files=files, timeout=args.timeout)
     except OSError as error:
-        ws.abandon("the command could not be started")
-        raise UsageError(f"cannot run {command[0]} in {ws.root}: {error.strerror}") from error
-    unfinished = [Path(file).relative_to(ws.root).as_posix() for file in ending.unfinished]
+        ws.audit(end=True, failure="the command could not be started")
+        raise UsageError(f"cannot run {command[0]} in {root}: {error.strerror}") from error
+    unfinished = [file.removeprefix(f"{root}/") for file in ending.unfinished]
+    failure = _mishap(ending.status) or _left_unfinished(unfinished)
     if ending.timed_out:
-        was_stopped = False
-        failure: str | None = f"the command timed out after {args.timeout:g} s"
-    else:
-        was_stopped = any(ending.status in (-number, 128 + number) for number in STOP_SIGNALS)
-        failure = _mishap(ending.status) or _left_unfinished(unfinished)
+        failure = f"the command timed out after {args.timeout:g} s"
     with output.progress("Auditing"):
-        return ws.audit(
-            adopt=True,
-            end=True,
-            retry=retry and not was_stopped,
-            failure=failure,
-            unfinished=unfinished,
-        )
-
-
-def _required_files(ws: Workspace) -> list[str]:
-    """Return the full path of each required name, and of each file that a pattern matches now."""
-    owed, paths = ws.contract, []
-    for name in ws.contract_names:
-        assert owed is not None
-        if name in owed.patterns:
-            paths += globs.find(str(ws.root), owed.globs_of(name))
-        else:
-            paths.append(owed.path_of(name))
-    return [str(ws.root / path) for path in paths]
+        if failure and args.tries:  # It may have been cut off anywhere, and the next may not know.
+            tasks.disown(ws, files(), BROKE_OFF)
+        ws._adopt_all(unless=unfinished)
+        audit = ws.audit(failure=failure)
+    was_stopped = any(ending.status in (-number, 128 + number) for number in STOP_SIGNALS)
+    return audit, was_stopped and not ending.timed_out
 
 
 def _left_unfinished(paths: list[str]) -> str | None:

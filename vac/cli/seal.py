@@ -22,7 +22,7 @@ def run(args: argparse.Namespace) -> int:
     if not orders.has_a_contract:
         raise UsageError("name the files to deliver, with --require, VAC_DELIVERY or a vac.toml")
     with output.progress("Keeping what is there"):
-        ws = tasks.seal(orders, detach=True, tell=output.complain)
+        ws = tasks.seal(orders, "seal", output.complain)
     if args.json:
         output.emit({"task": ws.task_id, "root": str(ws.root), "required": ws.contract_names})
     else:

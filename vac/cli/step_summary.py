@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 
 from ..errors import MAX_DETAIL, shown
-from ..state import Audit
-from . import output, report
+from . import output
 
 MAX_ROWS = 200  # GitHub drops a summary of over 1 MiB.
 
 
-def append(file: str, root: Path, audit: Audit) -> None:
-    """Add `audit` to `file`. A failure to do so is told, and changes no verdict."""
-    verdict, _ = report.VERDICTS[audit.status]
-    lines = [f"### vac: {verdict}", "", f"{_text(report.conclusion(audit))}.", ""]
-    if audit.entries:
-        worst_first = sorted(audit.entries, key=lambda entry: entry.problem is None)[:MAX_ROWS]
-        lines += [_row(report.COLUMNS), "|---" * len(report.COLUMNS) + "|"]
-        lines += [*(_row(report.row(root, entry)) for entry in worst_first), ""]
-    lines += [f"- {_text(failure)}" for failure in audit.failures()[:MAX_ROWS]]
+def append(
+    file: str, verdict: str, conclusion: str, table: Sequence[Sequence[str]], failures: list[str]
+) -> None:
+    """Add an audit to `file`. A failure to do so is told, and changes no verdict."""
+    lines = [f"### vac: {verdict}", "", f"{_text(conclusion)}.", ""]
+    if table:
+        lines += [_row(table[0]), "|---" * len(table[0]) + "|", *map(_row, table[1:MAX_ROWS]), ""]
+    lines += [f"- {_text(failure)}" for failure in failures[:MAX_ROWS]]
     try:
         with open(file, "a", encoding="utf-8") as summary:
             summary.write("\n".join(lines) + "\n")

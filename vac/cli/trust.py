@@ -7,9 +7,10 @@ example:
 """
 
 import argparse
+import hashlib
 
 from ..contract_file import read
-from ..hosts import trust
+from ..hosts import tasks
 from . import EXIT_PASSED, UsageError, contract, output
 
 
@@ -22,18 +23,21 @@ def run(args: argparse.Namespace) -> int:
     file = place.found_file()
     if file is None:
         raise UsageError(f"there is no vac.toml in {place.real_root}")
-    wishes = read(file, place.real_root)
-    commands = wishes.options.get("must_pass", ())
-    trust.remember(place, wishes)
+    asked, data = read(file, place.real_root)
+    commands, sha256 = asked.get("must_pass", ()), hashlib.sha256(data).hexdigest()
+    ws = tasks.idle(place)
+    with ws._turn():
+        ws._history.tables.set("consent", sha256)
+        ws._history.tables.commit()
     if args.json:
-        output.emit({"file": str(file), "sha256": wishes.file_sha256, "commands": commands})
+        output.emit({"file": str(file), "sha256": sha256, "commands": commands})
     elif commands:
         output.say(
             ("Trusted", "green"), f": until {file} changes, vac may run in {place.real_root}"
         )
         for command in commands:
             # In full: a long command must not hide anything in a part that is left out.
-            print("  " + (command if command.isprintable() else ascii(command)))
+            output.quote("  " + (command if command.isprintable() else ascii(command)))
     else:
         output.say(f"{file} has no command to run.")
     return EXIT_PASSED

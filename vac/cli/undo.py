@@ -1,32 +1,33 @@
 """Put the tree back as the latest task that changed anything found it.
 
-All that this replaces or removes is kept first, and `vac restore` brings any of it back. What has
-changed since the task ended is left alone. If an undo is cut short, run it again.
+An undo is itself a task, and its last line says how to take it back. What has changed since the
+task ended is left alone, unless you name it. If an undo is cut short, run it again.
 
 example:
+  vac undo --lost
   vac undo --dry-run
-  vac undo tests .env
+  vac undo --task 12 tests .env
 """
 
 from __future__ import annotations
 
 import argparse
 from dataclasses import asdict
+from typing import Any
 
-from ..changes import Undone
-from ..disk.tree import by_folder
 from ..errors import listing, plural
-from ..hosts import tasks
-from ..store.history import NeedsForce
-from . import EXIT_FAILED, EXIT_PASSED, contract, diff, losses, output
-
-MAX_LISTED = 40
+from ..history.entries import by_folder
+from ..history.undo import NeedsForce, Undone
+from . import EXIT_FAILED, EXIT_PASSED, contract, diff, output, report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     diff.configure(parser)
-    parser.add_argument("--dry-run", action="store_true", help="only say what would be done")
-    parser.add_argument(
+    add = parser.add_argument
+    add("--since", metavar="ID", help="this task and all later ones")
+    add("--lost", action="store_true", help="only what the task lost")
+    add("--dry-run", action="store_true", help="only say what would be done")
+    add(
         "--force",
         action="store_true",
         help="go on although git's HEAD has moved, or the task's end was never recorded",
@@ -34,10 +35,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    ws, doubt = tasks.idle(contract.place(args)), None
+    (ws, paths), doubt = contract.nearest(args, args.paths), None
+    options = {key: getattr(args, key) for key in ("task", "since", "lost", "dry_run", "force")}
     try:
         with output.progress("Undoing"):
-            undone = ws.undo(args.paths, task=args.task, dry_run=args.dry_run, force=args.force)
+            undone = ws.undo(paths, **options)
     except NeedsForce as error:
         undone, doubt = error.plan, error.reason
     is_done = not (args.dry_run or doubt)
@@ -45,28 +47,32 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         output.emit({**asdict(undone), "done": is_done})
     elif undone.task is None:
-        output.say(f"Nothing to undo: no task that vac has watched in {ws.root} changed anything.")
+        did = "lost" if args.lost else "changed"
+        output.say(f"Nothing to undo: no task that vac has watched in {ws.root} {did} anything.")
     else:
         _tell(undone, is_done=is_done)
+    if undone.by and not args.json:
+        number = undone.by.partition("-")[0].lstrip("0")
+        output.say(f"To take this back: {report.command(args, 'undo', '--task', number)}")
     if doubt:
-        output.complain(f"nothing was changed, as {doubt}. --force undoes it all the same.")
+        output.complain(f"nothing was changed, as {doubt}. Name the paths, or pass --force.")
         return EXIT_PASSED if args.dry_run else EXIT_FAILED
     return EXIT_PASSED if undone else EXIT_FAILED
 
 
 def _tell(undone: Undone, *, is_done: bool) -> None:
     restored, removed = ("restored", "removed") if is_done else ("would restore", "would remove")
-    rows: list[list[output.Cell]] = []
+    rows: list[Any] = []
     for word, colour, paths in (
         (restored, "green", undone.restored),
         (removed, "yellow", undone.removed),
     ):
-        lines = _folded(paths, set(undone.folders))
+        lines = [
+            [(word, colour), name, (note, "dim")]
+            for name, note in _folded(paths, set(undone.folders))
+        ]
         # A plan is never cut short, since somebody is about to decide by it.
-        listed = lines[:MAX_LISTED] if is_done else lines
-        rows += [[(word, colour), name, (note, "dim")] for name, note in listed]
-        if len(lines) > len(listed):
-            rows.append([(word, colour), f"and {len(lines) - len(listed)} more", ""])
+        rows += output.shortened(lines, "--json") if is_done else lines
     rows += [[("left alone", "dim"), path or ".", why] for path, why in undone.left.items()]
     rows += [[("not put back", "red"), path or ".", why] for path, why in undone.failed.items()]
     output.table(rows)
@@ -82,7 +88,7 @@ def _tell(undone: Undone, *, is_done: bool) -> None:
 def _folded(paths: list[str], folders: set[str]) -> list[tuple[str, str]]:
     """Return each line's name and note. In a long list, a whole folder takes one line."""
     lines = []
-    for name, group in by_folder(paths, folders if len(paths) > losses.MAX_ROWS else ()).items():
+    for name, group in by_folder(paths, folders if len(paths) > output.MAX_ROWS else ()).items():
         files = sum(path not in folders for path in group)
         if name in folders:
             lines.append((f"{name or '.'}/", plural(files, "file") if files else ""))

@@ -36,7 +36,6 @@ from ..workspace import Workspace
 from . import EXIT_FAILED, EXIT_PASSED, EXIT_UNKNOWN, UsageError, output
 
 MAX_ID = 32
-MARKDOWN = (".md", ".markdown", ".mdx")
 COLOURS = {VERIFIED: "green", REFUTED: "red", INCONCLUSIVE: "yellow", OBSERVED: "dim"}
 
 
@@ -107,7 +106,7 @@ def find(root: Path, name: str) -> Path:
 
 def _report_in_root(root: Path, report: Path) -> tuple[Path, str]:
     """The folder that a report's links must stay in, and the report's name inside it."""
-    if report.suffix.lower() not in MARKDOWN or not report.is_file():
+    if report.suffix.lower() not in output.MARKDOWN or not report.is_file():
         raise UsageError(
             "give a Markdown report, or claims with --claims-file FILE or --claim JSON"
         )

@@ -7,11 +7,16 @@ writes nothing starts quickly.
 
 from __future__ import annotations
 
+import codecs
+
+from ..errors import Problem
+from ..read.text import wide_encoding
+from ..read.version import Version, opened
 from .change import Change
 from .encoding import is_readable
 from .findings import Finding, Shell
 
-__all__ = ["Change", "Finding", "Shell", "lost", "malformed", "shell"]
+__all__ = ["Change", "Finding", "Shell", "in_all_bytes", "lasting", "lost", "malformed", "shell"]
 
 
 def malformed(change: Change, *, required: bool) -> Finding | None:
@@ -33,6 +38,31 @@ def malformed(change: Change, *, required: bool) -> Finding | None:
         if problem and (required or not rule.objects_to_the_old_file(change)):
             return Finding(rule.name, problem)
     return None
+
+
+def in_all_bytes(path: str, new: Version, old: Version | None) -> Finding | None:
+    """Gate 2: find what a change does not show, since it has only UTF-8, or only a file's ends."""
+    if new.is_wide:
+        decoder = codecs.getincrementaldecoder(str(wide_encoding(new.data)))("ignore")
+        for piece in new.pieces():
+            decoder.decode(piece)
+        if decoder.getstate()[0]:
+            cause = "The text looks cut off: it stops in the middle of a character."
+            return Finding("cut_character", Problem("malformed", cause, "Send the whole file."))
+    if new.whole:
+        return None
+    from . import large
+
+    with new.open() as now, opened(old) as before:
+        return large.malformed(path, now, before)
+
+
+def lasting(path: str, old: Version, new: Version) -> Problem | None:
+    """Find damage in an edit of text, but for the kinds that the next edit may well mend."""
+    change = Change(path, old.utf8, new.utf8, text=new.is_text)
+    finding = old.whole and new.whole and (lost(change) or malformed(change, required=False))
+    mendable = "cut_character", "cut_fence", "cut_tag"
+    return finding.problem if finding and finding.rule not in mendable else None
 
 
 def shell(change: Change) -> Shell | None:

@@ -8,7 +8,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from ..text import to_utf8
+from ..read.text import to_utf8
 from . import kinds
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..problem import Problem
+from ..errors import Problem
 from . import kinds
 from .change import Change
 from .meant import Meant

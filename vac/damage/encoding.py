@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import codecs
 
-from ..problem import Problem
-from ..text import CONTROLS, HEAD, wide_encoding
+from ..errors import Problem
+from ..read.text import CONTROLS, HEAD, wide_encoding
 from . import kinds
 from .change import Change
 from .scan import EDGE, end_of, regex

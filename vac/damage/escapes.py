@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from ..problem import Problem
+from ..errors import Problem
 from . import kinds
 from .change import Change
 from .quoting import in_new_lines, unquoted

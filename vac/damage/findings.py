@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..problem import Problem
+from ..errors import Problem
 
 
 @dataclass(frozen=True)

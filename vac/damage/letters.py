@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import chain, islice
 
-from ..problem import Problem
+from ..errors import Problem
 from . import kinds
 from .change import Change
 from .encoding import is_legacy

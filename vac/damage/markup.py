@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..problem import Problem
+from ..errors import Problem
 from .change import Change
 from .scan import WINDOW, end_of, last_line, line_at, regex, tail_of
 from .wording import cut_off

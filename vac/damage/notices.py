@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import chain
 
-from ..problem import Problem
+from ..errors import Problem
 from . import kinds
 from .change import Change
 from .quoting import in_new_lines, unquoted

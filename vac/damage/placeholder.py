@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..errors import plural
-from ..problem import Problem
+from ..errors import Problem, plural
 from . import asides, phrases
 from .change import Change
 from .scan import EDGE, lines_of, regex

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from ..problem import Problem
+from ..errors import Problem
 from . import kinds
 from .change import Change
 from .quoting import unquoted

@@ -6,7 +6,7 @@ import csv
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from ..problem import Problem
+from ..errors import Problem
 from .change import Change
 from .scan import EDGE, WINDOW, lines_of, regex
 from .wording import problem_at

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 
-from ..problem import Problem
+from ..errors import Problem
 from . import (
     conversation,
     encoding,

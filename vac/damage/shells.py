@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from itertools import chain, islice, pairwise
 
-from ..problem import Problem
+from ..errors import Problem
 from . import failures, kinds
 from .change import Change
 from .encoding import is_legacy

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from ..errors import shown
+from ..errors import Problem, Reason, shown
 from ..formats.flaw import RESEND, Flaw, Kind
-from ..problem import Problem, Reason
 from .change import Change
 from .scan import WINDOW, end_of, line_around, line_at
 

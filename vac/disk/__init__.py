@@ -1,1 +1,1 @@
-"""The file system: where a path leads, locks, and writes that are whole or do not happen."""
+"""Paths, the lock, and the atomic write. Nothing here knows of contracts or tasks."""

@@ -8,53 +8,43 @@ from __future__ import annotations
 
 import os
 import time
-import unicodedata
+from contextlib import suppress
 from functools import lru_cache
+from unicodedata import normalize
 
 
 def as_stored(root: str, path: str) -> str:
     """Return `path`, with each name that exists spelt as its folder lists it."""
-    names: list[str] = []
+    folder = root
     for name in path.split("/"):
-        folder = "/".join([root, *names])
-        names.append(_listed_as(folder, name) if _is_in_doubt(folder, name) else name)
-    return "/".join(names)
+        others = {name.swapcase()}
+        if not name.isascii():  # Disks disagree about letters such as "ß", but not about ASCII.
+            others.add("".join(c.swapcase() if c.isascii() else c for c in name))
+            others |= {normalize("NFC", name), normalize("NFD", name)}
+        with suppress(OSError, ValueError):  # A folder can be open to use and closed to listing.
+            if any(os.access(f"{folder}/{other}", os.F_OK) for other in others - {name}):
+                name = _as_listed(folder, name)
+        folder = f"{folder}/{name}"
+    return folder[len(root) + 1 :]
 
 
-def folded(path: str) -> str:
-    """Return a key that is the same for all the spellings that some disk takes for one."""
-    return unicodedata.normalize("NFD", path).casefold()
-
-
-def _is_in_doubt(folder: str, name: str) -> bool:
-    """Say whether both `name` and another spelling of it exist. On most disks they do not."""
-    others = {name.swapcase()}
-    if not name.isascii():
-        others |= {unicodedata.normalize(form, name) for form in ("NFC", "NFD")}
-        # Disks disagree about letters such as "ß", but not about ASCII.
-        others.add("".join(c.swapcase() if c.isascii() else c for c in name))
-    others.discard(name)
-    if not any(os.path.lexists(f"{folder}/{other}") for other in others):
-        return False
-    return os.path.lexists(f"{folder}/{name}")
-
-
-def _listed_as(folder: str, name: str) -> str:
-    try:
-        version = os.stat(folder).st_mtime_ns, int(time.monotonic())
-        if folded(name) not in _listing(folder, version):
-            _listing.cache_clear()
-        alike = _listing(folder, version).get(folded(name), [name])
-    except OSError:  # A folder can be open to use and closed to listing.
-        return name
-    # The disk may keep some of these apart, so take the nearest.
+def _as_listed(folder: str, name: str) -> str:
+    os.lstat(f"{folder}/{name}")  # If only the other spelling exists, the disk keeps them apart.
+    moment = os.stat(folder).st_mtime_ns, int(time.monotonic())
+    if _folded(name) not in _listing(folder, moment):
+        _listing.cache_clear()
+    alike = _listing(folder, moment).get(_folded(name), [name])
     return min(alike, key=lambda other: (other != name, other.lower() != name.lower()))
 
 
 @lru_cache(maxsize=8)
-def _listing(folder: str, version: object) -> dict[str, list[str]]:
-    """Group a folder's names by `folded`. The cache spares an audit one listing for each file."""
+def _listing(folder: str, moment: object) -> dict[str, list[str]]:
+    """Group a folder's names by `_folded`. The cache spares an audit one listing for each file."""
     groups: dict[str, list[str]] = {}
     for name in os.listdir(folder):
-        groups.setdefault(folded(name), []).append(name)
+        groups.setdefault(_folded(name), []).append(name)
     return groups
+
+
+def _folded(name: str) -> str:
+    return normalize("NFD", name).casefold()

@@ -4,39 +4,35 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 import stat
-import sys
 import unicodedata
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import partial
 from pathlib import PurePath
+from typing import NamedTuple
 
 from ..errors import WriteRefused
 from .case import as_stored
 
 WINDOWS = os.name == "nt"
-UTF8 = sys.getfilesystemencoding() == "utf-8"
-MAX_NAME = 255
-MAX_PATH = 4096
-SHORT_PATH = 255  # Characters of four bytes each, within the 1,024 bytes that macOS allows.
+MAX_NAME, MAX_PATH = 255, 4096
 
 # The files that vac itself puts in a folder, for the length of one call.
 TEMP_NAME, LOCK_NAME = ".vac-partial.tmp", ".vac-lock.tmp"
 OWN_NAMES = frozenset({TEMP_NAME, LOCK_NAME})
 
 # Microsoft, "Naming Files, Paths, and Namespaces". ntpath.isreserved needs Python 3.13.
-RESERVED_CHARACTERS = frozenset('<>:"|?*')
-RESERVED_NAMES = frozenset(
-    ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"]
-    + [port + digit for port in ("COM", "LPT") for digit in "123456789\xb9\xb2\xb3"]
+RESERVED_ON_WINDOWS = (
+    r'(?i)[<>:"|?*]|[. ]$|^(CON|PRN|AUX|NUL|CON(IN|OUT)\$|(COM|LPT)[1-9¹²³]) *(\.|$)'
 )
 
 OUTSIDE = "This path leads out of the workspace. Send a path relative to it, such as 'report.md'."
 
+# Names are compared with their accents composed.
+nfc = partial(unicodedata.normalize, "NFC")
 
-@dataclass(frozen=True)
-class Target:
+
+class Place(NamedTuple):
     """Where a path leads. Both paths are relative to the root, and use `/`.
 
     `asked` and `real` differ only through a symlink, or in spelling on a disk that ignores case.
@@ -48,7 +44,7 @@ class Target:
     exists: bool
 
 
-def locate(root: str, path: object, *, must_fit: bool = True) -> Target:
+def locate(root: str, path: object, *, must_fit: bool = True) -> Place:
     """Find where `path` leads under `root`, which is absolute and free of links.
 
     With `must_fit`, a regular file must be there, or it must be possible to put one there.
@@ -56,39 +52,23 @@ def locate(root: str, path: object, *, must_fit: bool = True) -> Target:
     """
     given = spelling(path)
     text = given.replace("\\", "/")
-    if text == "~" or text.startswith("~/"):
-        text = os.path.expanduser(text).replace("\\", "/")
-    names_a_folder = text.rpartition("/")[2] in ("", ".", "..")
     parts = [part for part in text.split("/") if part not in ("", ".")]
-    absolute = is_absolute(text)
-    if absolute and not _on_this_drive(root, text):
-        raise WriteRefused("escape", given, OUTSIDE)
-
-    if ".." in parts:
-        asked = None  # Only the disk can say where `..` leads from a link.
-    elif absolute:
-        asked = inside(root, os.path.normpath(text))
+    asked = real = "/".join(parts)
+    if is_absolute(text) or ".." in parts:
+        asked, real = _follow(root, text, given)
     else:
         _check_names(parts, given)
-        asked = "/".join(parts)
-        if not names_a_folder and (target := _locate_without_links(root, asked)):
-            return target
-
-    real = _follow(root, text, given)
-    if names_a_folder or not real:
+        if _may_have_a_link(root, parts):
+            real = _follow(root, text, given)[1]
+    if not real or text.rpartition("/")[2] in ("", ".", ".."):
         raise WriteRefused("invalid", given, "This names a folder. Add the file's name to it.")
-    _check_names(real.split("/"), given)
-    if asked is None:  # Follow the folders only, so that a link keeps the name it was called by.
-        parent = os.path.realpath(os.path.join(root, os.path.dirname(text)))
-        asked = inside(root, os.path.join(parent, parts[-1]))
-    exists = must_fit and _holds_file(os.path.join(root, real), given)
-    return Target(asked or real, as_stored(root, real), exists)
+    exists = must_fit and _holds_file(f"{root}/{real}", given)
+    return Place(asked, as_stored(root, real), exists)
 
 
 def is_absolute(path: str) -> bool:
-    """Say whether `path` is absolute on any platform, since a model does not know its own."""
-    has_drive = path[1:2] == ":" and path[0].isascii() and path[0].isalpha()
-    return has_drive or path == "~" or path.startswith(("/", "\\", "~/", "~\\"))
+    """Whether `path` is absolute on any platform, since a model does not know its own."""
+    return bool(re.match(r"[/\\]|[A-Za-z]:|~($|[/\\])", path))
 
 
 def spelling(path: object) -> str:
@@ -101,53 +81,11 @@ def spelling(path: object) -> str:
         fault = f"has {len(text)} characters, which is too long"
     elif not text.strip():
         fault = "is blank"
-    elif not text.isprintable() and any(unicodedata.category(c) in ("Cc", "Cs") for c in text):
+    elif not text.isprintable() and re.search("[\0-\x1f\x7f-\x9f\ud800-\udfff]", text):
         fault = "holds a control character or half of a surrogate pair"
     else:
         return text
     raise WriteRefused("invalid", text, f"The path {fault}. Send a plain name, like 'report.md'.")
-
-
-def _on_this_drive(root: str, text: str) -> bool:
-    # This goes by spelling alone, because following a path on Windows may call another host.
-    if not WINDOWS:
-        return text[0] == "/"
-    drive, root_drive = (os.path.splitdrive(os.path.normcase(path))[0] for path in (text, root))
-    return drive in ("", root_drive)
-
-
-def _locate_without_links(root: str, path: str) -> Target | None:
-    """Settle the usual case quickly: plain folders lead to a regular file, or to nothing.
-
-    Returns None for any other case, which then takes the full search.
-    """
-    can_be_spelt = UTF8 or path.isascii()
-    is_short = len(root) + len(path) < SHORT_PATH
-    if WINDOWS or not (can_be_spelt and is_short):
-        return None
-    full, mode = root, stat.S_IFDIR
-    for name in path.split("/"):
-        if not stat.S_ISDIR(mode):
-            return None
-        full = f"{full}/{name}"
-        try:
-            mode = os.lstat(full).st_mode
-        except FileNotFoundError:
-            return Target(path, as_stored(root, path), exists=False)
-        except (OSError, ValueError):
-            return None
-    return Target(path, as_stored(root, path), exists=True) if stat.S_ISREG(mode) else None
-
-
-def _follow(root: str, text: str, given: str) -> str:
-    try:
-        # After a loop of links, one pass leaves the rest of the path unresolved.
-        real = inside(root, os.path.realpath(os.path.realpath(os.path.join(root, text))))
-    except (OSError, ValueError, RecursionError) as error:
-        raise WriteRefused("invalid", given, "This path leads nowhere. Use another.") from error
-    if real is None:
-        raise WriteRefused("escape", given, OUTSIDE)
-    return real
 
 
 def inside(root: str, full: str) -> str | None:
@@ -158,27 +96,50 @@ def inside(root: str, full: str) -> str | None:
     return None
 
 
+def _may_have_a_link(root: str, parts: list[str]) -> bool:
+    """Spare the usual path the cost of `realpath`. A junction on Windows looks like no link."""
+    for name in parts:
+        root = f"{root}/{name}"
+        if WINDOWS or os.path.islink(root):
+            return True
+    return False
+
+
+def _follow(root: str, text: str, given: str) -> tuple[str, str]:
+    """Return where `text` leads with its folders' links followed, and with its own too."""
+    if is_absolute(text):
+        text = os.path.expanduser(text)
+        # This goes by spelling alone, because following a path on Windows may call another host.
+        drive, own_drive = (os.path.splitdrive(os.path.normcase(path))[0] for path in (text, root))
+        if drive not in ("", own_drive) or not (WINDOWS or text.startswith("/")):
+            raise WriteRefused("escape", given, OUTSIDE)
+    full = os.path.join(root, text)
+    try:
+        # After a loop of links, one pass leaves the rest of the path unresolved.
+        real = inside(root, os.path.realpath(os.path.realpath(full)))
+        if ".." in text.split("/"):  # Only the disk can say where that leads from a link.
+            full = os.path.join(os.path.realpath(os.path.dirname(full)), os.path.basename(full))
+    except (OSError, ValueError, RecursionError) as error:
+        raise WriteRefused("invalid", given, "This path leads nowhere. Use another.") from error
+    if real is None:
+        raise WriteRefused("escape", given, OUTSIDE)
+    _check_names(real.split("/"), given)
+    return inside(root, os.path.normpath(full)) or real, real
+
+
 def _check_names(names: list[str], given: str) -> None:
     for name in names:
-        length = len(name) if WINDOWS else len(name.encode(errors="replace"))
-        if length > MAX_NAME:
+        if len(name if WINDOWS else name.encode(errors="replace")) > MAX_NAME:
             fault = f"is longer than the file system's {MAX_NAME} bytes"
-        elif name.lower() in OWN_NAMES or (WINDOWS and reserved_on_windows(name)):
+        elif name.lower() in OWN_NAMES or (WINDOWS and re.search(RESERVED_ON_WINDOWS, name)):
             fault = "is reserved on this system, or holds a character that is"
         else:
             continue
         raise WriteRefused("invalid", given, f"A name in this path {fault}. Use another name.")
 
 
-def reserved_on_windows(name: str) -> bool:
-    """Say whether Windows would refuse `name`, change it, or take it for a device."""
-    if name.endswith((".", " ")) or not RESERVED_CHARACTERS.isdisjoint(name):
-        return True
-    return name.partition(".")[0].rstrip(" ").upper() in RESERVED_NAMES
-
-
 def _holds_file(full: str, given: str) -> bool:
-    """Say whether a regular file is at `full`. Raises `WriteRefused` if none could be."""
+    """Whether a regular file is at `full`. Raises `WriteRefused` if none could be."""
     try:
         if stat.S_ISREG(os.lstat(full).st_mode):
             return True
@@ -186,54 +147,12 @@ def _holds_file(full: str, given: str) -> bool:
     except UnicodeError:
         fault = "The file system cannot spell this path"
     except OSError as error:
-        if error.errno == errno.ENOTDIR or (WINDOWS and _under_a_file(full)):
+        # Windows reports a file in a folder's place as a plain "not found".
+        under_a_file = WINDOWS and any(map(os.path.isfile, PurePath(full).parents))
+        if error.errno == errno.ENOTDIR or under_a_file:
             fault = "A file stands where this path needs a folder"
         elif error.errno in (errno.ENAMETOOLONG, errno.ELOOP):
             fault = "This path is too long, or its links form a loop"
         else:
             return False
     raise WriteRefused("invalid", given, f"{fault}. Use another path.")
-
-
-def _under_a_file(full: str) -> bool:
-    # Windows reports this case as a plain "not found".
-    return any(os.path.isfile(parent) for parent in PurePath(full).parents)
-
-
-def nfc(name: str) -> str:
-    """Return `name` with its accents composed, which is the form in which names are compared."""
-    return unicodedata.normalize("NFC", name)
-
-
-def matches(path: str, patterns: tuple[str, ...]) -> bool:
-    """Say whether any of the globs in `patterns` matches `path`.
-
-    `*` stays within one folder, and `**` stands for any number of folders. A glob without a slash
-    matches at any depth, and one that ends in a slash matches all that is in that folder.
-    """
-    return any(_glob(_glob_parts(pattern), nfc(path).split("/")) for pattern in patterns)
-
-
-@lru_cache(maxsize=4096)
-def _glob_parts(pattern: str) -> tuple[str, ...]:
-    glob = nfc(pattern).replace("\\", "/")
-    if glob.endswith("/"):
-        glob += "**"
-    elif "/" not in glob:
-        glob = "**/" + glob
-    return tuple(part for part in glob.split("/") if part not in ("", "."))
-
-
-def _glob(globs: tuple[str, ...], names: list[str]) -> bool:
-    # `reached` holds each number of names that the globs so far can account for.
-    reached = {0}
-    for number, glob in enumerate(globs, 1):
-        if glob == "**":
-            # At the end it stands for what is inside a folder, and so for one name or more.
-            at_least = 1 if number == len(globs) else 0
-            reached = set(range(min(reached) + at_least, len(names) + 1))
-        else:
-            reached = {i + 1 for i in reached if i < len(names) and fnmatchcase(names[i], glob)}
-        if not reached:
-            return False
-    return len(names) in reached

@@ -5,9 +5,9 @@ from __future__ import annotations
 import codecs
 import re
 
-from ..errors import shown
-from ..problem import Problem
-from ..text import wide_encoding
+from ..errors import Problem, shown
+from ..read.text import wide_encoding
+from ..read.version import Version
 
 BOM = "\ufeff"
 LINE_END = r"\r\n|\n|\r"
@@ -24,17 +24,26 @@ class EditFailed(Exception):
         self.problem = problem
 
 
-def edited(data: bytes, passage: bytes, replacement: bytes) -> bytes:
+def edited(file: Version, passage: bytes, replacement: Version) -> Version:
     """Do as `replaced` does, to a file's bytes. The file keeps its encoding, and any stray byte."""
+    if not file or file.is_binary:
+        cause = "The file is not text." if file else "There is no file to edit, or it is empty."
+        raise EditFailed(Problem("invalid", cause, "Send its whole content."))
+    if not passage:
+        raise EditFailed(Problem("invalid", "The passage to replace is empty.", "Send its text."))
+    if not (file.is_text or replacement.data.isascii()):
+        cause = "The file is not UTF-8, and this would mix two encodings."
+        raise EditFailed(Problem("overwrite", cause, "Send the whole file."))
+    data = file.data
     encoding, errors = wide_encoding(data), "surrogatepass"
     if encoding is None:
         encoding, errors = "utf-8", "surrogateescape"
     elif encoding in ("UTF-16", "UTF-32"):
         # Naming the byte order makes the BOM part of the text, so that both stay as they are.
         encoding += "-LE" if data.startswith(codecs.BOM_UTF16_LE) else "-BE"
-    old, new = (text.decode(errors="surrogateescape") for text in (passage, replacement))
+    old, new = (text.decode(errors="surrogateescape") for text in (passage, replacement.data))
     try:
-        return replaced(data.decode(encoding, errors), old, new).encode(encoding, errors)
+        return Version(replaced(data.decode(encoding, errors), old, new).encode(encoding, errors))
     except UnicodeError:
         cause = f"The file is not whole {encoding}, so it cannot be edited."
         raise EditFailed(Problem("invalid", cause, "Send the whole file.")) from None

@@ -6,47 +6,80 @@ not, and raises `CannotTell` if it cannot be evaluated. Only the first passes.
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
+from pathlib import Path
 
-from ..expect import Expect
-from ..problem import Problem
-from ..proposal import Proposal
+from ..contract import Check, Contract, Expect
+from ..errors import Problem, shown
+from ..read.version import NOTHING, Version
+from ..verdict import FAILED, judge_3state
 from . import prose, records, schema
-from .reading import CannotTell
+from .reading import CannotTell, File
 from .schema import with_schemas
 
-__all__ = ["first_unmet", "unmet_citation", "with_schemas"]
+__all__ = ["File", "first_unmet", "miscited", "with_schemas"]
 
 
-def first_unmet(proposal: Proposal) -> Problem | None:
-    """Return why the proposed file falls short of what is expected of it, if it does."""
-    assert proposal.requirement is not None
-    for expect in proposal.requirement.expectations:
+def first_unmet(contract: Contract, file: File) -> Problem | None:
+    """Return why `file` falls short of its expectations or its checks, if it does."""
+    for expect in contract.expected(file.path):
         for key in expect.as_data():
             try:
-                if key in ROWS and (problem := ROWS[key](expect, proposal)):
+                if key in ROWS and (problem := ROWS[key](expect, file)):
                     return problem
             except CannotTell as doubt:
                 cause = f"The expectation '{key}' could not be checked: {doubt}."
                 return Problem("check", cause, "Mend that if you can, or stop and report it.")
+    checks = (
+        contract.checks[name] for name in contract.names_for(file.path) if name in contract.checks
+    )
+    return next(filter(None, (_run_check(check, file) for check in checks)), None)
+
+
+def miscited(root: str, contract: Contract, path: str) -> Problem | None:
+    """Return what is wrong now with the links of the report on disk at `path`, if anything."""
+    for expect in contract.expected(path):
+        if expect.cites:
+            report = Version(Path(root, path).read_bytes())
+            if problem := _cites(expect, File(root, path, report, NOTHING)):
+                return problem
     return None
 
 
-def unmet_citation(expect: Expect, report: bytes, path: str, root: str) -> Problem | None:
-    """Return what is wrong with the links of the report at `path`, if anything."""
+def _cites(expect: Expect, file: File) -> Problem | None:
     from ..claims import citations  # Loaded only for a contract that asks for citations.
 
-    return citations.check(report, path, root, tuple(expect.cites), cite_all=expect.cite_all)
+    report = b"".join(file.new.pieces())
+    return citations.check(
+        report, file.path, file.root, tuple(expect.cites), cite_all=expect.cite_all
+    )
 
 
-def _cites(expect: Expect, proposal: Proposal) -> Problem | None:
-    assert proposal.requirement is not None
-    with proposal.new.open() as file:
-        return unmet_citation(expect, file.read(), proposal.slot.path, proposal.requirement.root)
+def _run_check(function: Check, file: File) -> Problem | None:
+    """The developer's own function. What it says may quote the file, so only the model hears it."""
+    data = b"".join(file.new.pieces())
+    try:
+        result = function(data)
+    except (Exception, SystemExit) as error:
+        result = error
+    if result is None:
+        cause = (
+            "This file's check returned None, so it did not confirm the content. A check must "
+            "return True to pass, even if it raises an error to fail."
+        )
+        warnings.warn(f"vac: {shown(file.path)}: {cause}", RuntimeWarning, stacklevel=1)
+        return Problem("check", cause, "The fault is not in your content. Stop, and report that.")
+    if verdict := judge_3state(result):
+        return None
+    outcome = "failed" if verdict.state == FAILED else "did not confirm the content"
+    said = f"It said: {shown(str(verdict.reason), 400).rstrip('.')}."
+    advice = "Correct the content and send the whole file."
+    return Problem("check", f"This file's check {outcome}.", advice, evidence=said)
 
 
 # The least sizes are gate 2's own, and `min_files` is the audit's.
-ROWS: dict[str, Callable[[Expect, Proposal], Problem | None]] = {
+ROWS: dict[str, Callable[[Expect, File], Problem | None]] = {
     "contains": prose.contains,
     "lacks": prose.lacks,
     "headings": prose.headings,

@@ -5,14 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from ..content import Content
+from ..contract import Expect
 from ..damage.fillers import is_filler, is_instruction
 from ..damage.markdown import fenced_blocks
-from ..errors import listing, shown
-from ..expect import Expect
-from ..problem import Problem
-from ..proposal import Proposal
-from .reading import CannotTell, plain, text_of
+from ..errors import Problem, listing, shown
+from ..read.version import Version
+from .reading import CannotTell, File, plain, text_of
 
 HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?")
 UNDERLINE = re.compile(r" {0,3}(=+|-+)[ \t]*")
@@ -28,9 +26,9 @@ MAX_TITLE = 1000
 BODY = 0  # The level of a line that is not a heading.
 
 
-def contains(expect: Expect, proposal: Proposal) -> Problem | None:
+def contains(expect: Expect, file: File) -> Problem | None:
     """The file has each of the texts."""
-    text = _searchable(proposal.new, expect.contains)
+    text = _searchable(file.new, expect.contains)
     absent = [repr(wanted) for wanted in expect.contains if plain(wanted) not in text]
     if not absent:
         return None
@@ -38,9 +36,9 @@ def contains(expect: Expect, proposal: Proposal) -> Problem | None:
     return Problem("check", cause, "Put that in, exactly so spelt.")
 
 
-def lacks(expect: Expect, proposal: Proposal) -> Problem | None:
+def lacks(expect: Expect, file: File) -> Problem | None:
     """The file has none of the texts."""
-    text = _searchable(proposal.new, expect.lacks)
+    text = _searchable(file.new, expect.lacks)
     for unwanted in expect.lacks:
         if (position := text.find(plain(unwanted))) >= 0:
             line = text.count("\n", 0, position) + 1
@@ -49,11 +47,9 @@ def lacks(expect: Expect, proposal: Proposal) -> Problem | None:
     return None
 
 
-def headings(expect: Expect, proposal: Proposal) -> Problem | None:
+def headings(expect: Expect, file: File) -> Problem | None:
     """The file has each heading, at any level and in any letter case, with something under it."""
-    sections = _sections(
-        _searchable(proposal.new, expect.headings), {*map(_title, expect.headings)}
-    )
+    sections = _sections(_searchable(file.new, expect.headings), {*map(_title, expect.headings)})
     absent = [repr(title) for title in expect.headings if _title(title) not in sections]
     if absent:
         cause = f"The file lacks the heading {listing(absent)}."
@@ -65,7 +61,7 @@ def headings(expect: Expect, proposal: Proposal) -> Problem | None:
     return None
 
 
-def _searchable(content: Content, sought: Sequence[str]) -> str:
+def _searchable(content: Version, sought: Sequence[str]) -> str:
     if not content.is_text and not all(map(str.isascii, sought)):
         raise CannotTell("the file is not UTF-8, so letters beyond ASCII cannot be looked for")
     return text_of(content)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import unicodedata
+from typing import NamedTuple
 
-from ..content import Content
-from ..text import to_utf8
+from ..read.text import to_utf8
+from ..read.version import Version
 
 MAX_BYTES = 256 * 2**20
 WORKBOOKS = (".xlsx", ".xlsm")
@@ -14,11 +15,20 @@ JSON_LINES = (".jsonl", ".ndjson")
 JSON = (".json", ".geojson", ".ipynb", *JSON_LINES)
 
 
+class File(NamedTuple):
+    """A required file as it would be (`new`), and as this work began from it (`start`)."""
+
+    root: str
+    path: str
+    new: Version
+    start: Version
+
+
 class CannotTell(Exception):
     """An expectation cannot be evaluated. The message is a clause that holds no file's text."""
 
 
-def text_of(content: Content) -> str:
+def text_of(content: Version) -> str:
     """Return the whole file as text. A byte that is not UTF-8 becomes a surrogate."""
     if content.is_binary:
         raise CannotTell("the file is not text")
@@ -38,7 +48,7 @@ def is_json(path: str) -> bool:
     return path.lower().endswith(JSON)
 
 
-def json_of(content: Content, path: str) -> object:
+def json_of(content: Version, path: str) -> object:
     """Return the file's JSON value. That of JSON Lines is the list of its records."""
     text = text_of(content)
     try:
@@ -57,7 +67,7 @@ def _parse(text: str) -> object:
     return json.loads(text, parse_float=number)
 
 
-def sheet_of(content: Content) -> bytes:
+def sheet_of(content: Version) -> bytes:
     """Return the one sheet of a workbook that is not empty, as CSV."""
     from ..claims.finding import Undecided
     from ..claims.table import workbook

@@ -8,23 +8,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 
+from ..contract import Expect
 from ..damage.fillers import is_filler
-from ..errors import listing, plural, shown
-from ..expect import Expect
+from ..errors import Problem, listing, plural, shown
 from ..formats.table_layout import Row, Table, TableError
-from ..problem import Problem
-from ..proposal import Proposal
-from .reading import WORKBOOKS, CannotTell, is_json, json_of, sheet_of, text_of
+from .reading import WORKBOOKS, CannotTell, File, is_json, json_of, sheet_of, text_of
 
 NOT_A_LIST = Problem("check", "The file must be a JSON list of objects.", "Send it as one.")
 KEEP = "Keep all that was there, unchanged, and only add to it."
 
 
-def columns(expect: Expect, proposal: Proposal) -> Problem | None:
+def columns(expect: Expect, file: File) -> Problem | None:
     """The table's header, or every object in the list, has each of the columns."""
-    if is_json(proposal.slot.path):
-        return _keys(expect, json_of(proposal.new, proposal.slot.path))
-    with _table(proposal) as table:
+    if is_json(file.path):
+        return _keys(expect, json_of(file.new, file.path))
+    with _table(file) as table:
         absent = min((_absent(expect, row) for row in table.headers.rows), key=len)
     if not absent:
         return None
@@ -32,18 +30,18 @@ def columns(expect: Expect, proposal: Proposal) -> Problem | None:
     return Problem("check", f"The table lacks the column {listing(absent)}.", advice)
 
 
-def min_rows(expect: Expect, proposal: Proposal) -> Problem | None:
+def min_rows(expect: Expect, file: File) -> Problem | None:
     """The table has so many rows under its header, or the list so many records."""
     needed = expect.min_rows
     if not needed:
         return None
-    if is_json(proposal.slot.path):
-        value = json_of(proposal.new, proposal.slot.path)
+    if is_json(file.path):
+        value = json_of(file.new, file.path)
         if not isinstance(value, list):
             return NOT_A_LIST
         has = len(value)
     else:
-        with _table(proposal) as table:
+        with _table(file) as table:
             has = _count_rows(table, expect, needed)
     if has >= needed:
         return None
@@ -51,15 +49,15 @@ def min_rows(expect: Expect, proposal: Proposal) -> Problem | None:
     return Problem("check", cause, "Send every row, and invent none.")
 
 
-def keeps(expect: Expect, proposal: Proposal) -> Problem | None:
+def keeps(expect: Expect, file: File) -> Problem | None:
     """The file still has every line, or every JSON record, that sealing found in it."""
-    original, path = proposal.baseline.last_good or proposal.baseline.original, proposal.slot.path
-    if original is None or not (was := text_of(original)).strip():
+    original, path = file.start, file.path
+    if not original or not (was := text_of(original)).strip():
         return None
     if is_json(path):
-        unit, lost = "record", _lost(json_of(original, path), json_of(proposal.new, path))
+        unit, lost = "record", _lost(json_of(original, path), json_of(file.new, path))
     else:
-        gone = _lines(was) - _lines(text_of(proposal.new))
+        gone = _lines(was) - _lines(text_of(file.new))
         unit, lost = "line", list(gone.elements())
     if not lost:
         return None
@@ -68,14 +66,10 @@ def keeps(expect: Expect, proposal: Proposal) -> Problem | None:
 
 
 @contextmanager
-def _table(proposal: Proposal) -> Iterator[Table]:
+def _table(file: File) -> Iterator[Table]:
     try:
-        is_workbook = proposal.slot.path.lower().endswith(WORKBOOKS)
-        yield (
-            Table(sheet_of(proposal.new), separator=",")
-            if is_workbook
-            else Table(proposal.new.open)
-        )
+        is_workbook = file.path.lower().endswith(WORKBOOKS)
+        yield (Table(sheet_of(file.new), separator=",") if is_workbook else Table(file.new.open))
     except TableError as error:
         raise CannotTell(str(error)) from error
 

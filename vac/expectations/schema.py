@@ -8,19 +8,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..contract import Contract, Rules
+from ..contract import Contract, Expect
 from ..disk.globs import literally
 from ..disk.paths import locate
-from ..errors import ContractViolation, WriteRefused, shown
-from ..expect import Expect
-from ..problem import Problem
-from ..proposal import Proposal
-from .reading import CannotTell, json_of
+from ..errors import ContractViolation, Problem, WriteRefused, shown
+from ..options import Options
+from .reading import CannotTell, File, json_of
 
 INSTALL = "Install the extra `formats`, or: pip install jsonschema"
 
 
-def with_schemas(root: str, contract: Contract, rules: Rules) -> tuple[Contract, Rules]:
+def with_schemas(root: str, contract: Contract, options: Options) -> tuple[Contract, Options]:
     """Put each schema's content in the place of its path, and protect its file.
 
     Raises:
@@ -44,17 +42,17 @@ def with_schemas(root: str, contract: Contract, rules: Rules) -> tuple[Contract,
             ) from None
         data["expect"][name]["schema"] = schema
     sealed = Contract.from_data(data, contract.checks)
-    return sealed, replace(rules, protect=(*rules.protect, *files))
+    return sealed, replace(options, protect=(*options.protect, *files))
 
 
-def meets(expect: Expect, proposal: Proposal) -> Problem | None:
+def meets(expect: Expect, file: File) -> Problem | None:
     """The file's JSON meets the schema."""
     validator = _validator(expect.schema)
     from jsonschema.exceptions import best_match
     from referencing.exceptions import Unresolvable
 
     try:
-        error = best_match(validator.iter_errors(json_of(proposal.new, proposal.slot.path)))
+        error = best_match(validator.iter_errors(json_of(file.new, file.path)))
     except Unresolvable:
         raise CannotTell(
             "the schema has a $ref that leads outside it, and none is fetched"

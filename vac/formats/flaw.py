@@ -7,8 +7,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum
 
-from ..errors import shown
-from ..problem import Problem, Reason
+from ..errors import Problem, Reason, shown
 
 MAX_MESSAGE = 160
 # Parsers quote names and values from the file. Punctuation and keywords give nothing away.

@@ -1,7 +1,7 @@
 """The four gates, in the order in which `Workspace._write` calls them.
 
 1. `delivery`: is this a name that the task may write?
-2. `content`: is it real, whole, and what was asked for? Its parsing is done in `usable`.
+2. `content`: is it real, whole, and what was asked for? And `freshness`: is it this task's work?
 3. `overwrite`: would it destroy anything?
 4. `write`: put it on disk for good, and read it back.
 
@@ -13,6 +13,6 @@ An adoption takes the same way, with the file on disk as its content. Nothing fo
 would be withheld is refused, and gate 4 has only to sync.
 """
 
-from . import content, delivery, overwrite, write
+from . import content, delivery, freshness, overwrite, write
 
-__all__ = ["content", "delivery", "overwrite", "write"]
+__all__ = ["content", "delivery", "freshness", "overwrite", "write"]

@@ -1,29 +1,22 @@
-"""Gate 2: the content is real, whole, this task's work, and what was asked for."""
+"""Gate 2: the content is real, whole, and what was asked for. `freshness` says if it is new."""
 
 from __future__ import annotations
 
-import codecs
-import re
-import unicodedata
-import warnings
+from dataclasses import replace
 
-from ..content import Content
-from ..contract import Check
-from ..disk.paths import matches
-from ..errors import plural, shown
-from ..problem import Problem
-from ..proposal import Mode, Origin, Proposal, Requirement
-from ..text import wide_encoding
-from ..verdict import FAILED, Verdict, judge_3state
-from . import usable
+from .. import damage, formats
+from ..errors import Problem, plural
+from ..proposal import Proposal, too_large
+from ..read.version import opened
+from . import overwrite
 
-# Unicode's categories for controls, blanks, marks, and private or unassigned characters.
-INVISIBLE = frozenset(["Cc", "Cf", "Cs", "Co", "Cn", "Zs", "Zl", "Zp", "Mn", "Me"])
-BLANK_GLYPHS = frozenset("\u115f\u1160\u2800\u3164\uffa0")
-VISIBLE_ASCII = re.compile(rb"[!-~]")
-MESSAGE_ROOM = 400
-
-ANEW = "Make it anew for this task, or stop and report that you could not."
+SEND_THE_REST = "Send the rest with append=true, or stop and report that you could not make it."
+GO_ON = "Send the rest with append=true, starting exactly where it stops."
+IN_PARTS = "If it is too long for one call, send it in parts with more=true."
+NEXT_STEPS = {
+    "append": "No append can mend that, so start again from the top, with append=false.",
+    "edit": "You may also mend that with another edit.",
+}
 
 
 def check(proposal: Proposal) -> Problem | None:
@@ -32,49 +25,29 @@ def check(proposal: Proposal) -> Problem | None:
     Raises:
         WriteRefused: If it is blank or too large, or is a whole file that has a fault.
     """
-    stale = _stale(proposal)
-    if stale and proposal.origin is Origin.ADOPTED:
-        raise proposal.refusal(stale)
     if problem := _blank(proposal) or _too_large(proposal):
         raise proposal.refusal(problem)
-    if not proposal.rules.locks:
+    if not proposal.task.options.locks:
         return None
 
-    fault = _too_small(proposal) or usable.damaged(proposal)
-    if not fault and (shell := usable.shell(proposal)):
-        if shell.may_be_first_part:
-            return shell.problem
-        fault = shell.problem
-    fault = fault or usable.broken(proposal) or _unmet(proposal)
+    fault = _too_small(proposal) or _damaged(proposal)
+    if not fault and (shell := _shell(proposal)):
+        if shell.may_be_first_part and not proposal.is_adoption:
+            return replace(shell.problem, advice=SEND_THE_REST)
+        fault = _with_next_step(proposal, shell.problem)
+    fault = fault or _broken(proposal) or _unmet(proposal)
     if fault and not proposal.is_step:
         raise proposal.refusal(fault)
-    return fault or stale
-
-
-def _stale(proposal: Proposal) -> Problem | None:
-    """Is it only what was there before the task?"""
-    if proposal.origin not in (Origin.MODEL, Origin.ADOPTED):
-        return None
-    if matches(proposal.slot.path, proposal.rules.allow_same):
-        return None
-    original = proposal.baseline.original
-    if original is None or not proposal.new.says_the_same(original):
-        return proposal.baseline.too_old
-    if proposal.new.sha256 == original.sha256:
-        cause = f"The file has the same {plural(original.size, 'byte')} as when the task began."
-    else:
-        cause = "But for line ends and blanks, the file is the same as when the task began."
-    return Problem("stale", cause, ANEW)
+    return fault
 
 
 def _blank(proposal: Proposal) -> Problem | None:
     """Is there nothing to see in it, or in the appended part?"""
-    empties_a_file = proposal.old and proposal.old.size and proposal.mode is not Mode.APPEND
-    if proposal.is_other_tools_own_file and not empties_a_file:
+    empties_a_file = proposal.old and not proposal.is_append
+    may_be_empty = proposal.request.preview and not (proposal.names or empties_a_file)
+    if may_be_empty or proposal.sent.shows_something():
         return None
-    if _shows_something(proposal.added or proposal.new):
-        return None
-    if proposal.added:
+    if proposal.is_append:
         advice = "Send it together with the text that follows."
         return Problem("empty", "The appended part has no visible character.", advice)
     advice = (
@@ -84,87 +57,69 @@ def _blank(proposal: Proposal) -> Problem | None:
     return Problem("empty", "The content has no visible character.", advice)
 
 
-def _shows_something(content: Content) -> bool:
-    if VISIBLE_ASCII.search(content.utf8):
-        return True
-    if not content.is_text:
-        return any(bytes(piece).strip(b"\0") for piece in content.pieces())
-    encoding = wide_encoding(content.data) or "utf-8"
-    texts = codecs.iterdecode(map(bytes, content.pieces()), encoding, "ignore")
-    return any(_is_visible(character) for text in texts for character in set(text))
-
-
-def _is_visible(character: str) -> bool:
-    return unicodedata.category(character) not in INVISIBLE and character not in BLANK_GLYPHS
-
-
 def _too_large(proposal: Proposal) -> Problem | None:
-    size, limit = proposal.new.size, proposal.rules.max_bytes
-    if size <= limit or proposal.origin is Origin.ADOPTED:
-        return None
-    return too_large(size, limit)
-
-
-def too_large(size: int, limit: int) -> Problem:
-    """Return the problem of a file that would be over `max_bytes`."""
-    return Problem(
-        "too_large",
-        f"The file would have {size} bytes, and the limit is {limit}.",
-        "Send a version within the limit, or stop and report that the content does not fit.",
-    )
+    size, limit = proposal.new.size, proposal.task.options.max_bytes
+    return too_large(size, limit) if size > limit and not proposal.is_adoption else None
 
 
 def _too_small(proposal: Proposal) -> Problem | None:
     """Is a required file under its least size? Of a file that only grew, the new part counts."""
-    needs, new, inherited = proposal.requirement, proposal.new, proposal.baseline.inherited
-    if needs is None:
+    contract, new, inherited = proposal.task.contract, proposal.new, proposal.inherited
+    size, lines = new.size - inherited.bytes, new.lines - inherited.lines
+    for asked in [contract, *contract.expected(proposal.path)] if proposal.names else ():
+        if size < asked.min_bytes:
+            has, least = plural(size, "byte"), asked.min_bytes
+        elif lines < asked.min_lines and not new.is_binary:
+            has, least = plural(lines, "line"), asked.min_lines
+        else:
+            continue
+        whose = "What this task wrote of the file" if inherited.bytes else "The file"
+        cause = f"{whose} comes to {has}, and it needs at least {least}."
+        return Problem("too_small", cause, "Send the complete content, not an outline.")
+    return None
+
+
+def _damaged(proposal: Proposal) -> Problem | None:
+    """Did something of the conversation come into the text, or did its end not arrive?"""
+    finding = damage.malformed(proposal.change, required=bool(proposal.names))
+    if proposal.names and not finding:
+        finding = damage.in_all_bytes(proposal.path, proposal.new, proposal.last_whole)
+    return _with_next_step(proposal, finding.problem) if finding else None
+
+
+def _shell(proposal: Proposal) -> damage.Shell | None:
+    """Has a required file nothing in it? The contract may admit an empty table or list."""
+    shell = damage.shell(proposal.change) if proposal.names else None
+    expected = proposal.task.contract.expected(proposal.path) if shell and shell.has_no_rows else ()
+    return None if any(each.min_rows == 0 for each in expected) else shell
+
+
+def _broken(proposal: Proposal) -> Problem | None:
+    """Does the parser for its format object? A rule of gate 3 may explain why, and then speaks."""
+    if (flaw := proposal.flaw) is None:
         return None
-    if new.size - inherited.bytes < needs.min_bytes:
-        has, least = plural(new.size - inherited.bytes, "byte"), needs.min_bytes
-    elif needs.min_lines and new.lines - inherited.lines < needs.min_lines and not new.is_binary:
-        has, least = plural(new.lines - inherited.lines, "line"), needs.min_lines
-    else:
-        return None
-    whose = "What this task wrote of the file" if inherited.bytes else "The file"
-    cause = f"{whose} comes to {has}, and it needs at least {least}."
-    return Problem("too_small", cause, "Send the complete content, not an outline.")
+    with opened(proposal.history.stale or None) as start:
+        if start and formats.is_excused(proposal.path, flaw, start, proposal.task.limits):
+            return None
+    overwrite.refuse_known_loss(proposal)
+    return _with_next_step(proposal, flaw)
+
+
+def _with_next_step(proposal: Proposal, problem: Problem) -> Problem:
+    """A problem's own advice is for a whole file, however that is made. Steps need other words."""
+    is_cut = isinstance(problem, formats.Flaw) and problem.kind is formats.Kind.CUT
+    request = proposal.request
+    step = NEXT_STEPS.get(request.how, IN_PARTS if is_cut and request.from_model else "")
+    advice = GO_ON if is_cut and request.how == "append" else f"{problem.advice} {step}".rstrip()
+    return problem if proposal.new.is_binary else replace(problem, advice=advice)
 
 
 def _unmet(proposal: Proposal) -> Problem | None:
     """Does a required file fall short of its `Expect`, or of the developer's own check?"""
-    needs = proposal.requirement or Requirement()
-    if needs.expectations:
-        from .. import expectations  # It brings the parsers, which a list of names does without.
-
-        if problem := expectations.first_unmet(proposal):
-            return problem
-    for function in needs.checks:
-        if problem := _run_check(function, proposal):
-            return problem
-    return None
-
-
-def _run_check(function: Check, proposal: Proposal) -> Problem | None:
-    with proposal.new.open() as file:
-        data = file.read()
-    try:
-        result = function(data)
-    except (Exception, SystemExit) as error:
-        result = Verdict(FAILED, f"{type(error).__name__}: {error}")
-    verdict = judge_3state(result)
-    if verdict:
+    contract = proposal.task.contract
+    if not (proposal.names and (contract.expect or contract.checks)):
         return None
-    if result is None:
-        return _check_gave_no_answer(proposal.slot.path)
-    outcome = "failed" if verdict.state == FAILED else "did not confirm the content"
-    message = shown(str(verdict.reason), MESSAGE_ROOM).rstrip(".")
-    advice = "Correct the content and send the whole file."
-    return Problem("check", f"This file's check {outcome}: {message}.", advice)
+    from ..expectations import File, first_unmet  # A list of names does without their parsers.
 
-
-def _check_gave_no_answer(path: str) -> Problem:
-    cause = "This file's check returned None, so it did not confirm the content."
-    fix = "A check must return True to pass, even if it raises an error to fail."
-    warnings.warn(f"vac: {shown(path)}: {cause} {fix}", RuntimeWarning, stacklevel=1)
-    advice = "The fault is in the check, not in your content. Stop, and report that."
-    return Problem("check", f"{cause} {fix}", advice)
+    file = File(proposal.file.root, proposal.path, proposal.new, proposal.history.start)
+    return first_unmet(contract, file)

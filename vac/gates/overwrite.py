@@ -3,140 +3,97 @@
 from __future__ import annotations
 
 from .. import damage, formats
-from ..content import Content, Size
-from ..errors import WriteRefused, plural, shown
-from ..problem import Problem
-from ..proposal import Mode, Proposal
+from ..disk.globs import matches
+from ..errors import Problem, plural, shown
+from ..proposal import LEAVE_IT, Proposal
+from ..read.version import Version
 
-# A file that is smaller than both may shrink freely.
-HALVING_LINES, HALVING_BYTES = 4, 1024
 LINES_ROOM = 300
+SEND_AGAIN = "Keep them, or send the same again if they really should go."
 
 
 def check(proposal: Proposal) -> Problem | None:
     """Return None if nothing is lost, or the problem for which the file is withheld.
 
     Raises:
-        WriteRefused: If the write would destroy content, or the old file cannot be replaced.
+        WriteRefused: If the write would destroy content, or the old file is read-only.
     """
-    if not proposal.rules.locks:
+    if not proposal.task.options.locks:
         return None
-    if problem := proposal.obstacle or known_loss(proposal):
-        raise proposal.refusal(problem)
+    if not proposal.is_adoption and proposal.file.is_read_only():
+        raise proposal.refusal(Problem("overwrite", "The file is read-only.", LEAVE_IT))
+    refuse_known_loss(proposal)
 
-    halved = _halved(proposal)
-    if halved and _cuts_it_down(proposal):
+    halved, old, new = _halved(proposal), proposal.old, proposal.new
+    # A step that takes nothing away has only found the file small, and may yet make up for that.
+    if halved and not (proposal.is_step and new.size >= old.size and new.lines >= old.lines):
         raise proposal.refusal(halved)
-    _keep_others_lines(proposal)
-    # A step that builds on what is left of a required file may yet make up for the loss.
-    return halved if proposal.requirement else None
+    if problem := _drops_others_lines(proposal):
+        raise proposal.refusal(problem)
+    return halved if proposal.names else None
 
 
-def known_loss(proposal: Proposal) -> Problem | None:
-    """Is something lost in a way that models are known for, as to "rest unchanged"?"""
-    trusted = proposal.baseline.trusted
-    problem = _lost(proposal, proposal.old)
-    changed_since = trusted is not proposal.old and not proposal.is_step
-    return _lost(proposal, trusted) if changed_since and not problem else problem
+def refuse_known_loss(proposal: Proposal) -> None:
+    """Raise if something is lost in a way that models are known for, as to "rest unchanged"."""
+    new, sent, history = proposal.new, proposal.sent, proposal.history
+    olds = [proposal.old]
+    if proposal.task.id and not (proposal.is_step or proposal.is_append):
+        olds.append(history.last or history.start)
+    for old in {each.sha256: each for each in olds if each}.values():
+        # An append in another encoding than the file's must be seen as the mixture that it is.
+        both = (old.utf8, new.utf8) if new.is_wide and sent.is_wide else (old.data, new.data)
+        excerpt = not (old.whole and new.whole)
+        change = damage.Change(
+            proposal.path, *both, append=proposal.is_append, text=sent.is_text, excerpt=excerpt
+        )
+        # It is usually the one in which gate 2 has already found the lines that differ.
+        if finding := damage.lost(proposal.change if change == proposal.change else change):
+            raise proposal.refusal(finding.problem)
 
 
-def _lost(proposal: Proposal, old: Content | None) -> Problem | None:
-    if old is None:
-        return None
-    new, sent = proposal.new, proposal.added or proposal.new
-    # An append in another encoding than the file's must be seen as the mixture that it is.
-    convert = new.is_wide and sent.is_wide
-    change = damage.Change(
-        proposal.slot.path,
-        old.utf8 if convert else old.data,
-        new.utf8 if convert else new.data,
-        append=proposal.mode is Mode.APPEND,
-        text=sent.is_text,
-        excerpt=not (old.whole and new.whole),
-    )
-    # It is usually the one in which gate 2 has already found the lines that differ.
-    finding = damage.lost(proposal.change if change == proposal.change else change)
-    return finding.problem if finding else None
+def halves(proposal: Proposal) -> dict[Version, str]:
+    """Return each version of the file that the new one is less than half of, with words for it."""
+    new, (start, found, _, last) = proposal.new, proposal.history
+    earlier = dict.fromkeys([start, found, last], "Earlier in this task the file had")
+    if start is not found:
+        earlier[start] = "Its last good version had"
+    versions = (earlier if proposal.task.id else {}) | {proposal.old: "The file has"}
+    return {
+        old: words
+        for old, words in versions.items()
+        if old and new.extent.is_under_half_of(old.extent, is_text=new.is_text)
+    }
 
 
 def _halved(proposal: Proposal) -> Problem | None:
-    """Is it less than half of the file that is there, or of an earlier version?"""
-    if proposal.is_other_tools_own_file or proposal.rules.may_shrink(proposal.slot.path):
+    """Is it less than half of a version whose content it does not provably keep?"""
+    path, new = proposal.path, proposal.new
+    if matches(path, proposal.task.options.allow_shrink) or (
+        proposal.request.preview and not proposal.names
+    ):
         return None
-    problem = _under_half_of_any(proposal)
-    return None if problem and is_condensed(proposal) else problem
-
-
-def _under_half_of_any(proposal: Proposal) -> Problem | None:
-    good = proposal.baseline.last_good
-    if good and (problem := _under_half(proposal.new, good.extent, "Its last good version had")):
-        return problem
-    if proposal.old and (problem := _under_half(proposal.new, proposal.old.extent, "The file has")):
-        return problem
-    for size in proposal.baseline.sizes:
-        if problem := _under_half(proposal.new, size, "Earlier in this task the file had"):
-            return problem
+    for old, words in halves(proposal).items():
+        if not (old.whole and new.whole and formats.keeps_content(path, old.data, new.data)):
+            breaks = ", with its line breaks" if 2 * new.extent.bytes >= old.extent.bytes else ""
+            cause = f"{words} {old.extent}; this version has {new.extent}, less than half."
+            advice = f"Send the whole content{breaks}, or stop and report that the file really is shorter."
+            return Problem("overwrite", cause, advice, option="allow_shrink")
     return None
 
 
-def is_condensed(proposal: Proposal) -> bool:
-    """Whether it halves earlier versions but provably keeps their content, like minified JSON."""
-    new, old, baseline = proposal.new, proposal.old, proposal.baseline
-    sizes = {*baseline.sizes, *([old.extent] if old else [])}
-    halved = {size for size in sizes if is_halved(size, new.extent, is_text=new.is_text)}
-    if not halved or not new.whole:
-        return False
-    at_hand = {each for each in (old, baseline.trusted, baseline.original) if each and each.whole}
-    versions = [each for each in at_hand if each.extent in halved]
-    if {each.extent for each in versions} != halved:
-        return False
-    return all(formats.keeps_content(proposal.slot.path, each.data, new.data) for each in versions)
-
-
-def is_halved(old: Size, new: Size, *, is_text: bool) -> bool:
-    """Whether `new` has under half of the bytes of `old` or, as text, of its lines."""
-    has_lines = old.lines >= HALVING_LINES
-    if (has_lines or old.bytes >= HALVING_BYTES) and 2 * new.bytes < old.bytes:
-        return True
-    return has_lines and is_text and 2 * new.lines < old.lines
-
-
-def _under_half(new: Content, old: Size, subject: str) -> Problem | None:
-    now = new.extent
-    if not is_halved(old, now, is_text=new.is_text):
+def _drops_others_lines(proposal: Proposal) -> Problem | None:
+    """Does a model's whole file lack lines that someone else has added? It is told so once."""
+    if proposal.is_step or not proposal.others_lines:
         return None
-    cause = (
-        f"{subject} {plural(old.lines, 'line')} and {plural(old.bytes, 'byte')}; this version has "
-        f"{plural(now.lines, 'line')} and {plural(now.bytes, 'byte')}, less than half."
+    kept, told = set(proposal.new.stripped_lines()), proposal.task.refusals.get(proposal.real)
+    dropped = [line for line in proposal.others_lines if line not in kept]
+    was_told = (
+        told
+        and told.problem
+        and (told.problem.advice, told.stamp) == (SEND_AGAIN, proposal.file.stamp)
     )
-    lost_only_line_breaks = 2 * now.bytes >= old.bytes
-    whole = "the whole content" + (", with its line breaks" if lost_only_line_breaks else "")
-    advice = f"Send {whole}, or stop and report that the file really is shorter."
-    return Problem("overwrite", cause, advice)
-
-
-def _cuts_it_down(proposal: Proposal) -> bool:
-    """Whether this write is itself to blame for the loss, and did not only find the file small."""
-    if proposal.mode is Mode.EDIT and proposal.old:
-        now, before = proposal.new.extent, proposal.old.extent
-        return now.bytes < before.bytes or now.lines < before.lines
-    return proposal.mode is Mode.WRITE
-
-
-def _keep_others_lines(proposal: Proposal) -> None:
-    """Refuse a model's whole file, once, if it lacks lines that someone else has added."""
-    added, old = proposal.baseline.others_lines, proposal.old
-    if not added or old is None or proposal.is_step:
-        return
-    kept = {line.strip() for line in proposal.new.utf8.splitlines()}
-    dropped = [line for line in added if line not in kept]
-    if not dropped:
-        return
-    cause = (
-        f"Someone else has added {plural(len(dropped), 'line')} to this file, "
-        "which this write would drop."
-    )
-    advice = "Keep them, or send the same again if they really should go."
+    if was_told or not dropped:
+        return None
+    cause = f"Someone else has added {plural(len(dropped), 'line')} to this file, which this write would drop."
     quote = b" / ".join(dropped[:LINES_ROOM]).decode(errors="replace") if proposal.may_quote else ""
-    problem = Problem("overwrite", cause, advice, shown(quote, LINES_ROOM))
-    raise WriteRefused.of(proposal.slot.path, problem, old.sha256)
+    return Problem("overwrite", cause, SEND_AGAIN, shown(quote, LINES_ROOM))

@@ -1,23 +1,29 @@
 """Gate 4: the bytes are on disk for good, and the path returns them.
 
-At every instant the path holds the old file or the new one, whole. `LockedFile.replace` has the
-steps: write a temp file, sync it, rename it over the old one, sync the folder, and read it back.
+At every instant the path holds the old file or the new one, whole. `LockedFile.replace` writes a
+temporary file, syncs it, renames it over the old one, and syncs the folder.
 """
 
 from __future__ import annotations
 
-from ..disk.file import LockedFile
-from ..proposal import Origin, Proposal
+import errno
+
+from ..disk.file import LockedFile, open_to_read
+from ..proposal import Proposal
 
 
 def commit(file: LockedFile, proposal: Proposal) -> None:
-    """Make the proposed bytes durable at the path of `file`.
+    """Make the proposed bytes durable at the path of `file`, and read them back.
 
     Raises:
         OSError: If the disk fails, or the path returns other bytes than were written.
         WriteRefused: If another program has changed the file since the gates looked at it.
     """
-    if proposal.origin is Origin.ADOPTED:
+    if proposal.is_adoption:
         file.sync()
-    else:
-        file.replace(proposal.new.pieces(), proposal.new.size)
+        return
+    data = proposal.new.data
+    file.replace([data], len(data))
+    with open_to_read(file.full) as written:
+        if written.read(len(data) + 1) != data:
+            raise OSError(errno.EIO, "the path returned other bytes than were written")

@@ -13,40 +13,21 @@ from ..workspace import Workspace
 MAX_LISTED = 30
 
 
-def brief(ws: Workspace, *, adopt: bool = False) -> str:
+def facts(ws: Workspace, recorded_by: Workspace | None = None) -> dict[str, Any]:
     """Return the contract, what is delivered and owed, and the claims that still stand.
 
-    With `adopt`, required files that another tool has written count if they pass the gates.
+    No command is run for it. The claims are those in the ledger of `recorded_by`, or of `ws`.
     """
-    known = facts(ws, adopt=adopt)
-    delivered = [f"{each['path']} ({each['bytes']} bytes)" for each in known["delivered"].values()]
-    lines = [
-        *_terms(ws),
-        *_listed("Delivered", delivered),
-        *_listed("Still owed", [f"{name}: {why}" for name, why in known["owed"].items()]),
-        *_listed("Claims of the contract that do not hold yet", known["unmet"]),
-        *_listed(
-            "Lost since the task began", [f"{p} ({how})" for p, how in known["losses"].items()]
-        ),
-        *_listed("Verified, and the files are unchanged", _details(known["verified"])),
-        *_listed("Refuted, and the files are unchanged", _details(known["refuted"])),
-    ]
-    return "\n".join(shown(line, 4 * MAX_DETAIL) for line in lines)
-
-
-def facts(ws: Workspace, *, adopt: bool = False) -> dict[str, Any]:
-    """Return the same as JSON data."""
-    audit = ws.audit(adopt=adopt, must_pass=False)
-    state, contract, claims = audit.as_state(), ws.contract, standing(ws)
-    data = contract.as_data() if contract else {}
-    terms = {key: data[key] for key in data if key not in ("pinned", "terms")}
+    with ws._turn():
+        audit = ws._audit()
+    keeper = recorded_by or ws
+    with keeper._turn():
+        claims = standing(ws.root, keeper._history.records("kind = 'claims'"))
+    state, data = audit.as_state(hints={}), ws.contract.as_data() if ws.contract else {}
     return {
-        "contract": terms or None,
+        "contract": {key: data[key] for key in data if key not in ("pinned", "terms")} or None,
         "delivered": state["files"],
-        "owed": {
-            name: f"{why} {audit.problems[name].evidence}".rstrip()
-            for name, why in state["problems"].items()
-        },
+        "owed": {name: each.code + each.detail for name, each in audit.problems.items()},
         "unmet": [result["detail"] for _, result in audit.doubted_claims()],
         "losses": state["losses"],
         "verified": [claim for claim in claims if claim["verdict"] == VERIFIED],
@@ -54,29 +35,32 @@ def facts(ws: Workspace, *, adopt: bool = False) -> dict[str, Any]:
     }
 
 
-def _terms(ws: Workspace) -> list[str]:
-    contract = ws.contract
-    if contract is None:
-        return ["No task is open."]
-    names = ", ".join(contract.names)
-    lines = [f"The task must deliver: {names}" if names else "The task requires no file."]
-    lines += [f"Paths are relative to {ws.root}", *wording.terms(contract, ws.rules)]
-    if contract.allow:
-        lines.append(f"It may also write: {', '.join(contract.allow)}")
-    return lines
+def brief(ws: Workspace, recorded_by: Workspace | None = None) -> str:
+    """Return the same as text for a model."""
+    known, lines = facts(ws, recorded_by), ["No task is open."]
+    if contract := ws.contract:
+        names = ", ".join(contract.names)
+        lines = [f"The task must deliver: {names}" if names else "The task requires no file."]
+        lines += [f"Paths are relative to {ws.root}", *wording.terms(contract, ws._task.options)]
+        lines += [f"It may also write: {', '.join(contract.allow)}"] if contract.allow else []
+    sections = {
+        "Delivered": ["{path} ({bytes} bytes)".format(**f) for f in known["delivered"].values()],
+        "Still owed": [f"{name}: {why}" for name, why in known["owed"].items()],
+        "Claims of the contract that do not hold yet": known["unmet"],
+        "Lost since the task began": [f"{path} ({how})" for path, how in known["losses"].items()],
+        "Verified, and the files are unchanged": list(map(_detail, known["verified"])),
+        "Refuted, and the files are unchanged": list(map(_detail, known["refuted"])),
+    }
+    for title, items in sections.items():
+        if len(items) > MAX_LISTED:
+            items[MAX_LISTED:] = [
+                f"and {len(items) - MAX_LISTED} more; `vac handoff --json` lists all"
+            ]
+        lines += ["", f"{title}:", *(f"- {item}" for item in items)] if items else []
+    return "\n".join(shown(line, 4 * MAX_DETAIL) for line in lines)
 
 
-def _details(claims: list[dict[str, Any]]) -> list[str]:
+def _detail(claim: dict[str, Any]) -> str:
     """With the paths from the root, where a claim's target was another folder."""
-    lines = []
-    for claim in claims:
-        paths = [path for path in claim["files"] if path not in claim["detail"]]
-        lines.append(claim["detail"] + (f" ({', '.join(paths)})" if paths else ""))
-    return lines
-
-
-def _listed(title: str, items: list[str]) -> list[str]:
-    lines = [f"- {item}" for item in items[:MAX_LISTED]]
-    if len(items) > MAX_LISTED:
-        lines.append(f"- and {len(items) - MAX_LISTED} more; `vac handoff --json` lists all")
-    return ["", f"{title}:", *lines] if items else []
+    paths = ", ".join(path for path in claim["files"] if path not in claim["detail"])
+    return f"{claim['detail']} ({paths})" if paths else str(claim["detail"])

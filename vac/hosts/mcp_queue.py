@@ -4,10 +4,11 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import TypeVar
 
 from ..disk.folder import Folder
+from ..limits import DEFAULTS
 
 Result = TypeVar("Result")
 
@@ -33,8 +34,8 @@ class CallQueue:
         def in_turn() -> Result:
             try:
                 # The call's own wait for the lock could not be given up.
-                with suppress(FileNotFoundError), Folder(self._root) as root:
-                    root.lock()
+                with suppress(FileNotFoundError), closing(Folder(self._root)) as root:
+                    root.lock(DEFAULTS)
                 if cancelled.is_set():
                     raise InterruptedError("the request was cancelled")
             except OSError:

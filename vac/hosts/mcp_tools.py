@@ -130,12 +130,14 @@ class Tools:
         self._follow_task()
         reply = self._write.call(arguments)
         ws = self._write.workspace
-        has_more_terms = ws.rules.must_pass or (ws.contract and "claims" in ws.contract.terms)
+        has_more_terms = ws._task.options.must_pass or (
+            ws.contract and "claims" in ws.contract.terms
+        )
         reminder = MORE_TERMS if has_more_terms and not reply.is_error else ""
         return _text(reply.text + reminder, is_error=reply.is_error)
 
     def _delivery_state(self, arguments: Json) -> types.CallToolResult:
-        return _data(self._workspace().audit().as_state())
+        return _data(self._workspace().audit().as_state(hints={}))
 
     def _verify_claims(self, arguments: Json) -> types.CallToolResult:
         if list(arguments) != ["claims"]:

@@ -6,11 +6,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from ..errors import shown
-from ..events import Interrupted
-from ..problem import Problem
+from ..errors import Problem, shown
 from ..state import State
 from ..workspace import Workspace
+from .parts import interrupt
 from .write_file import SEND_BACKS, Reply, WriteTool
 
 Functions = Mapping[str, Callable[..., object]]
@@ -128,9 +127,11 @@ class Supervisor:
             return
         # A joined task is another process's to end. After a failed run, a new seal would make the
         # same text stale. So only mark the files as still to be written.
-        for entry in workspace.audit(must_pass=False).entries:
+        with workspace._turn():
+            entries = workspace._audit().entries
+        for entry in entries:
             if entry.receipt:
-                workspace.record(Interrupted(entry.receipt.real, EARLIER_RUN))
+                interrupt(workspace, entry.receipt.path, EARLIER_RUN)
 
     def objection(self, *, cut_off: bool = False, unanswered: Iterable[object] = ()) -> str | None:
         """What to tell a model that has stopped, or None if it is done.

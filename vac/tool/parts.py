@@ -6,10 +6,10 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
-from ..errors import WriteRefused
-from ..events import Interrupted
-from ..gates.content import too_large
-from ..problem import Problem
+from ..errors import Problem, WriteRefused
+from ..gates import delivery
+from ..proposal import Request, too_large
+from ..state import Event
 from ..workspace import Workspace
 from .arguments import Call, CutOff, Mistake
 
@@ -122,7 +122,7 @@ class Parts:
             return call
         if call.append:
             if _would_leave_a_gap(ws, key, draft, call):
-                ws.record(Interrupted(key, BROKEN_OFF))
+                interrupt(ws, key, BROKEN_OFF)
                 is_known = draft and draft.gap and draft.gap.text
                 raise Mistake(GAP if is_known else UNKNOWN_GAP)
         elif draft:
@@ -134,9 +134,9 @@ class Parts:
             if not call.more:
                 return call
             ws.preview(call.path)
-            ws.record(Interrupted(key, HELD))
+            interrupt(ws, key, HELD)
             draft = self._drafts[key] = _Draft(call.append)
-        return _hold(draft, call, ws.rules.max_bytes)
+        return _hold(draft, call, ws._task.options.max_bytes)
 
     def count(self, ws: Workspace, call: Call) -> int:
         """Return how many parts are held for the file of `call`, which has just been held."""
@@ -153,14 +153,14 @@ class Parts:
         if isinstance(error, WouldDrop):
             return
         cut_off = isinstance(error, CutOff)
-        if not ws.admits(call.path):
+        if not _admits(ws, call.path):
             self._failed_without_a_file(ws, call, cut_off=cut_off)
             return
         key = _key(ws, call.path)
         draft = self._drafts.get(key, _Draft())
         is_part = not call.replace and (call.more or bool(draft.texts))
         if cut_off or is_part:
-            ws.record(Interrupted(key, BROKEN_OFF))
+            interrupt(ws, key, BROKEN_OFF)
         if call.replace or draft.gap:
             return
         is_append = call.append or (call.lacks_append and call.path in self._written)
@@ -174,7 +174,7 @@ class Parts:
 
     def _failed_without_a_file(self, ws: Workspace, call: Call, *, cut_off: bool) -> None:
         if cut_off:
-            ws.record(Interrupted(UNKNOWN, BROKEN_OFF))
+            interrupt(ws, UNKNOWN, BROKEN_OFF)
         # It may have been a part of any of the files that are held, perhaps under a wrong name.
         if call.append or not call.path:
             for draft in self._drafts.values():
@@ -183,13 +183,27 @@ class Parts:
             return
         # An append to report_part2.md was meant for the report.md that is already on disk.
         for path in self._written:
-            if PurePath(call.path).stem.startswith(PurePath(path).stem) and ws.admits(path):
+            if PurePath(call.path).stem.startswith(PurePath(path).stem) and _admits(ws, path):
                 self._drafts.setdefault(_key(ws, path), _Draft(gap=_Gap(call.content)))
+
+
+def interrupt(ws: Workspace, path: str, problem: Problem) -> None:
+    """Keep the task from being complete until the file at `path` has been written."""
+    with ws._turn(path or "."):
+        ws._record(Event("write_interrupted", path, problem=problem))
+
+
+def _admits(ws: Workspace, path: str) -> bool:
+    try:
+        return bool(delivery.check(str(ws.root), ws._task, Request(path)))
+    except WriteRefused:
+        return False
 
 
 def _would_leave_a_gap(ws: Workspace, key: str, draft: _Draft | None, call: Call) -> bool:
     if draft is None:  # Parts may have been lost with their process, or in a call with no path.
-        return bool({key, UNKNOWN} & ws.interrupted().keys())
+        with ws._turn():
+            return bool({key, UNKNOWN} & ws._task.interrupted.keys())
     return draft.gap is not None and not draft.gap.is_filled_by(call.content)
 
 

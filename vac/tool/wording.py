@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Sequence
 
-from ..contract import Contract, Rules
+from ..contract import Contract, Expect
 from ..errors import MAX_DETAIL, NAME_ROOM, listing, plural, shown
-from ..expect import Expect
-from ..state import Audit, Loss, Status
+from ..options import Options
+from ..state import Audit
+from ..verdict import PASSED
 
 PROBLEMS_LISTED = 10
 HOW_TO_CITE = (
@@ -17,14 +18,15 @@ HOW_TO_CITE = (
     "where SOURCE is one of"
 )
 LOSSES = {
-    Loss.DELETED: "It was deleted. Put it back.",
-    Loss.GUTTED: "Most of its content is gone. Put it back.",
-    Loss.BROKEN: "It was whole before, and is not now. Mend it.",
-    Loss.CHANGED: "It is protected, and must be as it was when the task began.",
+    "deleted": "It was deleted. Put it back.",
+    "gutted": "Most of its content is gone. Put it back.",
+    "replaced": "An older version has taken its place. Put it back.",
+    "broken": "It was whole before, and is not now. Mend it.",
+    "changed": "It is protected, and must be as it was when the task began.",
 }
 
 
-def terms(contract: Contract, rules: Rules) -> Iterator[str]:
+def terms(contract: Contract, options: Options) -> Iterator[str]:
     """Yield a sentence for each thing that is asked beyond the names, the most pressing first."""
     if sizes := _least_sizes(contract.min_bytes, contract.min_lines):
         yield f"Each needs at least {sizes}."
@@ -34,10 +36,10 @@ def terms(contract: Contract, rules: Rules) -> Iterator[str]:
             yield f"For {path}, make at least {plural(expect.min_files, 'file')}, naming the *."
         if clauses := list(_clauses(expect)):
             yield f"{path} must {'; '.join(clauses)}."
-    if rules.must_pass:
-        yield f"When you finish, this must pass: {listing(rules.must_pass)}."
-    if rules.protect:
-        yield f"Leave unchanged: {listing(rules.protect)}."
+    if options.must_pass:
+        yield f"When you finish, this must pass: {listing(options.must_pass)}."
+    if options.protect:
+        yield f"Leave unchanged: {listing(options.protect)}."
     if any(expect.cites for expect in contract.expect.values()):
         yield "Do not change a SOURCE, unless it is a file to deliver."
 
@@ -58,7 +60,7 @@ def findings(audit: Audit) -> list[str]:
 def failed_commands(audit: Audit) -> Iterator[str]:
     """Yield each command that did not pass, with the last of its output on further lines."""
     for command in audit.commands:
-        if command.status is not Status.PASSED:
+        if command.status != PASSED:
             output = "".join(f"\n    {shown(line, 300)}" for line in command.output.splitlines())
             ending = f" It ended with:{output}" if output else ""
             yield f"It must pass, but {command}.{ending}"

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 from ..disk.paths import MAX_NAME
 from ..errors import Obstacle, WriteNotVerified, WriteRefused, listing, plural, shown
-from ..proposal import Mode, Origin, Request
+from ..proposal import Request
 from ..receipt import Receipt
 from ..workspace import Workspace
 from . import arguments as reader
@@ -78,7 +78,7 @@ class WriteTool:
         others = f"You may also write: {allow}." if allow else "Other names are refused."
         # What does not fit here is told in the refusal of a file that lacks it.
         room = DESCRIPTION_ROOM - len(f"{start}  {others} {USAGE}")
-        terms = " ".join(wording.terms(contract, self.workspace.rules))
+        terms = " ".join(wording.terms(contract, self.workspace._task.options))
         fitted = terms if len(terms) <= room else textwrap.shorten(terms, room, placeholder=" ...")
         return " ".join(filter(None, [start, fitted, others, USAGE]))
 
@@ -152,10 +152,9 @@ class WriteTool:
         return _parts[ws]
 
     def _write(self, call: Call) -> Receipt:
-        mode = Mode.APPEND if call.append else Mode.WRITE
-        mode = Mode.EDIT if call.replace else mode
-        request = Request(call.path, call.content, mode, Origin.MODEL, call.replace)
-        receipt = self.workspace.submit(request)
+        how = "edit" if call.replace else "append" if call.append else "write"
+        request = Request(call.path, call.content, how, call.replace, from_model=True)
+        receipt = self.workspace._write(request)
         self._parts().landed(self.workspace, call)
         return receipt
 
@@ -177,10 +176,8 @@ class WriteTool:
             sentences.append(f"Still owed: {listing(ws.owed)}.")
         elif receipt.delivery_complete and ws.contract_names:
             sentences.append("All required files are delivered.")
-        elif ws.failures:
-            sentences.append(
-                f"At the last audit the task was not complete: {listing(ws.failures)}."
-            )
+        elif failures := ws._task.last_audit.failures():
+            sentences.append(f"At the last audit the task was not complete: {listing(failures)}.")
         elif ws.contract_names:
             sentences.append("No other file was owed at the last audit.")
         return " ".join(sentences)

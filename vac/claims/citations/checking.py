@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import io
 
-from ...errors import plural, shown
+from ...errors import Problem, plural, shown
 from ...formats.table_layout import as_text
-from ...problem import Problem
 from .. import undecoded
 from ..finding import Undecided
 from ..report import REFUTED, Report, Result

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, replace
 from urllib.parse import parse_qsl, unquote
 
-from ...disk.paths import matches
+from ...disk.globs import matches
 from ...errors import plural, shown
 from ..finding import Undecided
 from ..target import Target

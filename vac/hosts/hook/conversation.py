@@ -1,244 +1,220 @@
-"""Which task a conversation is held to.
-
-It gets a new one at each prompt, which keeps the tree. What it has delivered carries over. If a
-task with a contract is ended before that, as by `vac end` in the agent's shell, the conversation
-has failed, and does not get an easier one.
-"""
+"""A conversation in one root. All that the hook remembers of it is its tasks and their events."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import time
 from dataclasses import replace
+from typing import Any
 
-from ...content import Content
 from ...contract import Contract
-from ...disk.folder import Folder
-from ...disk.git import git_head
-from ...errors import NoOpenTask
-from ...events import Ended, Event, Paused, Remark, Sealed
-from ...sealing import Carried
-from ...store.aside import Aside
-from ...store.ledger import Ledger
+from ...disk.file import stamp
+from ...errors import ContractViolation, WriteRefused, listing
+from ...history import contents, entries
+from ...history.tasks import TaskRow, latest, select
+from ...options import EVERYTHING, Options
 from ...workspace import Workspace
 from .. import tasks
 from ..orders import Orders
-from . import terms
-from .protocol import UNNAMED
-from .roster import Prompt, Record, Roster
-from .writes import Files
+from .writes import Write, lasting_fault
 
-CANNOT_MEND = "You cannot mend this. Change no more files, and tell the user."
-ENDED_UNDONE = "FAILED. The open task was ended before it was complete. `vac log --all` has why."
-KEEPING_SECONDS = 4  # The person is waiting. What is not reached is kept at a later prompt.
+OVERLAP_SECONDS = 600  # A conversation with an open prompt is at work this long after an event.
+READING_SECONDS = 4  # The person waits while a prompt's tree is kept.
+WORKTREES = "./.claude/worktrees"  # Each is a root of its own.
 
 
-class TaskLost(Exception):
-    """The conversation should have a task of its own, and has none."""
+def read_terms(orders: Orders, terms: Any = None) -> tuple[Contract, dict[str, Any], str]:
+    """Do as `Orders.read` does, with a sentence for the person if not all can be checked.
+
+    A file that was only found was not written for this conversation. So other files may be written
+    unless it says which, and a mistake in it leaves the guard on.
+    """
+    try:
+        contract, options, untrusted = orders.read(terms)
+    except ContractViolation as error:
+        if orders.demands_a_contract:
+            raise
+        contract = Contract((), allow=orders.allow or [EVERYTHING], guard_only=True)
+        options = {"allow_shrink": orders.allow_shrink, "ignore": orders.ignore}
+        return contract, options, f"No contract was checked, because of {error}."
+    if orders.found_file() and not contract.allow:
+        contract = _allowing(contract, [EVERYTHING])
+    caveat = (
+        f"Could not tell whether the work passes: {orders.found_file()} has commands "
+        f"({listing(untrusted)}), and vac runs none without your consent. `vac trust` gives it."
+    )
+    return contract, options, caveat if untrusted else ""
 
 
 class Conversation:
-    """One conversation with a coding agent, known by the id that its events carry.
+    """The conversation `id`. Its workspace `ws` has no task until `begin` or `go_on`."""
 
-    Attributes:
-        notices: Sentences for the person that have come up along the way.
-    """
-
-    def __init__(self, orders: Orders, identity: str, roster: Roster) -> None:
-        self.orders, self.roster, self._id = orders, roster, identity
-        self._options = json.dumps(orders.fingerprint())
-        self.notices: list[str] = []
-
-    @property
-    def record(self) -> Record:
-        """What is remembered of this conversation."""
-        for record in self.roster.records:
-            if (record.conversation, record.options) == (self._id, self._options):
-                return record
-        self.roster.records.append(Record(self._id, self._options, self.orders.demands_a_contract))
-        return self.roster.records[-1]
+    def __init__(self, orders: Orders, id: str) -> None:
+        self.orders, self.id = orders, id
+        limits = replace(orders.limits, snapshot_seconds=READING_SECONDS)
+        self.ws = Workspace.idle(orders.root, ledger=orders.ledger, limits=limits)
+        self.ledger, self.tables = self.ws._history, self.ws._history.tables
+        with self.ws._turn():
+            query = "SELECT number, task FROM event WHERE conversation = ? AND kind = 'prompt'"
+            rows = self.tables.read(f"{query} ORDER BY number DESC LIMIT 1", id)
+            self._since, number = rows[0] if rows else (0, None)
+            self._last = latest(self.tables, "number = ?", number)
 
     @property
-    def peers(self) -> list[Record]:
-        """The other conversations that are going on in this root."""
-        others = [each for each in self.roster.records if each.conversation != self._id]
-        return [each for each in others if each.is_present]
+    def task(self) -> TaskRow:
+        assert self.ledger.task
+        return self.ledger.task
+
+    @property
+    def is_guest(self) -> bool:
+        """Whether it works in a task of `vac run`, `vac seal`, a server or a program."""
+        return bool(self.ledger.task and self.task.owner != "prompt")
 
     @property
     def always_owes(self) -> bool:
-        """Whether its contract applies even if it changes nothing."""
-        return self.orders.demands_a_contract or self.record.borrowed
+        """Whether its contract holds even for a prompt that changes nothing."""
+        is_bound = self.is_guest and not (self.task.owner == "server" and self.orders.found_file())
+        return is_bound or self.orders.demands_a_contract
 
-    @property
+    def is_at_work(self) -> bool:
+        """Whether a prompt has begun, and the agent has not been let go since."""
+        return bool(self._last) and not any(each.get("let_go") for each in self.recent()[-1:])
+
+    def has_an_open_prompt(self) -> bool:
+        """Whether it is at work on a task of its own."""
+        return bool(self._last and self._last.owner == "prompt") and self.is_at_work()
+
     def has_a_stricter_hook(self) -> bool:
-        """Whether a hook with a contract in its options is called too, beside this bare one."""
-        ours = [each for each in self.roster.records if each.conversation == self._id]
-        is_called = any(each.demands and each.is_present for each in ours)
-        return is_called and not self.orders.demands_a_contract
+        """A plugin's hook leaves the work to one that was given a contract."""
+        marks = self.events("kind IN ('conversation', 'prompt') AND data LIKE '%\"demands\"%'")
+        return bool(marks) and not self.orders.demands_a_contract
 
-    def task(self) -> Workspace:
-        """Return the task that binds the conversation now, or raise `TaskLost`."""
-        record, other = self.record, tasks.find(self.orders)
-        if record.borrowed and record.at_work and not (other and other.task_id == record.task):
-            self._tell_of_failed_end()
-        is_bound = record.task and not record.borrowed and (record.at_work or record.has_contract)
-        if other and not is_bound and self._borrows(other):
-            return other
-        if own := self._own(other):
-            return own
-        if record.has_contract and not record.borrowed:
-            raise TaskLost("the task that was sealed for this conversation has been ended")
-        return self._seal()
+    def events(self, condition: str, *values: object) -> list[dict[str, Any]]:
+        """Return its events that meet an SQL condition."""
+        with self.ws._turn():
+            return self.ledger.records(f"conversation = ? AND {condition}", self.id, *values)
 
-    def next_task(self) -> Workspace:
-        """Return the task for a new prompt, or raise `TaskLost`."""
-        self.record.sent_back, self.record.farewell = 0, ""
-        other = tasks.find(self.orders)
-        return other if other and self._borrows(other) else self._seal()
+    def recent(self) -> list[dict[str, Any]]:
+        """Return its events since the latest prompt came in."""
+        return self.events("number >= ? AND kind NOT IN ('end', 'conversation')", self._since)
 
-    def own_task(self) -> Workspace | None:
-        """Return the task that was last sealed for the conversation, unless it has been ended."""
-        return self._own(tasks.find(self.orders))
+    def note(self, kind: str, **data: object) -> None:
+        """Record an event of this conversation."""
+        if kind in ("conversation", "prompt") and self.orders.demands_a_contract:
+            data["demands"] = True
+        with self.ws._turn():
+            self.ledger.note(kind, data, self.id)
 
-    def enter(self, source: str) -> Workspace:
-        """Return the task for a conversation that a person has begun, resumed or forked."""
-        if self._id == UNNAMED and source != "resume":
-            self.roster.records.remove(self.record)  # Only its start tells it from the last.
-        if source == "fork":
-            self._inherit()
-        if self.orders.demands_a_contract and (ws := self.own_task()):
-            self.remark(ws, tasks.RETURNED)
-            self.record.sent_back = 0
-            return ws
-        ws = self.next_task()
-        if not self.record.borrowed:
-            # Until the agent stops, whatever changes may be the person's work.
-            seal = ws.events()[0]
-            assert isinstance(seal, Sealed)
-            ws.record(Paused(False, ws.contract_names, (), tree=seal.tree))
-        return ws
+    def begin(self) -> list[str]:
+        """Begin a prompt, and return what the person should know."""
+        notices, caveat = [], ""
+        if not self.join_open_task():
+            earlier = self._last.contract.terms if self._last and self.orders.claims else None
+            contract, options, caveat = read_terms(self.orders, earlier)
+            options["ignore"] = [*options["ignore"], WORKTREES]
+            self.ws._options = Options.of(self.tables.root, watch=True, **options)
+            self.ws._has_ended = True  # A task that it was a guest in may still be open.
+            self.ws._seal(contract, "prompt", self.id)
+            unkept = self.ws.unkept()
+            with self.ws._turn():
+                known = set(self.tables.setting("unkept") or ())
+                if news := {path: unkept[path] for path in unkept.keys() - known}:
+                    self.tables.set("unkept", [*unkept])
+                    self.tables.commit()
+                notices += tasks.not_kept(news)
+        self.note("prompt", caveat=caveat)
+        self._since, self._last = self.ledger.last_event, self.task
+        self._meet_others()
+        return notices
 
-    def remark(self, ws: Workspace, kind: str, detail: str = "") -> None:
-        """Record something about this conversation, for `vac log`."""
-        ws.record(Remark(kind, self._id, detail))
+    def go_on(self) -> Workspace:
+        """Take up the latest prompt again, even if it was ended. Without one, begin one."""
+        task = self._last
+        if task is None or (task.ended and task.owner != "prompt"):
+            self.begin()
+            return self.ws
+        with self.ws._turn():
+            if task.ended:
+                task.update(ended=None, verdict=None)
+                self.tables.commit()
+            self._join(task)
+        self._meet_others()
+        return self.ws
 
-    @contextmanager
-    def ledger(self) -> Iterator[Ledger]:
-        """Hold the root's lock, for the use of what its ledger keeps."""
-        ledger = Ledger(self.orders.real_root, self.orders.ledger)
-        with Folder(ledger.root) as root:
-            root.lock()
-            ledger.open_task()
-            try:
-                yield ledger
-            finally:
-                ledger.release()
+    def unfinished_host(self) -> TaskRow | None:
+        """Return the task that it was a guest in, if that has ended under it without passing."""
+        task = self._last
+        is_over = task and task.ended and task.owner != "prompt" and self.is_at_work()
+        return task if task and is_over and task.verdict != "passed" else None
 
-    def _tell_of_failed_end(self) -> None:
-        """A borrowed task may be ended by anyone, and that includes an agent that is stuck."""
-        ends = [each for each in self._events_of(self.record.task) if type(each) is Ended]
-        if ends and not ends[-1].complete and ENDED_UNDONE not in self.notices:
-            self.notices.append(ENDED_UNDONE)
-
-    def _inherit(self) -> None:
-        """A fork's events do not name its parent, so that is taken to be the latest."""
-        alike = [each for each in self.roster.records if each.options == self._options]
-        if others := [each for each in alike if each.conversation != self._id]:
-            parent, record = max(others, key=lambda each: each.seen), self.record
-            record.delivered, record.delivered_in = parent.delivered, parent.delivered_in
-
-    def _own(self, open_task: Workspace | None) -> Workspace | None:
-        record, root = self.record, self.orders.real_root
-        if record.borrowed or not record.task:
-            return None
-        if open_task and open_task.task_id == record.task:
-            return open_task
-        with suppress(NoOpenTask):
-            return Workspace.resume(root, Aside(root, self.orders.ledger, task_id=record.task))
-        return None
-
-    def _borrows(self, ws: Workspace) -> bool:
-        """Take the root's open task for this conversation's, if it was meant to be."""
-        record = self.record
-        if record.borrowed and record.task == ws.task_id:
-            return True
-        is_used = any(each.task == ws.task_id for each in self.roster.records)
-        if not terms.is_meant_for_hook(ws, self.orders, is_used=is_used):
-            return False
-        self._begin(ws, borrowed=True, has_contract=True)
+    def join_open_task(self) -> bool:
+        """Join the root's open task, if its contract is the hook's own or the hook has none."""
+        with self.ws._turn():
+            task = self.ledger.open_task()
+            if task is None or self.ledger.is_abandoned(task):
+                return False
+            # A server outlives conversations, and one's files must not count for the next.
+            others = "task = ? AND kind = 'prompt' AND conversation != ?"
+            if task.owner == "server" and self.ledger.records(others, task.number, self.id):
+                return False
+        if self.orders.demands_a_contract:
+            own = tasks.in_memory(self.orders, *read_terms(self.orders)[:2])._task
+            if not (tasks.asks_as_much(task, own) and tasks.asks_as_much(own, task)):
+                return False
+        with self.ws._turn():
+            self._join(task)
         return True
 
-    def _seal(self) -> Workspace:
-        orders, root = self.orders, self.orders.real_root
-        wanted = terms.read(orders, self._id, self._earlier_claims())
-        delivered = self._delivered()
-        carried = self._carried(wanted.contract, delivered)
-        limits = replace(orders.limits, snapshot_seconds=KEEPING_SECONDS)
-        # A task with a contract is the root's open one if it can be, for `vac audit` and MCP.
-        is_open_task = wanted.has_contract and not wanted.caveat and self._make_way()
-        ledger = orders.ledger if is_open_task else Aside(root, orders.ledger, limits)
-        ws = Workspace.idle(root, ledger=ledger, watch=True, limits=limits, **wanted.options)
-        ws.seal(wanted.contract, detach=True, carried=carried)
-        self._begin(ws, borrowed=False, has_contract=wanted.has_contract)
-        record = self.record
-        record.caveat, record.prompt.carried = wanted.caveat, delivered if carried else {}
-        for reason, sentence in tasks.not_kept(ws).items():
-            if reason not in record.warned:
-                record.warned.append(reason)
-                self.notices.append(f"{sentence}.")
-        return ws
+    def keep(self, paths: list[str]) -> None:
+        """Keep the files that a tool is about to write, so that its edit can hide no loss."""
+        with self.ws._turn():
+            for path in paths:
+                self.ledger.keep(path)
 
-    def _begin(self, ws: Workspace, *, borrowed: bool, has_contract: bool) -> None:
-        record = self.record
-        record.task, record.borrowed, record.has_contract = str(ws.task_id), borrowed, has_contract
-        record.prompt, record.caveat = Prompt(head=git_head(str(ws.root))), ""
+    def wrote(self, write: Write) -> WriteRefused | None:
+        """Keep what a file tool has written, and return the fault in it that was not foreseen."""
+        tables, path, fault = self.tables, write.path, None
+        with self.ws._turn():
+            over, old = tables.value("SELECT max(number) FROM snapshot"), entries.at(tables, path)
+            new = entries.at(tables, path, self.ledger.keep(path))
+            if write.how == "edit" and old and new and old.chunks and new.chunks:
+                before, after = (contents.load(tables, each.sha256) for each in (old, new))
+                fault = lasting_fault(path, before, after)
+        self.note(
+            "tool_wrote",
+            path=path,
+            sha256=new and new.sha256,
+            stamp=stamp(f"{tables.root}/{path}"),
+            over=over,
+            faulty=bool(fault),
+        )
+        return fault
 
-    def _make_way(self) -> bool:
-        """Free the root if that may be done, and say whether it is free."""
-        demands = self.orders.demands_a_contract
-        try:
-            tasks.make_way(self.orders, supersede=demands)
-        except tasks.Occupied:
-            other = tasks.find(self.orders)
-            if demands and other and tasks.is_from_run(other) and other.contract_names:
-                raise TaskLost("`vac run` and the hook were given different contracts") from None
-            if demands and other and other.contract_names and not tasks.is_a_servers(other):
-                raise TaskLost("a task that is not this conversation's is open here") from None
-            return False
-        return True
+    def forget(self) -> None:
+        """Let the next event with this id be the first of another conversation."""
+        with self.ws._turn():
+            for table in "task", "event":
+                statement = f"UPDATE {table} SET conversation = NULL WHERE conversation = ?"
+                self.tables.write(statement, self.id)
+            self.tables.commit()
+        self._last = None
 
-    def _delivered(self) -> dict[str, str]:
-        """Return its deliveries, with those that it spoilt and the person has put back."""
-        record, files = self.record, Files(self.orders.real_root, self.orders.real_root)
-        put_back = {
-            path: name
-            for path, name in record.prompt.carried.items()
-            if path in record.spoilt
-            and Content(files.data(path) or b"").sha256 == record.spoilt[path]
-        }
-        return record.delivered | put_back
+    def _join(self, task: TaskRow) -> None:
+        self.ws._join(task)
+        if task.owner != "prompt":  # What the hook allows, it allows there too.
+            is_free = self.orders.found_file() and not task.contract.allow
+            more = [EVERYTHING] if is_free else self.orders.allow
+            self.ws._task.contract = _allowing(task.contract, more)
 
-    def _carried(self, contract: Contract, delivered: dict[str, str]) -> Carried:
-        """For each file that is delivered, return what was there before the conversation."""
-        seal = self._seal_of(self.record.delivered_in) if delivered else None
-        if seal is None:
-            return {}
-        return {
-            path: seal.found.get(path if name in contract.patterns else name)
-            for path, name in delivered.items()
-        }
+    def _meet_others(self) -> None:
+        """Mark this prompt, and the open ones of other conversations at work, as shared."""
+        with self.ws._turn():
+            at_work = "ended IS NULL AND owner = 'prompt' AND (seen > ? OR number = ?)"
+            prompts = select(self.tables, at_work, time.time() - OVERLAP_SECONDS, self.task.number)
+            if len(prompts) > 1 and not all(each.shared for each in prompts):
+                for each in prompts:
+                    each.update(shared=True)
+                self.tables.commit()
 
-    def _earlier_claims(self) -> object:
-        """Return the claims that the conversation began with. The agent can edit their file."""
-        task = self.record.task
-        seal = self._seal_of(task) if task and self.orders.claims else None
-        return seal.contract.as_data()["terms"].get("claims") if seal else None
 
-    def _seal_of(self, task: str) -> Sealed | None:
-        events = self._events_of(task)
-        return events[0] if events and isinstance(events[0], Sealed) else None
-
-    def _events_of(self, task: str) -> list[Event]:
-        with self.ledger() as ledger:
-            return ledger.events(earlier=False) if ledger.is_open(task) else ledger.events_of(task)
+def _allowing(contract: Contract, globs: Any) -> Contract:
+    return Contract.from_data(contract.as_data() | {"allow": [*contract.allow, *globs]})

@@ -2,159 +2,179 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Mapping
 from dataclasses import replace
 
-from ...disk.git import git_head
-from ...errors import MAX_DETAIL, NAME_ROOM, listing, plural, shown
-from ...state import Loss
+from ...disk.file import stamp
+from ...errors import NAME_ROOM, listing, plural, shown
+from ...history import entries
+from ...state import Audit
 from ...tool import SEND_BACKS, wording
-from ...workspace import Workspace
-from .. import tasks
-from . import findings, sharing
-from .conversation import CANNOT_MEND, Conversation, TaskLost
-from .findings import Findings
-from .protocol import HARMED, INCOMPLETE, Answer, HookEvent, Spell
+from ..commands import command_line
+from ..remedy import Remedy, remedy
+from .conversation import Conversation
+from .protocol import HARMED, INCOMPLETE, Answer, HookEvent
 
-SENT_BACK, GAVE_UP, PASSED = "sent_back", "gave_up", "made_good"
-MAX_LISTED, MAX_NAMED = 20, 8
+MAX_LISTED = 20
+# The programs keep their own settings here, and change them as the person grants permissions.
+SETTINGS = ".claude", ".codex", ".gemini"
 HARMS = {
-    Loss.DELETED: "It was deleted.",
-    Loss.GUTTED: "More than half of it is gone.",
-    Loss.BROKEN: "It was whole before, and its parser now rejects it.",
+    "deleted": "It was deleted.",
+    "gutted": "More than half of it is gone.",
+    "replaced": "An older version has taken its place, and git does not have what it held.",
+    "broken": "It was whole before, and is not now.",
 }
 
 
-def answer(conversation: Conversation, event: HookEvent, spell: Spell) -> Answer:
-    """Judge the conversation's task. A breach has three send-backs, and other losses have one."""
-    try:
-        found = findings.gather(conversation, may_owe=not event.is_planning)
-    except TaskLost as lost:
-        return _without_a_task(conversation, f"{str(lost).capitalize()}.")
-    record = conversation.record
-    breaches = wording.findings(found.breaches)
-    sends_back = bool(breaches) and record.sent_back < SEND_BACKS
-    asks = bool(_unreported(conversation, found)) and not record.prompt.questioned
+def answer(conversation: Conversation, event: HookEvent) -> Answer:
+    """Judge the prompt. A breach of the contract has three send-backs, and a loss has one."""
+    if host := conversation.unfinished_host():
+        failed = f"FAILED. Task {host.number} was ended before it was complete."
+        return _let_go(conversation, event, "gave_up", [failed])
+    audit = _judge(conversation)
+    task, recent = conversation.task, conversation.recent()
+    debts = conversation.events("kind IN ('changed', 'made_good', 'gave_up')")
+    debt = debts[-1]["event"] if debts else "made_good"
+    is_owed = debt == "changed" or (debt == "made_good" and conversation.always_owes)
+    is_owed &= not event.is_planning
+    if is_owed and (task.options.must_pass or task.contract.terms.get("allow_exec")):
+        audit = conversation.ws.audit()
 
-    objection: list[str] = []
-    if sends_back:
-        record.sent_back += 1
-        objection += _demand(breaches, "Put this right, then finish.")
-    if asks:
-        record.prompt.questioned = True
-        objection += _question(conversation, found)
+    losses, own = _news(conversation, audit)
+    firm = {path: own[path] for path in own if task.wants(path)}
+    breaches = replace(audit if is_owed else Audit(), losses=firm)
+    findings = wording.findings(breaches)
+    kinds = [each["event"] for each in recent]
+    sent_back = kinds[::-1][: [*kinds[::-1], "gave_up"].index("gave_up")].count("sent_back")
+    objection = []
+    if findings and sent_back < SEND_BACKS:
+        conversation.note("sent_back", detail=breaches.summary())
+        lines = "\n".join(f"- {each}" for each in findings).splitlines()
+        objection += [INCOMPLETE, *lines, "Put this right, then finish."]
+    if (others := {path: own[path] for path in own.keys() - firm}) and "asked" not in kinds:
+        conversation.note("asked", detail=listing(others))
+        objection += _question(_remedy(conversation, others))
     if objection:
-        conversation.remark(found.ws, SENT_BACK, found.audit.summary())
-        record.at_work = True
-        return Answer([*objection, *_ways_back(conversation, found, event, spell)])
+        if own and (words := _remedy(conversation, own).words):
+            way_back = (
+                f"This puts back what was lost, and nothing else: {_line(conversation, words)}"
+            )
+            if event.is_from_codex:  # Its sandbox cannot write the ledger.
+                way_back = "What you cannot restore exactly, leave. The user will be told of it."
+            objection.append(way_back)
+        return Answer(objection)
 
-    record.at_work = record.prompt.questioned = False
-    if breaches:
-        conversation.remark(found.ws, GAVE_UP, found.audit.summary())
-        summary = replace(found.breaches, losses={}).summary()  # The report has those.
-        failed = f"FAILED after {SEND_BACKS} send-backs. {summary}".rstrip()
-        return Answer(notices=[failed, *report(conversation, found, spell)], gave_up=True)
-    if not found.is_owed:
-        return Answer(notices=report(conversation, found, spell))
-    if record.sent_back and not record.caveat:
-        conversation.remark(found.ws, PASSED)
-    record.sent_back, record.owes = 0, False
-    caveats = [record.caveat] if record.caveat else []
-    return Answer(notices=[*caveats, *report(conversation, found, spell)])
-
-
-def report(conversation: Conversation, found: Findings, spell: Spell) -> list[str]:
-    """Return the sentences that tell the person what was lost, and how to undo that."""
-    losses = {**found.breaches.losses, **_unreported(conversation, found)}
-    conversation.record.prompt.reported += losses
-    sentences = []
-    if losses:
-        groups = found.audit.by_folder(losses).items()
-        names = [f"{_name(top, paths)} ({losses[paths[0]].value})" for top, paths in groups]
-        sentences.append(f"This prompt lost {plural(len(losses), 'file')}: {listing(names, 400)}.")
-    kept = _kept(found, [*losses, *_spoilt_required_files(found)])
-    if gone_for_good := [path for path in _were_there(found, losses) if path not in kept]:
-        sentences.append(f"There is no copy of {listing(gone_for_good)}.")
-    if kept:
-        paths = list(found.audit.by_folder(kept))
-        words = _undo(conversation, found.ws, paths if len(paths) <= MAX_NAMED else [])
-        sentences.append(f"To undo that: {spell(words)}")
-    return sentences
+    caveat = recent[0]["caveat"] if is_owed else ""
+    if not conversation.is_guest:
+        verdict = replace(breaches, has_task=True, losses=losses, failure=caveat or None)
+        with conversation.ws._turn():
+            conversation.ledger.end(task, verdict)
+    notices = [*filter(None, [caveat]), *_report(conversation, losses)]
+    if findings:
+        summary = replace(breaches, losses={}).summary().removeprefix(".")
+        notices.insert(0, f"FAILED after {SEND_BACKS} send-backs. {summary}".rstrip())
+    kind = "gave_up" if findings else "made_good" if is_owed else "let_go"
+    return _let_go(conversation, event, kind, notices, losses)
 
 
-def _without_a_task(conversation: Conversation, why: str) -> Answer:
-    record, ws = conversation.record, tasks.idle(conversation.orders)
-    if record.sent_back < SEND_BACKS:
-        record.sent_back += 1
-        conversation.remark(ws, SENT_BACK, why)
-        return Answer(_demand([why], CANNOT_MEND))
-    record.at_work = False
-    conversation.remark(ws, GAVE_UP, why)
-    return Answer(notices=[f"FAILED after {SEND_BACKS} send-backs. {why}"], gave_up=True)
+def close_interrupted_prompt(conversation: Conversation) -> list[str]:
+    """If the agent was stopped before its "done", end that prompt, and return what it lost."""
+    if not conversation.has_an_open_prompt():
+        return []
+    losses, _ = _news(conversation, _judge(conversation))
+    notices = _report(conversation, losses)
+    with conversation.ws._turn():
+        conversation.ledger.end(conversation.task, None)
+    return notices
 
 
-def _demand(breaches: list[str], advice: str) -> list[str]:
-    return [INCOMPLETE, *"\n".join(f"- {each}" for each in breaches).splitlines(), advice]
+def _judge(conversation: Conversation) -> Audit:
+    """Adopt and audit, without any command, and note if the prompt has brought on a debt."""
+    ws, tables = conversation.go_on(), conversation.tables
+    task, unless = conversation.task, set()
+    if task.contract.names:  # A file does not count if only another conversation wrote it.
+        with ws._turn():
+            writes = conversation.ledger.records(
+                "kind = 'tool_wrote' AND conversation != ?", conversation.id
+            )
+        paths = {each["path"]: tuple(each["stamp"]) for each in writes if task.wants(each["path"])}
+        own = {
+            *ws._task.receipts,
+            *(each["path"] for each in conversation.events("kind = 'tool_wrote'")),
+        }
+        unless = {path for path in paths.keys() - own if stamp(f"{ws.root}/{path}") == paths[path]}
+    ws._adopt_all(unless)
+    settled = conversation.events("task = ? AND kind IN ('made_good', 'gave_up')", task.number)
+    with ws._turn():
+        audit, task = ws._audit(), conversation.task
+        since = settled[-1]["snapshot"] if settled else task.before
+        has_work = any(
+            not (each.only_folders or each.path.startswith(SETTINGS) or task.comes_and_goes(each))
+            for each in entries.changes(tables, since, task.after or since)
+        )
+    if has_work and (conversation.orders.has_a_contract or conversation.is_guest):
+        conversation.note("changed")
+    return audit
 
 
-def _question(conversation: Conversation, found: Findings) -> Iterator[str]:
-    losses = _unreported(conversation, found)
-    groups = list(found.audit.by_folder(losses).items())
-    yield HARMED
-    for top, paths in groups[:MAX_LISTED]:
-        problem = found.details.get(top)
-        harm = shown(problem.detail, MAX_DETAIL) if problem else HARMS[losses[paths[0]]]
-        yield f"- {shown(_name(top, paths), NAME_ROOM)}: {harm}"
-    if len(groups) > MAX_LISTED:
-        yield f"- and {len(groups) - MAX_LISTED} more"
-    yield "Restore or mend what you did not mean. If you meant it, say so and finish."
-    if sharing.is_crowded(conversation):
-        yield "Another conversation is at work here. Leave alone whatever you did not do yourself."
+def _news(conversation: Conversation, audit: Audit) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the losses that the person has not been told of, and those that are the agent's."""
+    task = conversation.task
+    told = {
+        path
+        for each in conversation.events("task = ?", task.number)
+        for path in each.get("told", ())
+    }
+    losses = {path: kind for path, kind in audit.losses.items() if path not in told}
+    if not (task.shared and losses):
+        return losses, losses
+    with conversation.ws._turn():
+        mine, theirs = task.tool_writes, task.others_tool_writes
+    losses = {path: kind for path, kind in losses.items() if path in mine or path not in theirs}
+    return losses, {path: kind for path, kind in losses.items() if path in mine}
 
 
-def _ways_back(
-    conversation: Conversation, found: Findings, event: HookEvent, spell: Spell
-) -> Iterator[str]:
-    losses = [*found.breaches.losses, *_unreported(conversation, found)]
-    paths = list(found.audit.by_folder(_kept(found, losses)))
-    if not paths:
-        return
-    if event.is_from_codex:  # Its sandbox cannot write the ledger.
-        yield "What you cannot restore exactly, leave: the user will be told how to get it back."
-        return
-    words = _undo(conversation, found.ws, paths if len(paths) <= MAX_NAMED else ["PATH"])
-    yield f"This puts back each path that you name, as it was before: {spell(words)}"
+def _let_go(
+    conversation: Conversation,
+    event: HookEvent,
+    kind: str,
+    notices: list[str],
+    told: Mapping[str, str] = {},
+) -> Answer:
+    said, task = Answer(notices=notices, gave_up=kind == "gave_up"), conversation.ledger.task
+    farewell = said.message if event.is_from_headless_claude else ""
+    conversation.note(
+        kind, let_go=True, told=[*told], snapshot=task and task.after, farewell=farewell
+    )
+    return said
 
 
-def _undo(conversation: Conversation, ws: Workspace, paths: list[str]) -> list[str]:
-    record, root = conversation.record, str(ws.root)
-    needs_force = record.borrowed or record.prompt.head != git_head(root)
-    number = record.task.partition("-")[0].lstrip("0")
-    options = ["-C", ws.root.as_posix(), "--task", number, *(["--force"] if needs_force else [])]
-    if conversation.orders.ledger is not True:
-        options += ["--ledger", str(conversation.orders.ledger)]
-    return ["undo", *options, *(f"./{path}" if path[0] == "-" else path for path in paths)]
+def _question(found: Remedy) -> list[str]:
+    lines = [f"- {shown(name, NAME_ROOM)}: {HARMS[kind]}" for name, kind, _ in found.lost]
+    if len(lines) > MAX_LISTED:
+        lines[MAX_LISTED:] = [f"- and {len(lines) - MAX_LISTED} more"]
+    return [
+        HARMED,
+        *lines,
+        "Restore or mend what you did not mean. If you meant it, say so and finish.",
+    ]
 
 
-def _unreported(conversation: Conversation, found: Findings) -> dict[str, Loss]:
-    reported = set(conversation.record.prompt.reported)
-    return {path: loss for path, loss in found.losses.items() if path not in reported}
+def _report(conversation: Conversation, losses: Mapping[str, str]) -> list[str]:
+    """Return the sentences that tell the person what was lost, and how to get it back."""
+    if not losses:
+        return []
+    lost, unkept, words = _remedy(conversation, losses)
+    names = listing([f"{name} ({kind})" for name, kind, _ in lost], 400)
+    sentences = [f"This prompt lost {plural(len(losses), 'file')}: {names}."]
+    sentences += [f"There is no copy of {listing(unkept)}."] if unkept else []
+    return sentences + ([f"To get that back: {_line(conversation, words)}"] if words else [])
 
 
-def _spoilt_required_files(found: Findings) -> list[str]:
-    return [entry.path for entry in found.breaches.entries if entry.problem]
+def _remedy(conversation: Conversation, losses: Mapping[str, str]) -> Remedy:
+    with conversation.ws._turn():
+        return remedy(conversation.task, losses)
 
 
-def _were_there(found: Findings, paths: Iterable[str]) -> list[str]:
-    there = {change.path for change in found.audit.changes if change.before}
-    return [path for path in paths if path in there]
-
-
-def _kept(found: Findings, paths: Iterable[str]) -> list[str]:
-    """Return those of `paths` that have changed, and of which the task has a copy."""
-    kept = {each.path for each in found.audit.changes if each.before and each.before.content}
-    return [path for path in dict.fromkeys(paths) if path in kept]
-
-
-def _name(top: str, paths: list[str]) -> str:
-    return top if paths == [top] else f"{top}/ with {plural(len(paths), 'file')}"
+def _line(conversation: Conversation, words: list[str]) -> str:
+    return command_line(words, conversation.ws.root, conversation.orders.ledger, anywhere=True)

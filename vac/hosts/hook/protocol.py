@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
-from enum import Enum
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...errors import shown
 
 Json = dict[str, Any]
-Spell = Callable[[list[str]], str]  # Makes a command line of vac's arguments.
 
 # How the two kinds of send-back begin.
 INCOMPLETE = "vac: the task is not complete."
@@ -24,35 +22,10 @@ class BadEvent(Exception):
     """What the agent's program sent is not an event that the hook can read."""
 
 
-class Moment(Enum):
-    """The points in a conversation at which the hook is called."""
-
-    START = "start"
-    PROMPT = "prompt"
-    BEFORE_TOOL = "before a tool"
-    AFTER_TOOL = "after a tool"
-    DONE = "done"
-    END = "end"
-    OTHER = "other"
-
-
-CODEX_EVENTS = {
-    "SessionStart": Moment.START,
-    "UserPromptSubmit": Moment.PROMPT,
-    "PreToolUse": Moment.BEFORE_TOOL,
-    "PostToolUse": Moment.AFTER_TOOL,
-    "Stop": Moment.DONE,
-    "SessionEnd": Moment.END,
-}
-CLAUDE_EVENTS = {**CODEX_EVENTS, "PostToolUseFailure": Moment.AFTER_TOOL}
-GEMINI_EVENTS = {
-    "SessionStart": Moment.START,
-    "BeforeAgent": Moment.PROMPT,
-    "BeforeTool": Moment.BEFORE_TOOL,
-    "AfterTool": Moment.AFTER_TOOL,
-    "AfterAgent": Moment.DONE,
-    "SessionEnd": Moment.END,
-}
+# The points in a conversation at which the hook is called, and each program's names for them.
+MOMENTS = START, PROMPT, BEFORE_TOOL, AFTER_TOOL, DONE, END = range(1, 7)
+EVENTS = "SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"
+GEMINI_EVENTS = "SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"
 # Claude Code wakes the agent when one of these ends. A shell in the background may never end.
 AWAITED_TASKS = ("subagent", "workflow")
 
@@ -69,10 +42,11 @@ class HookEvent:
             raise BadEvent("the event has no hook_event_name")
         self.fields: Json = fields
         self.name: str = fields["hook_event_name"]
-        self.moment = (CLAUDE_EVENTS | GEMINI_EVENTS).get(self.name, Moment.OTHER)
+        names = GEMINI_EVENTS if self.is_from_gemini else EVENTS
+        self.moment = dict(zip(names, MOMENTS, strict=True)).get(self.name)
         self.conversation = str(fields.get("session_id") or UNNAMED)
         self.cwd = os.path.abspath(self.text("cwd") or os.curdir)
-        if self.moment in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL) and not self.text("tool_name"):
+        if self.moment in (BEFORE_TOOL, AFTER_TOOL) and not self.text("tool_name"):
             raise BadEvent("the event has no tool_name")
 
     def text(self, key: str) -> str:
@@ -83,7 +57,7 @@ class HookEvent:
     @property
     def is_from_gemini(self) -> bool:
         """Whether Gemini CLI sent it. That does not show at a conversation's start or end."""
-        return self.name in GEMINI_EVENTS.keys() - CLAUDE_EVENTS.keys()
+        return self.name in GEMINI_EVENTS and self.name not in EVENTS
 
     @property
     def is_from_codex(self) -> bool:
@@ -142,15 +116,21 @@ class Answer(NamedTuple):
         return " ".join(shown(notice, MESSAGE_ROOM) for notice in self.notices)
 
     def as_data(self, event: HookEvent) -> Json:
-        """Return the JSON for standard output. Codex rejects any key that it does not know."""
+        """Return the JSON for standard output. Codex rejects any key that it does not know.
+
+        It blocks by this and not by exit code 2, which PowerShell would turn into 1.
+        """
         data: Json = {}
+        specific, reason = {"hookEventName": event.name}, "\n".join(self.objection)
         if self.notices:
             data["systemMessage"] = f"vac: {self.message}"
         if self.brief:
-            context = {"hookEventName": event.name, "additionalContext": self.brief}
-            data["hookSpecificOutput"] = context
-        if self.objection and event.is_from_gemini:  # It shows exit code 2 as a hook's failure.
-            data |= {"decision": "deny", "reason": "\n".join(self.objection)}
+            data["hookSpecificOutput"] = specific | {"additionalContext": self.brief}
+        if reason and event.name == "PreToolUse":
+            denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+            data["hookSpecificOutput"] = specific | denial
+        elif reason:
+            data |= {"decision": "deny" if event.is_from_gemini else "block", "reason": reason}
         if self.gave_up and event.is_from_codex:  # `codex exec` prints no message, but shows this.
             data |= {"continue": False, "stopReason": data["systemMessage"]}
         return data

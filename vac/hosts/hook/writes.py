@@ -7,28 +7,27 @@ name is judged. A guess could refuse honest work, so the real bytes are looked a
 from __future__ import annotations
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from ... import edits
-from ...contract import MAX_BYTES
+from ... import damage, edits
+from ...disk import globs
 from ...disk.paths import locate
 from ...errors import WriteRefused
-from ...proposal import Mode
-from .protocol import BadEvent, HookEvent, Json
-
-# Gemini CLI searches 50 folders, and does not count those that git ignores.
-SEARCHED_FOLDERS = 1000
+from ...options import MAX_BYTES
+from ...proposal import Request
+from ...read.version import Version
+from ...workspace import Workspace
+from .protocol import AFTER_TOOL, BEFORE_TOOL, BadEvent, HookEvent, Json
 
 
 class Write(NamedTuple):
-    """A file that a tool would change, by its absolute path, and its text afterwards."""
+    """A file that a tool would change, its text afterwards, and whether that is an "edit"."""
 
     path: str
     text: str | None
-    mode: Mode
+    how: str = "edit"
 
 
 class Files(NamedTuple):
@@ -37,68 +36,50 @@ class Files(NamedTuple):
     root: str
     cwd: str
 
-    def absolute(self, path: str) -> str:
-        return os.path.join(self.cwd, path)
-
     def real(self, path: str) -> str | None:
         """Return where `path` leads, relative to the root, if a file can be there."""
         with suppress(WriteRefused):
-            return locate(self.root, self.absolute(path)).real
+            return locate(self.root, os.path.join(self.cwd, path)).real
         return None
-
-    def real_paths(self, writes: list[Write]) -> list[str]:
-        return [path for write in writes if (path := self.real(write.path))]
-
-    def is_inside(self, path: str) -> bool:
-        try:
-            locate(self.root, self.absolute(path))
-        except WriteRefused as refusal:
-            return refusal.reason != "escape"
-        return True
-
-    def data(self, path: str) -> bytes | None:
-        """Return the bytes of a file: none if it is absent, and None if they are not known."""
-        real = self.real(path)
-        if real is None:
-            return None
-        try:
-            with open(os.path.join(self.root, real), "rb") as file:
-                data = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            return b"" if isinstance(error, FileNotFoundError) else None
-        return data if len(data) <= MAX_BYTES else None
 
     def text(self, path: str) -> str | None:
-        """Do the same for a file of UTF-8."""
-        data = self.data(path)
-        with suppress(UnicodeDecodeError):
-            return None if data is None else data.decode()
-        return None
-
-    def namesakes(self, path: str) -> list[str]:
-        """Return the files in the nearest subfolders whose path ends with `path`."""
-        found, waiting = [], deque([self.cwd])
-        for _ in range(SEARCHED_FOLDERS):
-            if not waiting:
-                break
-            with suppress(OSError), os.scandir(waiting.popleft()) as entries:
-                for entry in entries:
-                    if entry.is_dir(follow_symlinks=False):
-                        waiting += [] if entry.name in (".git", "node_modules") else [entry.path]
-                    elif entry.name == os.path.basename(path):
-                        found.append(entry.path)
-        return [each for each in found if each.endswith(os.path.normpath(path))]
+        """Return a file's text: none if it is absent, and None if that is not known."""
+        try:
+            with open(f"{self.root}/{self.real(path) or ''}", "rb") as file:
+                data = file.read(MAX_BYTES + 1)
+            return data.decode() if len(data) <= MAX_BYTES else None
+        except (OSError, UnicodeError) as error:
+            return "" if isinstance(error, FileNotFoundError) else None
 
 
-def of(event: HookEvent, files: Files) -> list[Write] | None:
-    """Return what the tool of `event` writes inside the root, or None if it is no file tool."""
+def of(event: HookEvent, root: str) -> list[Write]:
+    """Return what the tool of `event` writes inside `root`, with paths from there."""
     name, arguments = event.text("tool_name"), event.fields.get("tool_input")
     tool = next((tools[name] for tools in TOOLS.values() if name in tools), None)
-    if tool is None:
-        return None
+    if tool is None or event.moment not in (BEFORE_TOOL, AFTER_TOOL):
+        return []
     if not isinstance(arguments, dict):
         raise BadEvent("the event has no tool_input")
-    return [write for write in tool(arguments, files) if files.is_inside(write.path)]
+    files = Files(root, event.cwd)
+    found = [(files.real(write.path), write) for write in tool(arguments, files)]
+    return [write._replace(path=path) for path, write in found if path]
+
+
+def preview(ws: Workspace, write: Write) -> None:
+    """Take `write` through gates 1 to 3, and raise `WriteRefused` if the tool must not run."""
+    path = "./" + write.path
+    if write.text is None:
+        ws.preview(path)
+    elif ws._write(Request(path, write.text, write.how, preview=True), then_audit=False).withheld:
+        old = Files(str(ws.root), str(ws.root)).text(path) or ""
+        if fault := lasting_fault(write.path, Version(old.encode()), Version(write.text.encode())):
+            raise fault
+
+
+def lasting_fault(path: str, old: Version, new: Version) -> WriteRefused | None:
+    """Return the refusal of an edit, if it leaves damage that nobody means to mend later."""
+    problem = damage.lasting(path, old, new)
+    return problem and WriteRefused.of(path, problem)
 
 
 def _string(arguments: Json, key: str) -> str:
@@ -109,8 +90,7 @@ def _string(arguments: Json, key: str) -> str:
 
 
 def _whole_file(arguments: Json, files: Files) -> Iterator[Write]:
-    path = files.absolute(_string(arguments, "file_path"))
-    yield Write(path, _string(arguments, "content"), Mode.WRITE)
+    yield Write(_string(arguments, "file_path"), _string(arguments, "content"), "write")
 
 
 def _claude_edits(arguments: Json, files: Files) -> Iterator[Write]:
@@ -125,18 +105,19 @@ def _claude_edits(arguments: Json, files: Files) -> Iterator[Write]:
             with_line_end = _replaced(text, old + "\n", new, everywhere=everywhere)
             after = after if with_line_end is None else with_line_end
         text = after
-    yield Write(files.absolute(path), text, Mode.WRITE if before == "" else Mode.EDIT)
+    yield Write(path, text, "write" if before == "" else "edit")
 
 
 def _gemini_edit(arguments: Json, files: Files) -> Iterator[Write]:
     given, old, new = (_string(arguments, key) for key in ("file_path", "old_string", "new_string"))
-    paths = [files.absolute(given)]
-    if old and not os.path.isabs(given) and not os.path.exists(paths[0]):
-        paths = files.namesakes(given)  # It edits such a file if it finds exactly one.
+    paths = [given]
+    if old and not (os.path.isabs(given) or os.path.exists(os.path.join(files.cwd, given))):
+        # It edits a file whose path ends so, if it finds exactly one.
+        paths = globs.find(files.cwd, [f"**/{globs.literally(given)}"], exact=True)
     for path in paths:
         before = files.text(path) if len(paths) == 1 else None
         text = _replaced(before, old, new, everywhere=bool(arguments.get("allow_multiple")))
-        yield Write(path, text, Mode.WRITE if before == "" else Mode.EDIT)
+        yield Write(path, text, "write" if before == "" else "edit")
 
 
 def _replaced(text: str | None, old: str, new: str, *, everywhere: bool) -> str | None:
@@ -150,7 +131,7 @@ def _replaced(text: str | None, old: str, new: str, *, everywhere: bool) -> str 
 
 
 def _notebook(arguments: Json, files: Files) -> Iterator[Write]:
-    yield Write(files.absolute(_string(arguments, "notebook_path")), None, Mode.EDIT)
+    yield Write(_string(arguments, "notebook_path"), None)
 
 
 def _patch(arguments: Json, files: Files) -> Iterator[Write]:
@@ -158,8 +139,7 @@ def _patch(arguments: Json, files: Files) -> Iterator[Write]:
 
     patch = _string(arguments, "command")
     for path, text in outcome(patch, files.text):
-        is_whole = f"*** Add File: {path}" in patch
-        yield Write(files.absolute(path), text, Mode.WRITE if is_whole else Mode.EDIT)
+        yield Write(path, text, "write" if f"*** Add File: {path}" in patch else "edit")
 
 
 # program: {tool: what it would write}

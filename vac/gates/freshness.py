@@ -1,0 +1,79 @@
+"""The part of gate 2 that asks whether a required file is this task's work.
+
+It is if the task wrote it, and it is new. `allow_same` lifts the second test, and never the first.
+What a program hands to `write_and_verify` passes both.
+"""
+
+from __future__ import annotations
+
+import os
+
+from ..disk.globs import matches
+from ..disk.writers import writer_of
+from ..errors import Problem, plural, shown
+from ..proposal import Proposal
+from ..task import FileHistory
+
+ANEW = "Make it anew for this task, or stop and report that you could not."
+
+
+def check(proposal: Proposal, older_copy: str | None) -> Problem | None:
+    """Return None if it is this task's work, or the problem for which a model's file is withheld.
+
+    `older_copy` names an older file with the same bytes, if the ledger knows of one.
+
+    Raises:
+        WriteRefused: If a file to adopt is not this task's work.
+    """
+    is_adoption = proposal.is_adoption
+    problem = _not_written(proposal) if is_adoption else None
+    must_be_new = is_adoption or proposal.request.from_model
+    if must_be_new and not (problem or matches(proposal.path, proposal.task.options.allow_same)):
+        cause = _unchanged(proposal) or (is_adoption and _older(proposal, older_copy))
+        problem = Problem("stale", cause, ANEW, option="allow_same") if cause else None
+    if problem and is_adoption:
+        raise proposal.refusal(problem)
+    return problem
+
+
+def _not_written(proposal: Proposal) -> Problem | None:
+    """Is it absent, unfinished, as the task found it, or as a try that failed left it?"""
+    new, file = proposal.new, proposal.file
+    if file.stat is None:
+        return Problem("empty", "There is no file at this path.", "Write it.")
+    # A database stays open for as long as its program runs, and is whole between transactions.
+    if not new.data.startswith(b"SQLite format 3") and (writer := writer_of(file.full)):
+        cause = f"The file is still being written, by {shown(writer)}."
+        return Problem("invalid", cause, "Wait until that has finished, and has closed it.")
+    event = proposal.task.not_its_work.get((proposal.real, file.stamp))
+    if event is None or (event.version and event.version.sha256 != new.sha256):
+        return None
+    cause = f"The file has the same {plural(new.size, 'byte')} as when the task began."
+    return event.problem or Problem("stale", cause, ANEW)
+
+
+def _unchanged(proposal: Proposal) -> str | None:
+    new, (_, found, stale, _) = proposal.new, proposal.history
+    if not (stale and new.says_the_same(stale)):
+        return None
+    when = "when the task began" if stale is found else "before the last task, which failed"
+    if new.sha256 == stale.sha256:
+        return f"The file has the same {plural(new.size, 'byte')} as {when}."
+    return f"But for line ends and blanks, the file is the same as {when}."
+
+
+def _older(proposal: Proposal, copy: str | None) -> str | None:
+    """Is it a copy of an older file, or in a place where the task could not see an old one?"""
+    task, path, real, name = proposal.task, proposal.path, proposal.real, proposal.names[0]
+    copy = copy or task.found_by_hash.get(proposal.new.sha256, real)
+    if copy != real and proposal.new:
+        return f"The file is the same as {shown(copy)}, which is older than this task."
+    # Sealing looked at the required paths alone, and for a bare name only at the top.
+    is_new_link = real not in task.files and os.path.islink(f"{proposal.file.root}/{path}")
+    if ("*" in name or path == task.contract.path_of(name)) and not is_new_link:
+        return None
+    in_new_folder = "/" in real and real.partition("/")[0] not in task.noted["folders"]
+    would_know = task.options.watch or in_new_folder or real in task.receipts
+    if would_know and not task.files.get(real, FileHistory()).found:
+        return None
+    return "The file is in a subfolder, or is a link, and may be older than this task."

@@ -1,0 +1,156 @@
+"""What the ledger knows of paths: what stood at one in a snapshot, and how two snapshots differ."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import stat
+from collections.abc import Container, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from . import databases
+from .tables import Tables
+
+# Why a file has no content, or a folder was not entered.
+LEFT_OUT, UNREADABLE = "such folders are left out", "it cannot be read"
+
+# What comes and goes in honest work: logs, and the files of editors and tools.
+PASSING_FILE = (
+    r"(?is).*\.log(\.\d\d?|\.\d.*\.gz)?|nohup\.out|\..*\.sw[a-p]|.*~|\.#.*|#.*#|~\$.*|\.~lock\..*#"
+    r"|.*\.(pyc|pid)|\.coverage|\.ds_store|thumbs\.db"
+)
+# So does what is in these folders, if git ignores it.
+BUILD_FOLDER = (
+    r"(?i)_?build|dist|target|obj|.*\.egg-info|coverage|htmlcov|tmp|\.?cache|test-results"
+    r"|\.(next|nuxt|output|svelte-kit|gradle|tox|parcel-cache|turbo)"
+)
+AT = "since <= ? AND (until IS NULL OR until > ?)"
+
+
+class Entry(NamedTuple):
+    """What stood at a path for a while. The table `file` explains the fields."""
+
+    number: Any
+    path: str
+    since: int
+    until: int | None
+    mode: int
+    uid: int
+    gid: int
+    size: int
+    inode: int
+    mtime: int
+    stamp: int = 0
+    acl: bytes | None = None
+    unkept: str = ""
+    backup: bool = False
+    ruined: bool = False
+    sha256: str | None = None
+    chunks: str | None = None
+
+    @property
+    def is_file(self) -> bool:
+        return stat.S_ISREG(self.mode)
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.mode)
+
+    @property
+    def identity(self) -> tuple[int, int, int]:
+        """What stays the same while nobody writes to a file, even if it is renamed."""
+        return self.size, self.inode, self.mtime
+
+
+class Change(NamedTuple):
+    """A path that differs between two snapshots. None means that nothing was there."""
+
+    path: str
+    before: Entry | None
+    after: Entry | None
+
+    @property
+    def kind(self) -> str:
+        return "created" if not self.before else "changed" if self.after else "removed"
+
+    @property
+    def only_folders(self) -> bool:
+        return all(entry.is_folder for entry in (self.before, self.after) if entry)
+
+
+def select(tables: Tables, condition: str, *values: object) -> list[Entry]:
+    """Return the entries that meet an SQL condition."""
+    rows = tables.read(f"SELECT * FROM entry WHERE {condition}", *values)
+    return [Entry(number, os.fsdecode(path), *rest) for number, path, *rest in rows]
+
+
+def write(tables: Tables, entry: Entry) -> None:
+    """Store `entry`, in place of the one that has its number, if it has one."""
+    content = "(SELECT number FROM content WHERE sha256 = ?)"
+    values = entry.number, os.fsencode(entry.path), *entry[2:-1]
+    tables.write(f"REPLACE INTO file VALUES ({'?, ' * 15}{content})", *values)
+
+
+def at(tables: Tables, path: str, snapshot: float = float("inf")) -> Entry | None:
+    """Return what stood at `path` in a snapshot, by default the latest."""
+    query = "path = ? AND since <= ? ORDER BY number DESC LIMIT 1"
+    found = select(tables, query, os.fsencode(path), snapshot)
+    return next((each for each in found if each.until is None or each.until > snapshot), None)
+
+
+def same(one: Entry | None, other: Entry | None) -> bool:
+    """Whether two entries have the same kind, permissions and content."""
+    if not (one and other) or one.mode != other.mode:
+        return one is other
+    if one.sha256 and other.sha256:
+        return one.sha256 == other.sha256
+    return one.is_folder or one.identity == other.identity
+
+
+def changes(tables: Tables, first: int, last: int) -> list[Change]:
+    """Return how the snapshot `last` differs from `first`, in the order of the paths."""
+    went = select(tables, "until > ? AND until <= ? AND +since <= ?", first, last, first)
+    came = select(tables, f"since > ? AND {AT}", first, last, last)
+    before, after = ({entry.path: entry for entry in entries} for entries in (went, came))
+    found = [Change(path, before.get(path), after.get(path)) for path in sorted(before | after)]
+    # What is missing from a folder that one of the two did not enter says nothing.
+    blind = {each.path for each in went if each.unkept and each.is_folder and each.path in after}
+    blind |= {each.path for each in came if each.unkept == UNREADABLE and each.is_folder}
+    return [
+        each
+        for each in found
+        if not same(each.before, each.after)
+        if (each.before and each.after) or blind.isdisjoint(parents(each.path))
+    ]
+
+
+def git_state(tables: Tables, snapshot: float) -> Any:
+    """Return the `tips` of each repository in a snapshot, and what git `ignored` in build folders."""
+    query = "SELECT git FROM snapshot WHERE number <= ? AND git IS NOT NULL ORDER BY number DESC"
+    return json.loads(tables.value(f"{query} LIMIT 1", snapshot) or '{"tips": {}, "ignored": []}')
+
+
+def comes_and_goes(tables: Tables, entry: Entry, snapshot: int, ignored: Container[str]) -> bool:
+    """Whether an entry of a snapshot is a log, a build's output or the like."""
+    path = entry.path
+    if entry.unkept == LEFT_OUT or any(each in ignored for each in (path, *parents(path))):
+        return True
+    if (database := databases.owner_of(path)) and at(tables, database, snapshot):
+        return True
+    return not entry.is_folder and bool(re.fullmatch(PASSING_FILE, path.rpartition("/")[2]))
+
+
+def parents(path: str) -> Iterator[str]:
+    """Yield the folders that hold `path`, from the nearest up to, and without, the root."""
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def by_folder(paths: Iterable[str], folders: Container[str]) -> dict[str, list[str]]:
+    """Group `paths` under the topmost of `folders` that holds them, or else each by itself."""
+    groups: dict[str, list[str]] = {}
+    for path in paths:
+        top = [path, *(folder for folder in parents(path) if folder in folders)][-1]
+        groups.setdefault(top, []).append(path)
+    return groups

@@ -1,0 +1,106 @@
+"""All that vac asks of the `git` program. Where that is absent or refuses, git has nothing."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..read.version import Version
+
+# A repository's own settings must not run a program, take a lock, or reach a server.
+GIT = ["git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"]
+INHERITED = "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"
+LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize {}\n"
+
+
+def tips(folder: str) -> list[str]:
+    """Return the commit of HEAD and then those of the branches, or none outside a repository."""
+    is_in_one = any((each / ".git").exists() for each in (Path(folder), *Path(folder).parents))
+    return _ask(folder, "rev-parse", "HEAD", "--branches").split() if is_in_one else []
+
+
+def ignored(folder: str, paths: list[str]) -> list[str]:
+    """Return the untracked files and folders at or under `paths` that git ignores."""
+    words = "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
+    return [path.rstrip("/") for path in _ask(folder, *words, "--", *paths).split("\0") if path]
+
+
+def blob_ids(version: Version, like: str) -> set[str]:
+    """Return what a file may be called in git: as it is, with other line ends, and under LFS.
+
+    `like` is any id in the repository, whose length tells its kind of hash.
+    """
+    forms = [version, Version(LFS_POINTER.format(version.sha256, version.size).encode())]
+    if version.whole and b"\r\n" in version.data:
+        forms.append(Version(version.data.replace(b"\r\n", b"\n")))
+    ids = set()
+    for form in forms:
+        digest = hashlib.new("sha1" if len(like) == 40 else "sha256", b"blob %d\0" % form.size)
+        for piece in form.pieces():
+            digest.update(piece)
+        ids.add(digest.hexdigest())
+    return ids
+
+
+def existing(folder: str, ids: Iterable[str]) -> set[str]:
+    """Return those of `ids` that the repository has, whether or not anything reaches them."""
+    lines = _ask(folder, "cat-file", "--batch-check", send=ids).splitlines()
+    return {line.split()[0] for line in lines if not line.endswith("missing")}
+
+
+def reachable(folder: str, ids: set[str]) -> set[str]:
+    """Return those of `ids` that are in a commit of a branch, a tag, HEAD or the stash."""
+    sought = existing(folder, ids)
+    unseen = set(sought)
+    if unseen:
+        stashes = _ask(folder, "rev-list", "--walk-reflogs", "refs/stash").split()
+        how = "--objects", "--in-commit-order", "--no-object-names", "--missing=allow-any"
+        refs = "HEAD", "--branches", "--tags", "--remotes", *stashes
+        for line in _lines(folder, "rev-list", "--ignore-missing", *how, *refs, "--"):
+            unseen.discard(line.strip())
+            if not unseen:  # The newest come first, so a long history is seldom read to its end.
+                break
+    return sought - unseen
+
+
+def older_versions(folder: str, path: str, old_tips: list[str], time: float) -> set[str]:
+    """Return the ids that `path` has in `old_tips`, their ancestors, or commits before `time`."""
+    log = (
+        "log",
+        "--ignore-missing",
+        "--format=",
+        "--raw",
+        "--no-abbrev",
+        "--full-history",
+        "-m",
+        "--root",
+    )
+    starts = old_tips, ["--all", f"--until=@{int(time) - 1} +0000"]
+    return {word for each in starts for word in _ask(folder, *log, *each, "--", path).split()}
+
+
+def _ask(folder: str, *words: str, send: Iterable[str] = ()) -> str:
+    with suppress(OSError), _start(folder, words) as git:
+        output: str = git.communicate("".join(f"{line}\n" for line in send))[0]
+        return "" if git.returncode else output
+    return ""
+
+
+def _lines(folder: str, *words: str) -> Iterator[str]:
+    with suppress(OSError), _start(folder, words) as git:
+        yield from git.stdout
+
+
+def _start(folder: str, words: Iterable[str]) -> Any:
+    from subprocess import DEVNULL, PIPE, Popen  # Slow to import, and the hook starts often.
+
+    env = {key: value for key, value in os.environ.items() if key not in INHERITED}
+    pipes: Any = {"stdin": PIPE, "stdout": PIPE, "stderr": DEVNULL}
+    text: Any = {"encoding": "utf-8", "errors": "surrogateescape"}
+    return Popen(
+        [*GIT, "-C", folder, *words], env=env | {"GIT_NO_LAZY_FETCH": "1"}, **pipes, **text
+    )

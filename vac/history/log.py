@@ -1,0 +1,51 @@
+"""What `vac log` shows: events, tasks with their changes, and the versions of a file."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from . import restore, tasks, undo
+from .ledger import Ledger, iso_time
+from .tables import Tables
+from .tasks import TaskRow
+
+__all__ = ["changes", "events", "iso_time", "versions"]
+
+
+def events(ledger: Ledger, *, of_all_tasks: bool) -> list[tuple[str, dict[str, Any]]]:
+    """Return the kind and record of each event, or of each since a task that is no undo began."""
+    task = None if of_all_tasks else tasks.latest(ledger.tables, "owner != 'undo'")
+    first = task and ledger.tables.value(
+        "SELECT min(number) FROM event WHERE task = ?", task.number
+    )
+    query = "SELECT kind, time, data FROM event WHERE number >= ? ORDER BY number"
+    rows = ledger.tables.read(query, first or 0)
+    return [(kind, json.loads(data) | {"time": iso_time(when)}) for kind, when, data in rows]
+
+
+def changes(tables: Tables) -> Iterator[tuple[TaskRow, list[tuple[str, str]]]]:
+    """Yield each task, the oldest first, with what became of each file that it changed."""
+    for task in reversed(tasks.select(tables, "1")):
+        yield task, [(each.kind, each.path) for each in task.changes() if not each.only_folders]
+
+
+def versions(tables: Tables, given: str) -> list[dict[str, Any]]:
+    """Return the kept versions of a file, the oldest first. One that no task made has no `task`."""
+    (path,) = undo.relative_paths(tables.root, [given])
+    found = []
+    for entry in reversed(restore.versions(tables, path)):
+        ((when, task),) = tables.read(
+            "SELECT time, task FROM snapshot WHERE number = ?", entry.since
+        )
+        found.append(
+            {
+                "time": iso_time(when),
+                "task": task,
+                "path": path,
+                "bytes": entry.size,
+                "sha256": entry.sha256,
+            }
+        )
+    return found
