@@ -1,9 +1,15 @@
 """A ledger of format 1 or 2 is converted whole, or stays as it is."""
 
+import errno
 import itertools
+import json
 import os
+import shutil
+import stat
 import sys
 import tempfile
+import zlib
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -17,6 +23,7 @@ from kit import (
     needs_fork,
     old_ledger_folder,
     put,
+    refused,
     sha,
     sql,
     with_file_size_limit,
@@ -25,6 +32,9 @@ from kit import (
 from tools.torture import faults
 from vac import ContractViolation, Workspace
 from vac.errors import VacError
+from vac.history import contents, entries, hold, tasks, upgrade
+from vac.history.roots import roots
+from vac.history.tables import Tables
 from vac.limits import Limits
 
 SIDE_FILES = "-wal", "-shm", "-journal"
@@ -108,14 +118,157 @@ def test_consent_is_kept(vac, tmp_path):
     assert vac("seal --require next.md -C", root, "--ledger", store).code == 0
 
 
-def test_a_damaged_one_is_an_error_and_is_left_as_it_is(tmp_path):
+def test_every_entry_of_every_tree_is_as_it_was(frozen):
+    root, store, expected = frozen
+    with closing(Tables(str(root), str(store), Limits())) as tables:
+        for was in expected["tasks"]:
+            task = tasks.named(tables, was["id"])
+            assert (task.ended is None) == was["open"]
+            assert (task.verdict == "passed") == bool(was["verdict"] and was["verdict"]["complete"])
+            assert task.options.watch == (was["found"] is not None)
+            for tree, snapshot in (was["found"], task.before), (was["left"], task.after):
+                if tree is not None:
+                    check_tree(tables, snapshot, tree)
+
+
+def check_tree(tables, snapshot, tree):
+    found = entries.select(tables, entries.AT, snapshot, snapshot)
+    paths = [path for path in tree if not path.endswith(SIDE_FILES)]
+    assert sorted(entry.path for entry in found) == paths
+    for entry in found:
+        was = tree[entry.path]
+        assert (stat.S_IMODE(entry.mode), bool(entry.unkept)) == (was["mode"], "unkept" in was)
+        if "rows" in was:
+            with tempfile.TemporaryDirectory() as folder:
+                Path(folder, "copy").write_bytes(contents.load(tables, entry.sha256).data)
+                assert count_rows(Path(folder, "copy")) == was["rows"]
+        elif "target" in was:
+            assert contents.load(tables, entry.sha256).data == os.fsencode(was["target"])
+        elif "sha256" in was:
+            assert contents.load(tables, entry.sha256).sha256 == was["sha256"]
+
+
+def test_notes_and_claims_keep_their_fields(frozen):
+    root, store, expected = frozen
+    records = idle(root, store).history(earlier=True)
+    timeless = [{key: each[key] for key in each if key != "time"} for each in records]
+    for note in expected["notes"]:
+        assert {"event": note["event"], **note["fields"]} in timeless
+    decided = [claim for each in records if each["event"] == "claims" for claim in each["decided"]]
+    assert [claim | {"log": ""} for claim in decided] == [
+        claim | {"log": ""} for claim in expected["claims"]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "owners"),
+    [("open", {"process", "seal"}), ("prompts", {"prompt"}), ("wal", {"run", "process"})],
+)
+def test_the_owner_is_no_longer_in_the_terms(tmp_path, name, owners):
+    root, store, _ = thaw(name, tmp_path)
+    with closing(Tables(str(root), str(store), Limits())) as tables:
+        found = tasks.select(tables, "1")
+    assert {task.owner for task in found} == owners
+    assert not any(task.contract.terms for task in found)
+
+
+def test_the_open_task_can_be_finished(tmp_path):
     root, store, _ = thaw("open", tmp_path)
-    log = old_ledger_folder(root, store) / "current.jsonl"
-    put(log, log.read_bytes().replace(b'"seal"', b'"seam"'))
-    before = listing(log.parent)
+    ws = Workspace.resume(root, store)
+    with refused("overwrite", root):
+        ws.write_and_verify("report.md", "Only\nthree\nlines.\n")
+    ws.write_and_verify("data.json", "4\n]\n", append=True)
+    ws.write_and_verify("out/table.csv", "name,n\na,1\nb,2\n")
+    assert ws.delivery_state()
+    put(root / "tests/check.txt", "Another test.\n")
+    assert list(ws.end_task()["losses"]) == ["tests/check.txt"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs links, and a name that is not UTF-8")
+@pytest.mark.parametrize("is_pruned", [False, True])
+def test_a_retry_is_measured_against_the_last_good_version(tmp_path, is_pruned):
+    root, store, expected = thaw("trees", tmp_path)
+    old = old_ledger_folder(root, store)
+    if is_pruned:
+        good = expected["last_good"]["report.md"]
+        sql(old / "contents.sqlite", f"DELETE FROM contents WHERE sha256 != '{good}'")
+    ws = Workspace(root, ["report.md"], ledger=store)
+    with refused("overwrite", root):
+        ws.write_and_verify("report.md", "Longer than the ruin.\n")
+    with closing(Tables(str(root), str(store), Limits())) as tables:
+        assert tables.setting("consent") == expected["consent"]
+        assert not tasks.start_of(tables, "src/app.txt")[1], "that row is stale"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes")
+def test_it_is_one_private_file_and_forget_leaves_nothing(tmp_path):
+    root, store, _ = thaw("wal", tmp_path)
+    ws = idle(root, store)
+    assert events(ws)
+    assert [stat.S_IMODE(each.stat().st_mode) for each in store.iterdir()] == [0o600]
+    assert ws.forget() and not list(store.iterdir())
+
+
+def test_listing_it_names_its_root_and_converts_nothing(tmp_path):
+    _, store, _ = thaw("open", tmp_path)
+    before = listing(store)
+    assert [each["root"] for each in roots(store)] == ["/tmp/project"]
+    assert listing(store) == before
+
+
+def test_a_folder_that_an_older_vac_makes_afterwards_is_left_alone(tmp_path):
+    root, store, expected = thaw("open", tmp_path)
+    assert events(idle(root, store))
+    other_root, other_store, _ = thaw("format1", tmp_path / "other")
+    old = old_ledger_folder(root, store)
+    shutil.copytree(old_ledger_folder(other_root, other_store), old)
+    before = listing(old)
+    check_whole(root, store, expected)
+    assert listing(old) == before
+
+
+def test_it_waits_for_an_older_vac_that_holds_its_task(tmp_path):
+    root, store, expected = thaw("open", tmp_path)
+    with closing(hold.take(str(old_ledger_folder(root, store) / expected["tasks"][-1]["id"]))):
+        pytest.raises(ContractViolation, Workspace.resume, root, store).match("older vac")
+    check_whole(root, store, expected)
+
+
+def test_a_torn_last_record_is_dropped(tmp_path):
+    root, store, expected = thaw("open", tmp_path)
+    with open(old_ledger_folder(root, store) / "current.jsonl", "ab") as log:
+        log.write(b'{"event":"receipt","how":"wr')
+    check_whole(root, store, expected)
+
+
+def newer(log):
+    body = json.dumps({"event": "begin", "format": 7, "id": "9-0", "crc": ""}).encode()[:-2]
+    return b'%s%08x"}\n' % (body, zlib.crc32(body))
+
+
+@pytest.mark.parametrize(
+    ("name", "glob", "spoil"),
+    [
+        ("open", "current.jsonl", lambda data: data.replace(b'"seal"', b'"seam"')),
+        ("open", "current.jsonl", lambda data: b"".join(data.splitlines(True)[:3])),
+        ("open", "current.jsonl", lambda data: b""),
+        ("open", "current.jsonl", newer),
+        ("open", "*/log.jsonl", lambda data: data.replace(b"free", b"tree")),
+        ("open", "contents.sqlite", lambda data: b"?" * len(data)),
+        ("open", "contents.sqlite", lambda data: data.replace(b"check.txt", b"cheat.txt")),
+        ("open", "versions/*", bytes.upper),
+        ("wal", "last-good.json", lambda data: data[:-9]),
+    ],
+)
+def test_a_damaged_or_newer_one_is_an_error_and_is_left_as_it_is(tmp_path, name, glob, spoil):
+    root, store, _ = thaw(name, tmp_path)
+    file = min(old_ledger_folder(root, store).glob(glob))
+    put(file, spoil(file.read_bytes()))
+    before = listing(store)
     for _ in range(2):
-        pytest.raises(ContractViolation, Workspace.resume, root, store)
-    assert listing(log.parent) == before and not list(store.glob("*.sqlite"))
+        pytest.raises(ContractViolation, Workspace.resume, root, store).match("cannot be trusted")
+    assert listing(store) == before
+    assert idle(root, store).forget() and not list(store.iterdir())
 
 
 @needs_fork
@@ -126,15 +279,39 @@ def test_a_kill_at_any_call_leaves_the_old_ledger_or_the_new(name, stride):
             root, store, expected = thaw(name, Path(base))
             killed = faults.dies_at(nth, lambda r=root, s=store: Workspace.resume(r, s))
             check_whole(root, store, expected)
+            assert list(store.iterdir()) == [ledger_file(store)]
         if not killed:
             break
     assert nth > 10
 
 
+@pytest.mark.parametrize("onwards", [False, True])
+def test_a_failure_of_any_call_leaves_the_old_ledger_or_the_new(onwards):
+    for nth in itertools.count():
+        calls = itertools.count()
+
+        def fail(name, nth=nth, calls=calls):
+            if (number := next(calls)) == nth or (onwards and number > nth):
+                raise OSError(errno.EIO, f"{name} failed")
+
+        with tempfile.TemporaryDirectory(dir=MEMORY_DISK) as base:
+            root, store, expected = thaw("open", Path(base))
+            tables = Tables(str(root), str(store), Limits())
+            with suppress(OSError), faults.interposed(fail):
+                upgrade.convert(tables)
+            check_whole(root, store, expected)
+            assert list(store.iterdir()) == [ledger_file(store)]
+        if next(calls) <= nth:
+            break
+    assert nth > 10
+
+
 @needs_fork
-@pytest.mark.parametrize("size", [0, 5000, 20_000])
-def test_running_out_of_room_leaves_the_old_ledger(tmp_path, size):
-    root, store, expected = thaw("open", tmp_path)
-    with_file_size_limit(size, lambda: pytest.raises(VacError, Workspace.resume, root, store))
-    assert os.listdir(old_ledger_folder(root, store))
+@pytest.mark.parametrize("name", ["open", "wal"])
+@pytest.mark.parametrize("size", [0, 5000, 20_000, 140_000, 160_000])
+def test_running_out_of_room_leaves_the_old_ledger(tmp_path, name, size):
+    root, store, expected = thaw(name, tmp_path)
+    before, ws = listing(store), idle(root, store)
+    with_file_size_limit(size, lambda: pytest.raises(VacError, ws.history).match("Free some"))
+    assert listing(store) == before
     check_whole(root, store, expected)
