@@ -24,9 +24,9 @@ from typing import NamedTuple
 
 from damage_files import DAMAGES, Write, as_text
 from real_edits import Edit, Repository, transcript_edits
+from vac.problem import Problem
 
 from vac import Workspace, WriteRefused, damage, formats
-from vac.problem import Problem
 from vac.proposal import Mode, Origin, Request
 
 HALVING = "halving"

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any
 
 from .disk.globs import matches
 from .disk.paths import is_absolute, locate, nfc
-from .errors import ContractViolation, WriteRefused, shown
-from .options import Names, StrPath, count, flag, freeze, paths, require, texts
+from .errors import ContractViolation, WriteRefused
+from .options import Names, StrPath, checked, freeze, goes_up, require
 
 Check = Callable[[bytes], object]
 
@@ -57,26 +55,15 @@ class Expect:
     def __post_init__(self) -> None:
         values = vars(self)
         for key, value in values.items():
-            if key.startswith("min_") and (key, value) != ("min_rows", None):
-                count(value, key)
-            elif key in ("keeps", "cite_all"):
-                flag(value, key)
-            elif key in ("contains", "lacks", "headings", "columns"):
-                values[key] = texts(value, key)
-        values["cites"] = paths(self.cites, "cites")
+            if key == "schema":
+                is_data = isinstance(value, Mapping | None)
+                values[key] = freeze(value) if is_data else checked(key, [value])[0]
+            elif (key, value) != ("min_rows", None):
+                values[key] = checked(key, value)
         for glob in self.cites:
-            require(not _leaves_root(glob), "cites", "inside the root", glob)
-        is_data = isinstance(self.schema, Mapping | None)
-        values["schema"] = freeze(self.schema) if is_data else paths([self.schema], "schema")[0]
+            require(not (is_absolute(glob) or goes_up(glob)), "cites", "inside the root", glob)
         if self.cite_all and not self.cites:
             raise ContractViolation("cite_all needs cites, the sources that may be cited")
-
-    def as_data(self) -> dict[str, Any]:
-        """Return the keys that are set, as JSON data and as arguments for `Expect`."""
-        values = vars(self)
-        return {
-            key.name: values[key.name] for key in fields(self) if values[key.name] != key.default
-        }
 
 
 Required = Names | Mapping[Any, Expect | None]
@@ -98,6 +85,12 @@ class Contract:
         pinned: Whether bare names count at the top of the root only.
         terms: JSON data to seal with the rest. What is under "claims" must be verified.
         guard_only: Whether `names` may be empty, for a task that only must not lose anything.
+        root: The workspace's folder. With it, a name may be an absolute path in there.
+
+    Attributes:
+        expect: The `Expect` of each name that has one.
+        patterns: Each name with `*`, as globs. Brackets are a set, and also themselves.
+        sources: Globs for the files that the required reports cite.
 
     Raises:
         ContractViolation: If there is no name, or an argument is invalid.
@@ -111,7 +104,8 @@ class Contract:
     expect: Mapping[str, Expect] = field(hash=False)
     checks: Mapping[str, Check] = field(compare=False)
     terms: Mapping[str, Any] = field(compare=False)
-    _names: dict[str, str] = field(compare=False, repr=False)  # by `_key`
+    patterns: Mapping[str, Sequence[str]] = field(compare=False, repr=False)
+    sources: tuple[str, ...] = field(repr=False)
 
     def __init__(
         self,
@@ -124,42 +118,47 @@ class Contract:
         pinned: bool = False,
         terms: Mapping[str, Any] | None = None,
         guard_only: bool = False,
+        root: str = "",
     ) -> None:
-        vars(self).update(pinned=pinned, _names={})
-        for name in paths(names, "required files"):
-            self._names.setdefault(self._key(name), name)
-        if not (self._names or guard_only):
-            raise ContractViolation("a contract needs at least one required file")
+        self._by_key: dict[str, str]
+        vars(self).update(pinned=pinned, _by_key={})
+        for name in _spelt(names, root):
+            self._by_key.setdefault(self._key(name), name)
+        require(self._by_key or guard_only, "a contract", "for at least one required file", names)
         require(isinstance(checks, Mapping | None), "checks", "a mapping from names", checks)
+        expect = self._by_name(names if isinstance(names, Mapping) else {}, Expect, root)
+        for name, each in expect.items():
+            require(each.min_files == 1 or "*" in name, "min_files", "for a name with *", name)
         vars(self).update(
-            names=tuple(self._names.values()),
-            min_bytes=count(min_bytes, "min_bytes"),
-            min_lines=count(min_lines, "min_lines"),
-            allow=paths(allow, "allow"),
-            expect=self._by_name(names if isinstance(names, Mapping) else {}, Expect),
-            checks=self._by_name(checks or {}, Callable),
+            names=tuple(self._by_key.values()),
+            min_bytes=checked("min_bytes", min_bytes),
+            min_lines=checked("min_lines", min_lines),
+            allow=checked("allow", allow),
+            expect=expect,
+            checks=self._by_name(checks or {}, Callable, root),
             terms=freeze(terms or {}),
+            patterns=freeze(
+                {
+                    name: [key, key.replace("[", "[[]")]
+                    for key, name in self._by_key.items()
+                    if "*" in name
+                }
+            ),
+            sources=tuple(glob for each in expect.values() for glob in each.cites),
         )
-        for name, expect in self.expect.items():
-            if expect.min_files != 1 and "*" not in name:
-                raise ContractViolation(f"min_files is for a name with *, and {name!r} has none")
 
     def names_for(self, path: str) -> list[str]:
         """Return the required names that a file at `path` would deliver, the most exact first."""
         if "*" in path and self.patterns:
             return []  # A pattern is not a name to write to.
         path = nfc(path)
-        exact = self._names.get("/" + path) or self._names.get(path.rpartition("/")[2])
+        exact = self._by_key.get("/" + path) or self._by_key.get(path.rpartition("/")[2])
         found = [name for name, globs in self.patterns.items() if matches(path, globs, exact=True)]
         return [exact, *found] if exact else found
 
     def expected(self, path: str) -> list[Expect]:
         """Return all that is expected of a file at `path`."""
-        return [
-            self.expect[name]
-            for name in self.expect and self.names_for(path)
-            if name in self.expect
-        ]
+        return [self.expect[name] for name in self.names_for(path) if name in self.expect]
 
     def is_bare(self, name: str) -> bool:
         """Whether `name` counts in any folder."""
@@ -170,75 +169,42 @@ class Contract:
         """Return the path that `name` spells, relative to the root."""
         return posixpath.normpath(name.replace("\\", "/"))
 
-    @cached_property
-    def patterns(self) -> dict[str, tuple[str, ...]]:
-        """Each name with `*`, as globs. Brackets are a set, and also themselves, as in `[id]`."""
-        globs = {name: self._key(name) for name in self.names if "*" in name}
-        return {name: (glob, glob.replace("[", "[[]")) for name, glob in globs.items()}
-
-    @cached_property
-    def sources(self) -> tuple[str, ...]:
-        """Globs for the files that the required reports cite."""
-        return tuple(glob for each in self.expect.values() for glob in each.cites)
-
-    def as_data(self) -> dict[str, Any]:
-        """Return everything but the checks as JSON data, which `from_data` reads."""
-        keys = "names", "min_bytes", "min_lines", "allow", "pinned", "terms"
-        expect = {name: each.as_data() for name, each in self.expect.items()}
-        return {key: vars(self)[key] for key in keys} | ({"expect": expect} if expect else {})
-
-    @classmethod
-    def from_data(cls, data: Mapping[str, Any], checks: Any = None) -> Contract:
-        """Make the contract that `as_data` described, with these checks."""
-        rest = dict(data)
-        expect = {name: Expect(**keys) for name, keys in rest.pop("expect", {}).items()}
-        names = dict.fromkeys(rest.pop("names")) | expect
-        return cls(names, **rest, checks=checks, guard_only=True)
-
     def _key(self, name: str) -> str:
         """Return what `name` is looked up by: itself if it is bare, or else `/` and its path."""
         path = self.path_of(name)
-        is_file = path != "." and not name.endswith(("/", "\\")) and not _leaves_root(path)
-        require(is_file and not is_absolute(name), "a name", "a file inside the root", name)
+        is_folder = path == "." or name.endswith(("/", "\\"))
+        require(
+            not (is_folder or is_absolute(name) or goes_up(path)),
+            "a name",
+            "a file inside the root",
+            name,
+        )
         return nfc(path if self.is_bare(name) else "/" + path)
 
-    def _by_name(self, given: Mapping[Any, Any], kind: Any) -> Any:
+    def _by_name(self, given: Mapping[Any, Any], kind: Any, root: str) -> Any:
         """Return `given`, whose values are of `kind`, under the contract's own spellings."""
         bound: dict[str, Any] = {}
-        for spelt, value in zip(paths(given, "checks"), given.values(), strict=True):
-            if value is None or value == Expect():
-                continue
-            name = self._names.get(self._key(spelt), "")
-            require(name, "the name of a check", "a required file", spelt)
-            require(isinstance(value, kind), f"the value for {spelt!r}", kind.__name__, value)
-            if bound.setdefault(name, value) != value:
-                raise ContractViolation(f"{name!r} is given twice, with different values")
+        for spelt, value in zip(_spelt(given, root), given.values(), strict=True):
+            if value not in (None, Expect()):
+                name = self._by_key.get(self._key(spelt), "")
+                require(name, "the name of a check", "a required file", spelt)
+                require(isinstance(value, kind), f"the value for {spelt!r}", kind.__name__, value)
+                require(
+                    bound.setdefault(name, value) == value,
+                    f"each value for {name!r}",
+                    "the same",
+                    value,
+                )
         return freeze(bound)
 
 
-def from_root(root: str, names: Any) -> Any:
-    """Return a list of names, or a mapping from them, with the absolute ones made relative.
-
-    Raises:
-        ContractViolation: If a file could never be written under one of them.
-    """
-    spelt: list[str] = []
-    for name in paths(names, "required files"):
+def _spelt(names: object, root: str) -> list[str]:
+    """Return `names`, with the absolute ones made relative. Each must be one that can be written."""
+    spelt = []
+    for name in checked("required files", names):
         try:  # Windows reserves the asterisk, so another stands in for it.
-            asked = locate(root, name.replace("*", "∗"), must_fit=False).asked
+            asked = root and locate(root, name.replace("*", "∗"), must_fit=False).asked
         except WriteRefused as refusal:
-            fault = f"[{refusal.reason}] {shown(name)}: {refusal.detail}"
-            raise ContractViolation(f"a required file could never be written: {fault}") from None
-        spelt.append("./" + asked.replace("∗", "*") if is_absolute(name) else name)
-    if not isinstance(names, Mapping):
-        return spelt
-    merged: dict[str, Any] = {}
-    for name, value in zip(spelt, names.values(), strict=True):
-        if merged.get(name) is None:
-            merged[name] = value
-        require(value in (None, merged[name]), f"each value for {name!r}", "the same", value)
-    return merged
-
-
-def _leaves_root(name: str) -> bool:
-    return is_absolute(name) or ".." in re.split(r"[/\\]", name)
+            raise ContractViolation(f"a required file could never be written: {refusal}") from None
+        spelt.append("./" + asked.replace("∗", "*") if asked and is_absolute(name) else name)
+    return spelt

@@ -95,12 +95,12 @@ class WriteNotVerified(VacError):
         super().__init__(path, detail, replaced)
 
     @classmethod
-    def of(cls, path: str, error: OSError, replaced: bool = False) -> WriteNotVerified:
+    def of(cls, path: object, error: OSError, replaced: bool = False) -> WriteNotVerified:
         """Return what tells the caller of `error`. A model is not shown the machine's paths."""
         detail = error.strerror or type(error).__name__
         if path == "." and error.filename:
             detail = f"{error.filename}: {detail}"
-        return cls(path, detail, replaced)
+        return cls(str(path), detail, replaced)
 
     def __str__(self) -> str:
         if self.path == ".":

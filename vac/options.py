@@ -1,14 +1,11 @@
-"""The options of a workspace, and checks on all that a developer passes in."""
+"""The options of a workspace, and the checks on all that a developer passes in."""
 
 from __future__ import annotations
 
 import os
 import re
-import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cache
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from .disk.paths import inside, spelling
 from .errors import ContractViolation, WriteRefused, shown
@@ -18,11 +15,13 @@ Names = Iterable[StrPath]
 
 MAX_BYTES = 8 * 2**20
 EVERYTHING = "**"
-DELIVERY = "VAC_DELIVERY"
+DELIVERY = "VAC_DELIVERY"  # the variable that can name the required files
+
+FLAGS = "adopt", "locks", "watch", "keeps", "cite_all"
+TEXTS = "must_pass", "contains", "lacks", "headings", "columns"
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     """The arguments of `Workspace` that hold with or without a contract.
 
     They are sealed with the contract, so that every process that joins the task obeys them.
@@ -41,10 +40,40 @@ class Options:
     @classmethod
     def of(cls, root: str, **given: Any) -> Options:
         """Make options as people give them. Raises `ContractViolation` for a bad one."""
-        checked = {key: CHECKS[key](value, key) for key, value in given.items()}
-        for key in checked.keys() & {"allow_shrink", "allow_same", "protect", "ignore"}:
-            checked[key] = tuple(_from_root(root, glob, key) for glob in checked[key])
-        return cls(**checked)
+        return cls(**{key: checked(key, value, root) for key, value in given.items()})
+
+
+def checked(option: str, value: Any, root: str = "") -> Any:
+    """Return the `value` of `option` as it is kept, or raise `ContractViolation`.
+
+    Most options are lists of names or globs. With a `root`, those must be inside it.
+    """
+    if option.startswith(("min_", "max_")):
+        require(type(value) is int and value >= 0, option, "a whole number, 0 or more", value)
+        return value
+    if option in FLAGS:
+        require(isinstance(value, bool), option, "true or false", value)
+        return value
+    if option.startswith("allow_") and isinstance(value, bool):
+        return (EVERYTHING,) if value else ()
+    require(
+        isinstance(value, Iterable) and not isinstance(value, str | bytes), option, "a list", value
+    )
+    items = tuple(value)
+    if option in TEXTS:
+        require(
+            all(isinstance(each, str) and each.strip() for each in items),
+            option,
+            "a list of texts",
+            value,
+        )
+        return items
+    try:
+        return tuple(
+            _from_root(root, glob, option) if root else glob for glob in map(spelling, items)
+        )
+    except WriteRefused as refusal:
+        raise ContractViolation(f"{option}: {refusal}") from None
 
 
 def require(is_right: object, option: str, wanted: str, value: object) -> None:
@@ -53,87 +82,16 @@ def require(is_right: object, option: str, wanted: str, value: object) -> None:
         raise ContractViolation(f"{option} must be {wanted}, not {shown(repr(value))}")
 
 
-def count(value: Any, option: str) -> Any:
-    """Return `value`, which must be a whole number that is not negative."""
-    require(type(value) is int and value >= 0, option, "a whole number, 0 or more", value)
-    return value
-
-
-def flag(value: object, option: str) -> bool:
-    """Return `value`, which must be true or false."""
-    require(isinstance(value, bool), option, "true or false", value)
-    return bool(value)
-
-
-def texts(values: Any, option: str) -> tuple[str, ...]:
-    """Return `values`, which must be a list of texts that are not blank."""
-    is_list = isinstance(values, list | tuple)
-    is_right = is_list and all(isinstance(each, str) and each.strip() for each in values)
-    require(is_right, option, "a list of texts", values)
-    return tuple(values)
-
-
-def paths(values: Any, option: str) -> tuple[str, ...]:
-    """Return `values`, which must be a list of file names or globs."""
-    is_list = isinstance(values, Iterable) and not isinstance(values, str | bytes)
-    require(is_list, option, "a list of names", values)
-    try:
-        return tuple(map(spelling, values))
-    except WriteRefused as refusal:
-        raise ContractViolation(f"{option}: {refusal}") from None
-
-
-def globs(value: object, option: str) -> tuple[str, ...]:
-    """Return the globs of an option that may also be `True` for every file, or `False`."""
-    return (EVERYTHING,) * value if isinstance(value, bool) else paths(value, option)
-
-
-CHECKS: dict[str, Any] = {
-    "allow_shrink": globs,
-    "allow_same": globs,
-    "protect": paths,
-    "ignore": paths,
-    "must_pass": texts,
-    "max_bytes": count,
-    "adopt": flag,
-    "locks": lambda value, option: value is not False,
-    "watch": lambda value, option: bool(value),
-}
+def goes_up(glob: str) -> bool:
+    """Whether a name or a glob has a `..` in it."""
+    return ".." in re.split(r"[/\\]", glob)
 
 
 def _from_root(root: str, glob: str, option: str) -> str:
     """An absolute path, as it stands, would match nothing."""
-    require(".." not in re.split(r"[/\\]", glob), option, "inside the root", glob)
+    require(not goes_up(glob), option, "inside the root", glob)
     relative = os.path.isabs(glob) and inside(root, os.path.realpath(glob))
     return f"./{relative}" if relative else glob
-
-
-def split_names(text: str) -> list[str]:
-    """Return the names in a list as people type it."""
-    return [name.strip() for name in re.split("[,，;；\r\n]", text) if name.strip()]
-
-
-def from_environment(**sizes: int) -> dict[str, Any]:
-    """Return the `names` that `VAC_DELIVERY` asks for, if it is set, and the least sizes.
-
-    Of a size in `sizes` and one in its variable, such as `VAC_MIN_BYTES`, the higher holds.
-    """
-    variables = {key: name for key in sizes if (name := f"VAC_{key.upper()}") in os.environ}
-    if DELIVERY not in os.environ:
-        if variables:
-            _warn_once(f"vac: without {DELIVERY}, {' and '.join(variables.values())} has no effect")
-        return {}
-    names = split_names(os.environ[DELIVERY])
-    require(names, DELIVERY, "a list of names", os.environ[DELIVERY])
-    for key, name in variables.items():
-        require(os.environ[name].strip().isdecimal(), name, "a whole number", os.environ[name])
-        sizes[key] = max(sizes[key], int(os.environ[name]))
-    return {"names": names, **sizes}
-
-
-@cache
-def _warn_once(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 def freeze(value: Any) -> Any:
@@ -153,7 +111,7 @@ class FrozenDict(dict[str, Any]):
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
     def __reduce__(self) -> Any:
-        return freeze, (dict(self),)
+        return freeze, (self.copy(),)
 
 
 class FrozenList(list[Any]):
@@ -163,4 +121,4 @@ class FrozenList(list[Any]):
     append = clear = extend = insert = pop = remove = reverse = sort = _refuse
 
     def __reduce__(self) -> Any:
-        return freeze, (list(self),)
+        return freeze, (self.copy(),)

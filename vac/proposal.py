@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from . import damage, formats
-from .contract import Contract
 from .disk.file import LockedFile
 from .disk.paths import locate
 from .errors import Problem, WriteRefused
@@ -26,7 +25,7 @@ class Request(NamedTuple):
     Attributes:
         how: "write", "append", "edit", or "adopt" for the file that is on disk already.
         passage: In an edit, what `text` takes the place of. In a preview, `text` is the result.
-        from_model: Its content may be stale, and may drop lines that the model has never seen.
+        from_model: For a model's write, which may be stale: the tool's own addition to gate 3.
         preview: Another tool is about to write it. A file that is only allowed may then be created
             empty, and may shrink.
     """
@@ -35,7 +34,7 @@ class Request(NamedTuple):
     text: object = b""
     how: str = "write"
     passage: object = None
-    from_model: bool = False
+    from_model: Callable[[Proposal], None] | None = None
     preview: bool = False
 
 
@@ -80,11 +79,11 @@ class Proposal:
         self.is_step = request.how in ("append", "edit")
         self.sent = self.new = Version(self._encoded(request.text))
         self.old = old = self._read_file()
-        self._latest = latest = task.receipts.get(self.real)
+        latest = task.receipts.get(self.real)
         self.receipt = latest if latest and latest.version.sha256 == old.sha256 else None
         self.may_quote = bool(self.names or not old or (latest and latest.quotable))
         unknown = FileHistory() if self.names else FileHistory(old, old)
-        self.history = history = task.files.get(self.real, task.files.get(self.path, unknown))
+        self.history = history = task.files.get(self.real) or task.files.get(self.path, unknown)
 
         if self.is_adoption:
             self.sent = self.new = old
@@ -131,17 +130,6 @@ class Proposal:
                 self.path, new, required=bool(self.names), before=old, limits=self.task.limits
             )
 
-    @cached_property
-    def others_lines(self) -> Collection[bytes]:
-        """The lines that someone else has added to the file, and that the model has not seen."""
-        latest = self._latest or Event("found", self.real, self.history.found)
-        if self.receipt or not (
-            self.request.from_model and self.old.is_text and latest.version.whole
-        ):
-            return latest.unseen if self.request.from_model else ()
-        seen = set(latest.version.stripped_lines()).difference(latest.unseen)
-        return [line for line in self.old.stripped_lines() if line not in seen]
-
     def refusal(self, problem: Problem) -> WriteRefused:
         """Return the error that refuses this write."""
         return WriteRefused.of(self.path, self._for_model(problem))
@@ -152,7 +140,7 @@ class Proposal:
         return Event(
             "receipt",
             self.real,
-            self.new if self.new.whole else self.new.outline(),
+            self.new,
             withheld and self._for_model(withheld),
             asked=self.path,
             how=self.request.how,
@@ -161,7 +149,6 @@ class Proposal:
             inherited=self.inherited,
             condensed=condensed,
             quotable=self.may_quote or not self.is_step,
-            unseen=self.others_lines if self.is_step else (),
         )
 
     def _for_model(self, problem: Problem) -> Problem:
@@ -194,26 +181,26 @@ class Proposal:
             raise WriteRefused("overwrite", self.path, detail) from error
 
 
-def aim(root: str, contract: Contract, path: object) -> Target:
+def aim(task: Task, path: object) -> Target:
     """Return where `path` leads, and the required names that it has there."""
-    asked, real, exists = locate(root, path)
-    names = contract.names_for(asked)
+    asked, real, exists = locate(task.root, path)
+    names = task.contract.names_for(asked)
     # A link to a required file counts as that file. Another letter case does not.
-    if not names and real.lower() != asked.lower() and (names := contract.names_for(real)):
+    if not names and real.lower() != asked.lower() and (names := task.contract.names_for(real)):
         asked = real
     if names and "*" not in names[0] and not asked.isascii():  # It may be in another Unicode form.
-        folder = asked.rpartition("/")[0] if contract.is_bare(names[0]) else ""
-        asked, real, exists = locate(root, f"./{folder}/{names[0]}")
+        folder = asked.rpartition("/")[0] if task.contract.is_bare(names[0]) else ""
+        asked, real, exists = locate(task.root, f"./{folder}/{names[0]}")
     return Target(asked, real, exists, names)
 
 
-def is_shadowed(root: str, contract: Contract, name: str, real: str) -> bool:
+def is_shadowed(task: Task, name: str, real: str) -> bool:
     """Whether `name` is bare, and a file other than `real` has it at the top of the root."""
-    top = f"{root}/{name}"
-    if name == real or not contract.is_bare(name) or contract.names_for(name)[:1] != [name]:
+    if name == real or "*" in name or not task.contract.is_bare(name):
         return False
+    top = f"{task.root}/{name}"
     is_file = os.path.lexists(top) and not os.path.isdir(top)
-    return is_file and os.path.realpath(top) != os.path.realpath(f"{root}/{real}")
+    return is_file and os.path.realpath(top) != os.path.realpath(f"{task.root}/{real}")
 
 
 def too_large(size: int, limit: int) -> Problem:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .errors import NAME_ROOM, Problem, plural, shown
 from .read.version import NOTHING, Size, Version
@@ -13,9 +13,9 @@ from .verdict import FAILED, PASSED, UNKNOWN, Outcome
 
 # For the person who set the task. A model must not learn of a way around a gate.
 HINTS = {
-    "allow_same": "If the same content is a right answer, set allow_same.",
-    "allow_shrink": "If the file really is shorter, set allow_shrink.",
-    "adopt": "To judge a file that was made another way, set adopt.",
+    "allow_same": " If the same content is a right answer, set allow_same.",
+    "allow_shrink": " If the file really is shorter, set allow_shrink.",
+    "adopt": " To judge a file that was made another way, set adopt.",
 }
 
 
@@ -39,7 +39,6 @@ class Event(NamedTuple):
         inherited: After appends, the part at its start that is older than the task.
         condensed: Whether it halved the file, and yet kept all of its content.
         quotable: Whether the model may be shown the file's text.
-        unseen: Lines that someone else has added, and that the model has not been shown.
     """
 
     kind: str
@@ -54,7 +53,6 @@ class Event(NamedTuple):
     inherited: Size = Size()
     condensed: bool = False
     quotable: bool = False
-    unseen: Collection[bytes] = ()
 
 
 class Entry(NamedTuple):
@@ -101,7 +99,7 @@ class Audit:
         strays: What has become of other files, outside the contract. They decide nothing.
         interrupted: Writes to other files that the model never finished, by path.
         commands: The results of `must_pass`.
-        claims: The report on the sealed claims, if there are any.
+        claims: The `vac.claims.Report` on the sealed claims, if there are any.
         failure: What the caller knows went wrong, such as an agent that crashed.
     """
 
@@ -112,7 +110,7 @@ class Audit:
     strays: Mapping[str, str] = field(default_factory=dict)
     interrupted: Mapping[str, Problem] = field(default_factory=dict)
     commands: Sequence[Command] = ()
-    claims: Outcome | None = None
+    claims: Any = None
     failure: str | None = None
 
     @property
@@ -129,13 +127,6 @@ class Audit:
             return Status.FAILED
         return Status.PASSED if self.complete else Status.UNKNOWN
 
-    def doubted_claims(self) -> list[tuple[str, Outcome]]:
-        """Return each claim that does not hold, with what to call it."""
-        results = () if self.claims is None else self.claims["results"]
-        labels = [each["id"] or f"{n} ({each['kind']})" for n, each in enumerate(results, 1)]
-        named = zip(labels, results, strict=True)
-        return [(f"claim {shown(str(label))}", each) for label, each in named if not each]
-
     def failures(self) -> list[str]:
         """Return a clause for all that fails the task, the required files aside."""
         found = [self.failure] if self.failure else []
@@ -143,17 +134,12 @@ class Audit:
         for path in self.interrupted:
             found.append(f"a write to {shown(path, NAME_ROOM) or 'some file'} was never finished")
         found += [str(each) for each in self.commands if each.status != PASSED]
-        if self.claims is not None:
-            doubts = [
-                f"{name} is {each['verdict'].lower()}" for name, each in self.doubted_claims()
-            ]
-            found += doubts or ([] if self.claims else ["there is no claim to verify"])
-        return found
+        return found + ([] if self.claims is None else self.claims.failures())
 
     def summary(self) -> str:
         """Say in one line, with none of the files' text, why the task is not complete."""
         found = [
-            f"{shown(name, NAME_ROOM)}: {each.cause} {HINTS.get(each.option, '')}".rstrip(". ")
+            f"{shown(name, NAME_ROOM)}: {each.cause}{HINTS.get(each.option, '')}".rstrip(". ")
             for name, each in self.problems.items()
         ] + self.failures()
         if len(found) > 3:
@@ -180,7 +166,7 @@ class Audit:
                 if receipt
             },
             problems={
-                name: f"{each.code}{each.cause} {each.advice} {hints.get(each.option, '')}".strip()
+                name: f"{each.code}{each.cause} {each.advice}".strip() + hints.get(each.option, "")
                 for name, each in problems.items()
             },
             strays=list(self.strays),

@@ -5,20 +5,21 @@ from __future__ import annotations
 import os
 from collections import OrderedDict
 from contextlib import suppress
-from functools import partial
 from typing import Any, NamedTuple
 
 from .contract import Contract, Expect
 from .disk import globs
-from .disk.file import open_to_read, sha256_of, stamp
+from .disk.file import sha256_of, stamp
 from .disk.paths import locate
-from .errors import ContractViolation, Problem, WriteRefused
+from .errors import Problem, WriteRefused
 from .limits import Limits
-from .options import EVERYTHING, Options
+from .options import DELIVERY, EVERYTHING, Options, require
 from .read.version import NOTHING, Version
 from .state import Audit, Event
 
 NO_CONTRACT = Contract((), allow=[EVERYTHING], guard_only=True)
+ENDED = "The task has ended from outside, so nothing counts as delivered"
+TAMPERED = f"{DELIVERY} has changed since the contract was sealed"
 
 
 class FileHistory(NamedTuple):
@@ -41,27 +42,26 @@ class Task:
     """A contract, and the work on it. Between tasks, there is one with `NO_CONTRACT` and no `id`.
 
     Attributes:
-        noted: What sealing noted beside the required files: the names that are `checked` by a
-            function, the `folders` at the top of the root, and the hashes of the `protected` files.
+        joined: Whether another workspace sealed it.
+        noted: What sealing noted, as JSON data: the names that are `checked` by a function, the
+            `folders` at the top of the root, where the required `links` led, and the hashes of the
+            `protected` files.
         receipts: The latest of each file, by its real path.
         deliveries: For each required name, its receipts by path. Only a pattern has several.
         refusals: The latest of each file.
-        not_its_work: The events that say so of a file, by its path and stamp.
+        not_its_work: The events that say so of a file, by its real path and stamp.
         interrupted: The writes that a model has yet to finish, by path.
         owed: The names that are left to deliver. This and `last_audit` are for messages only.
     """
 
+    id: str | None = None
+    joined = has_ended = False
     last_audit = Audit()
+    _held = 0  # the bytes of the versions that are in memory
 
-    def __init__(
-        self,
-        options: Options,
-        limits: Limits,
-        contract: Contract = NO_CONTRACT,
-        id: str | None = None,
-    ) -> None:
-        self.options, self.limits, self.contract, self.id = options, limits, contract, id
-        self.noted: Any = {"checked": (), "protected": {}}
+    def __init__(self, root: str, contract: Contract, options: Options, limits: Limits) -> None:
+        self.root, self.contract, self.options, self.limits = root, contract, options, limits
+        self.noted: Any = {"checked": [*contract.checks], "links": [], "protected": {}}
         self.files: dict[str, FileHistory] = {}
         self.found_by_hash: dict[str, str] = {}
         self.receipts: dict[str, Event] = {}
@@ -70,29 +70,53 @@ class Task:
         self.not_its_work: dict[object, Event] = {}
         self.interrupted: dict[str, Problem] = {}
         self.owed = OrderedDict.fromkeys(contract.names)  # A dict is slow once its front has gone.
-        self._held = 0  # the bytes of the versions that are in memory
+        self._environment = os.environ.get(DELIVERY)
+
+    def doubt(self) -> str | None:
+        """Say why nothing can count for this task, if so."""
+        is_tampered = self.id and os.environ.get(DELIVERY) != self._environment
+        return ENDED if self.has_ended else TAMPERED if is_tampered else None
+
+    def take_stock(self) -> list[Event]:
+        """Note what the root holds as the task begins, and return an event for each required file.
+
+        Raises:
+            ContractViolation: If a required file is protected too.
+        """
+        self.noted["folders"] = [each.name for each in os.scandir(self.root) if each.is_dir()]
+        self.noted["protected"] = self.protected_files()
+        events = []
+        for path in (path for name in self.contract.names for path in self.paths_of(name)):
+            require(not self.protects(path), "a required file", "one that is not protected", path)
+            # Where no regular file is, there is none to note. The audit will say why.
+            with suppress(WriteRefused):
+                _, real, exists = locate(self.root, "./" + path)
+                self.noted["links"] += [real] if real != path else []
+                events += [self._find(path, real)] if exists else []
+        return events
 
     def apply(self, event: Event) -> None:
         """Take account of `event`."""
         kind, path, version, problem = event[:4]
-        history = self.files.get(path, FileHistory())
+        start, found, stale, last = self.files.get(path, FileHistory())
         if kind in ("found", "disowned"):
             self.not_its_work[path, event.stamp] = event
         if kind == "found" and event.stamp:
             self.files[path] = self.files[event.asked] = FileHistory(version, version, version)
             self.found_by_hash[version.sha256] = path
         elif kind == "found":
-            version = self._hold(version, NOTHING)
-            self.files[path] = history._replace(start=version, found=version)
+            version = self._hold(version)
+            self.files[path] = FileHistory(version, version, stale, last)
         elif kind == "start":
-            stale = version if event.how == "retry" else history.found
-            self.files[path] = history._replace(start=version, stale=stale)
-        elif kind == "receipt":
-            version = self._hold(version, self.receipts.get(path, Event(kind, path)).version)
-            start, found = (version, version) if event.condensed else history[:2]
             self.files[path] = FileHistory(
-                start, found, history.stale, history.last if problem else version
+                version, found, version if event.how == "retry" else found
             )
+        elif kind == "receipt":
+            self._held -= last.size
+            version = self._hold(version)
+            if event.condensed:
+                start = found = version
+            self.files[path] = FileHistory(start, found, stale, last if problem else version)
             self._deliver(event._replace(version=version))
         elif kind == "refusal":
             self.refusals[path] = event
@@ -100,82 +124,54 @@ class Task:
             self.interrupted[path] = problem
             self.owed.update(dict.fromkeys(self.contract.names_for(path)))
 
+    def paths_of(self, name: str) -> list[str]:
+        """Return where the file of a required name is to be found or, for a pattern, its matches."""
+        if "*" not in name:
+            return [*self.deliveries[name]] or [self.contract.path_of(name)]
+        found = globs.find(self.root, self.contract.patterns[name], exact=True)
+        return [path for path in found if not self.protects(path)]
+
     def protects(self, path: str) -> bool:
         """Whether `path` must not change. A report's sources must not, unless they are required."""
         is_source = globs.matches(path, self.contract.sources) and not self.contract.names_for(path)
         return is_source or globs.matches(path, self.options.protect)
 
-    def protected_files(self, root: str) -> dict[str, str]:
+    def protected_files(self) -> dict[str, str]:
         """Return a text for each protected file that changes when what is read there does."""
-        found = {}
-        for path in globs.find(root, self.options.protect + self.contract.sources):
-            if self.protects(path):
-                found[path] = real = os.path.realpath(f"{root}/{path}")
-                with suppress(OSError):
-                    found[path] = str(stamp(real))  # If it cannot be read, that must do.
-                    found[path] = sha256_of(real) if os.path.isfile(real) else real
+        paths = globs.find(self.root, self.options.protect + self.contract.sources)
+        reals = {
+            path: os.path.realpath(f"{self.root}/{path}") for path in filter(self.protects, paths)
+        }
+        return {path: sha256_of(real) or str(stamp(real)) for path, real in reals.items()}
+
+    def _find(self, path: str, real: str) -> Event:
+        full = f"{self.root}/{real}"
+        found = Event("found", real, stamp=stamp(full), asked=path)
+        # `keeps` compares every line, so it needs all of the file, whatever its size.
+        keeps = any(each.keeps for each in self.contract.expected(path))
+        with suppress(PermissionError):
+            version = Version.of_file(
+                full, float("inf") if keeps else self.limits.versions_in_memory
+            )
+            return found._replace(version=version if keeps else self._hold(version, with_gist=True))
         return found
 
-    def paths_of(self, root: str, name: str) -> list[str]:
-        """Return the path that `name` spells or, for a pattern, those of its matches."""
-        if "*" not in name:
-            return [self.contract.path_of(name)]
-        found = globs.find(root, self.contract.patterns[name], exact=True)
-        return [path for path in found if not self.protects(path)]
-
-    def take_stock(self, root: str) -> list[Event]:
-        """Note what the root holds as the task begins, and return an event for each required file.
-
-        Raises:
-            ContractViolation: If a required file is protected too.
-        """
-        self.noted = {
-            "checked": list(self.contract.checks),
-            "folders": [entry.name for entry in os.scandir(root) if entry.is_dir()],
-            "protected": self.protected_files(root),
-        }
-        events = []
-        for name in self.contract.names:
-            for path in self.paths_of(root, name):
-                if self.protects(path):
-                    raise ContractViolation(f"{name!r} is required and protected")
-                # Where no regular file is, there is none to note. The audit will say why.
-                with suppress(WriteRefused, FileNotFoundError):
-                    real = locate(root, "./" + path).real
-                    events.append(self._find(f"{root}/{real}", Event("found", real, asked=path)))
-        return events
-
-    def _find(self, full: str, event: Event) -> Event:
-        size = os.lstat(full).st_size
-        # `keeps` compares every line, so it needs all of the file, whatever its size.
-        keeps = any(each.keeps for each in self.contract.expected(event.asked))
-        room = size if keeps else self.limits.versions_in_memory - self._held
-        event = event._replace(stamp=stamp(full))
-        with suppress(PermissionError):
-            version = Version.read(partial(open_to_read, full), size, room)
-            event = event._replace(
-                version=version.outline(with_gist=True) if size > room else version
-            )
-        self._held += len(event.version.data)
-        return event
-
-    def _hold(self, version: Version, dropped: Version) -> Version:
+    def _hold(self, version: Version, *, with_gist: bool = False) -> Version:
         """Return `version`, or only its outline if there is no room for it in memory."""
-        self._held += version.size - dropped.size
-        return version.outline() if self._held > self.limits.versions_in_memory else version
+        self._held += version.size
+        has_room = self._held <= self.limits.versions_in_memory and version.whole
+        return version if has_room else version.outline(with_gist=with_gist)
 
     def _deliver(self, receipt: Event) -> None:
         self.receipts[receipt.path] = receipt
         self.refusals.pop(receipt.path, None)
         # A write with no path may have been to any file. A bare name is made good in any folder.
-        exact_names = {*receipt.names} - self.contract.patterns.keys()
-        for path in list(self.interrupted):
-            if path in ("", receipt.path) or exact_names.intersection(
-                self.contract.names_for(path)
-            ):
+        exact = {name for name in receipt.names if "*" not in name}
+        for path in [*self.interrupted]:
+            if path in ("", receipt.path) or exact.intersection(self.contract.names_for(path)):
                 del self.interrupted[path]
         for name in receipt.names:
-            if name in exact_names:
+            if name in exact:
                 self.deliveries[name].clear()
             self.deliveries[name][receipt.asked] = receipt
             self.owed[name] = None

@@ -8,17 +8,17 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from threading import get_ident
 from typing import TYPE_CHECKING, Any
 
 from . import audit, gates
-from .contract import Check, Contract, Required, from_root
+from .contract import Check, Contract, Required
 from .disk.file import LockedFile
 from .disk.root import Root
 from .errors import (
     ContractViolation,
-    NoOpenTask,
     NotDelivered,
     VacError,
     WriteNotVerified,
@@ -26,18 +26,21 @@ from .errors import (
     shown,
 )
 from .limits import DEFAULTS, Limits
-from .options import DELIVERY, MAX_BYTES, Names, Options, StrPath, from_environment
+from .options import MAX_BYTES, Names, Options, StrPath
 from .proposal import Proposal, Request, aim
+from .read import contracts
 from .receipt import Receipt
 from .state import Audit, Event, State
-from .task import NO_CONTRACT, Task
+from .task import NO_CONTRACT, TAMPERED, FileHistory, Task
 
 if TYPE_CHECKING:
+    from .history.diff import Diff
     from .history.ledger import Ledger
+    from .history.putback import Undone
+else:  # The history is loaded only when it is used.
+    Diff = Ledger = Undone = Any
 
 IDLE: Any = object()  # in place of the required files, for no task whatever the environment says
-ENDED = "The task has ended, so nothing counts as delivered"
-TAMPERED = f"{DELIVERY} has changed since the contract was sealed"
 
 
 class Workspace:
@@ -107,23 +110,28 @@ class Workspace:
             ignore=ignore,
             must_pass=must_pass,
             adopt=adopt,
-            locks=locks,
+            locks=locks is not False,
             max_bytes=max_bytes,
-            watch=watch,
+            watch=bool(watch),
         )
-        self._defaults = (
-            Contract((), min_bytes=min_bytes, min_lines=min_lines, allow=allow, guard_only=True),
-            checks,
-        )
+        self._defaults: Any = {
+            "min_bytes": min_bytes,
+            "min_lines": min_lines,
+            "allow": allow,
+            "checks": checks,
+        }
+        self._defaults["allow"] = Contract(
+            (), guard_only=True, **self._defaults | {"checks": None}
+        ).allow
+        self._task = self._new_task(NO_CONTRACT, self._options)
         if watch or ledger not in (None, False):
-            from .history.ledger import Ledger  # Most uses of the library do without it.
+            from .history.ledger import Ledger
 
-            self._ledger = Ledger(self._root.path, None if ledger is False else ledger, limits)
-        self._work_on(Task(self._options, limits))
-        asked = from_environment(min_bytes=min_bytes, min_lines=min_lines)
-        if required_files is None and asked:
-            self.init_task(**asked)
-        elif required_files is not None and required_files is not IDLE:
+            self._ledger = Ledger(self._root.path, ledger, limits)
+        if required_files is None:
+            if asked := contracts.from_environment(min_bytes=min_bytes, min_lines=min_lines):
+                self.init_task(**asked)
+        elif required_files is not IDLE:
             self.init_task(required_files)
 
     # The core: one chain of gates, and one audit.
@@ -134,13 +142,8 @@ class Workspace:
             self.require_standing()
             task, was_owed, file = self._task, bool(self._task.owed), None
             try:
-                target = gates.delivery.check(root.path, task, request)  # 1
-                if (
-                    self._ledger
-                    and task.id
-                    and task.options.watch
-                    and target.real not in task.files
-                ):
+                target = gates.delivery.check(task, request)  # 1
+                if self._ledger and target.real not in task.files:
                     task.apply(self._ledger.found(target.real))
                 with closing(LockedFile(root, target.real, self._limits)) as file:
                     event = self._pass_gates(Proposal(request, target, file, task))
@@ -155,32 +158,13 @@ class Workspace:
                 raise
             except OSError as error:
                 raise WriteNotVerified.of(
-                    str(request.path), error, bool(file and file.replaced)
+                    request.path, error, bool(file and file.replaced)
                 ) from error
 
-            # The write that settles the last name audits the task, and a later one if that is cheap.
-            is_due = (
-                then_audit
-                and task.id
-                and not (
-                    task.owed or task.options.must_pass or task.contract.terms.get("allow_exec")
-                )
-            )
-            complete = (
-                is_due
-                and (was_owed or audit.is_affordable(task, event))
-                and self._audit(event).complete
-            )
-            new, withheld = event.version, event.problem.detail if event.problem else None
-            return Receipt(
-                target.path,
-                new.size,
-                new.lines,
-                new.sha256,
-                not request.preview,
-                bool(complete),
-                withheld,
-            )
+            is_due = then_audit and audit.is_due(task, event, was_owed=was_owed)
+            complete = is_due and self._audit(fresh=event).complete
+            new, withheld = event.version, event.problem and event.problem.detail
+            return Receipt(target.path, new.size, new.lines, new.sha256, True, complete, withheld)
 
     def _pass_gates(self, proposal: Proposal) -> Event:
         """Run gates 2 to 4. A gate refuses by raising, and withholds by returning a problem."""
@@ -190,14 +174,15 @@ class Workspace:
             is_adoption
             and earlier
             and not earlier.problem
-            and task.deliveries[proposal.names[0]].get(proposal.path)
+            and proposal.path in task.deliveries[proposal.names[0]]
         ):
             return earlier
-        copy = ledger.older_copy(file.path, proposal.new) if ledger and is_adoption else None
-        stale = gates.freshness.check(proposal, copy)
-        fault = gates.content.check(proposal)  # 2
+        stale = gates.freshness.check(proposal, ledger and ledger.older_copy)  # 2
+        fault = gates.content.check(proposal)
         loss = gates.overwrite.check(proposal)  # 3
-        withheld = fault or (stale if task.options.locks else None) or loss
+        withheld = fault or stale or loss
+        if withheld and is_adoption:  # Nothing follows it.
+            raise proposal.refusal(withheld)
         event = proposal.as_receipt(
             withheld, condensed=not loss and bool(gates.overwrite.halves(proposal))
         )
@@ -207,25 +192,21 @@ class Workspace:
         if file.stat and not is_adoption:
             if ledger:
                 ledger.keep(file.path, file.stat.st_size)
-            if not (
-                proposal.history.found and file.path in task.files or file.path in task.receipts
-            ):
+            if not (file.path in task.receipts or task.files.get(file.path, FileHistory()).found):
                 self._record(Event("found", file.path, proposal.old))
         gates.write.commit(file, proposal)  # 4
         self._record(event)
         return event
 
-    def _audit(self, fresh: Event | None = None, **known: Any) -> Audit:
+    def _audit(self, ran: Audit | None = None, fresh: Event | None = None) -> Audit:
         """Judge the task from the disk, with the lock held. Nothing else can say "complete"."""
         task = self._task
         if task.id is None:
-            return Audit(failure=known.get("failure"))
-        doubt = self._doubt() or self._root.renamed()
-        known["failure"] = known.get("failure") or doubt
-        result = audit.judge(self._root.path, task, fresh, doubt, **known)
-        if self._ledger and not self._has_ended:
+            return ran or Audit()
+        result = audit.judge(task, ran, fresh, task.doubt() or self._root.renamed())
+        if self._ledger and not task.has_ended:
             result = self._ledger.compare(result, is_quick=bool(fresh))
-        task.last_audit, task.owed = result, type(task.owed).fromkeys(result.problems)
+        task.last_audit, task.owed = result, task.owed.fromkeys(result.problems)
         return result
 
     # Writing.
@@ -276,23 +257,23 @@ class Workspace:
         The arguments are those of `write_and_verify`. Without `text`, only the name is judged.
         A file that is only allowed may be created empty, and may shrink.
         """
-        if text is not None:
+        if text is None:
+            with self._turn(path):
+                self.require_standing()
+                gates.delivery.check(self._task, Request(path))
+        else:
             self._write(Request(path, text, _how(path, append), preview=True), then_audit=False)
-            return
-        with self._turn(path):
-            self.require_standing()
-            gates.delivery.check(self._root.path, self._task, Request(path))
 
     def guard_overwrite(self, path: StrPath, text: str | bytes) -> None:
         """Raise `WriteRefused` if gate 3 would refuse `text` at `path`. Nothing is written."""
         with self._turn(path) as root:
-            target = aim(root.path, self._task.contract, path)
+            target = aim(self._task, path)
             with closing(LockedFile(root, target.real, self._limits)) as file:
                 gates.overwrite.check(Proposal(Request(path, text), target, file, self._task))
 
     def resolve(self, path: StrPath) -> Path:
         """Return the absolute place where a write to `path` would land, or raise `WriteRefused`."""
-        return self.root / aim(self._root.path, self._task.contract, path).real
+        return self.root / aim(self._task, path).real
 
     # Judging.
 
@@ -323,13 +304,13 @@ class Workspace:
         Raises:
             ContractViolation: If the ledger is damaged or, without `end`, on tampering.
         """
-        if not end and self._doubt() == TAMPERED:
+        if not end and self._task.doubt() == TAMPERED:
             raise ContractViolation(TAMPERED)
         if adopt or self._task.options.adopt:
             self._adopt_all()
-        ran = audit.run_code(self._root.path, self._task) if self.task_id else {}
+        ran = audit.run_code(self._task) if self.task_id else Audit()
         with self._turn():
-            result = self._audit(failure=failure, **ran)
+            result = self._audit(replace(ran, failure=failure))
             if end:
                 self._end(result)
             return result
@@ -352,16 +333,9 @@ class Workspace:
         Raises:
             ContractViolation: If an argument is invalid, or a task is open already.
         """
-        defaults, default_checks = self._defaults
-        checks = default_checks if checks is None else checks
-        contract = Contract(
-            from_root(self._root.path, names),
-            min_bytes=defaults.min_bytes if min_bytes is None else min_bytes,
-            min_lines=defaults.min_lines if min_lines is None else min_lines,
-            allow=defaults.allow if allow is None else allow,
-            checks=from_root(self._root.path, checks) if isinstance(checks, Mapping) else checks,
-        )
-        self.seal(contract)
+        given = {"min_bytes": min_bytes, "min_lines": min_lines, "allow": allow, "checks": checks}
+        terms = self._defaults | {key: value for key, value in given.items() if value is not None}
+        self.seal(Contract(names, root=self._root.path, **terms))
 
     def seal(self, contract: Contract, *, detach: bool = False) -> None:
         """Do as `init_task` does, with a ready-made `contract`.
@@ -382,10 +356,8 @@ class Workspace:
         Raises:
             ContractViolation: If the file cannot be read or has a mistake. It names the key.
         """
-        from .contract_file import joined, read, split
-
         folder = Root(os.path.dirname(os.path.abspath(path)) if root is None else root).path
-        contract, options = split(folder, joined(read(path, folder)[0], more))
+        contract, options = contracts.load(path, folder, more)
         self = cls.idle(folder, **options)
         self.seal(contract)
         return self
@@ -415,14 +387,12 @@ class Workspace:
         """
         self = cls.idle(root, ledger=ledger)
         with self._turn("."):
-            if (row := self._history.task_to_join()) is None:
-                raise NoOpenTask(f"no task is open in {self.root}")
-            self._join(row, checks)
+            self._join(self._history.task_to_join(required=True), checks)
         return self
 
     def require_standing(self) -> None:
         """Raise `ContractViolation` if the contract was tampered with, or ended elsewhere."""
-        if doubt := self._doubt():
+        if doubt := self._task.doubt():
             raise ContractViolation(doubt)
 
     def __enter__(self) -> Workspace:
@@ -431,7 +401,7 @@ class Workspace:
     def __exit__(self, kind: Any, error: object, trace: object) -> None:
         if error is not None:
             with suppress(VacError), self._turn():  # The error that is on its way out says more.
-                self._end(self._audit(failure=f"the program raised {kind.__name__}"))
+                self._end(self._audit(Audit(failure=f"the program raised {kind.__name__}")))
         elif self._task.id and not (result := self.audit(end=True)).complete:
             raise NotDelivered(result.summary(), result.as_state())
 
@@ -443,7 +413,7 @@ class Workspace:
     @property
     def task_id(self) -> str | None:
         """The open task's id, or None."""
-        return None if self._has_ended else self._task.id
+        return None if self._task.has_ended else self._task.id
 
     @property
     def contract(self) -> Contract | None:
@@ -458,7 +428,7 @@ class Workspace:
     @property
     def joined(self) -> bool:
         """Whether this workspace came to its task through `resume`, and did not seal it."""
-        return self._joined
+        return self._task.joined
 
     @property
     def owed(self) -> Collection[str]:
@@ -483,8 +453,8 @@ class Workspace:
 
         with self._turn(path) as root:
             restored = restore(self._history, root, path, sha256)
-            self._audit()  # What is owed may have changed.
-            return restored
+        self._recount()
+        return restored
 
     def undo(
         self,
@@ -495,7 +465,7 @@ class Workspace:
         lost: bool = False,
         dry_run: bool = False,
         force: bool = False,
-    ) -> Any:
+    ) -> Undone:
         """Put the tree back as a task with `watch` found it. This is a task too, and can be undone.
 
         Args:
@@ -516,13 +486,11 @@ class Workspace:
         from .history.undo import undo
 
         with self._turn(".") as root:
-            undone = undo(
-                self._history, root, paths, task, since, lost=lost, dry_run=dry_run, force=force
-            )
-            self._audit()
-            return undone
+            undone = undo(self._history, root, paths, task, since, lost, dry_run, force)
+        self._recount()
+        return undone
 
-    def diff(self, paths: Names = (), *, task: str | None = None) -> Any:
+    def diff(self, paths: Names = (), *, task: str | None = None) -> Diff:
         """Return what a task with `watch` changed. The arguments are those of `undo`."""
         from .history.diff import diff
 
@@ -547,7 +515,7 @@ class Workspace:
     def history(self, *, earlier: bool = False) -> list[dict[str, Any]]:
         """Return the ledger's records since a task last began or ended; with `earlier`, all."""
         with self._turn():
-            return self._history.records() if earlier else self._history.recent_records()
+            return self._history.history(earlier)
 
     def note(self, event: str, **fields: object) -> None:
         """Add a record of your own to the ledger. `fields` are JSON data. vac never acts on it.
@@ -580,11 +548,11 @@ class Workspace:
                     if self._ledger:
                         self._ledger.tables.close()
         except OSError as error:
-            raise WriteNotVerified.of(str(path or "."), error) from error
+            raise WriteNotVerified.of(path or ".", error) from error
 
     def _catch_up(self) -> None:
         events = self._ledger.news() if self._ledger else []
-        self._has_ended |= events is None
+        self._task.has_ended |= events is None
         for event in events or ():
             self._task.apply(event)
 
@@ -593,6 +561,9 @@ class Workspace:
             self._ledger.record(event)
         self._task.apply(event)
 
+    def _new_task(self, contract: Contract, options: Options) -> Task:
+        return Task(self._root.path, contract, options, self._limits)
+
     def _seal(self, contract: Contract, owner: str, conversation: str | None = None) -> None:
         with self._turn(".") as root:
             if self.task_id:
@@ -600,56 +571,45 @@ class Workspace:
                     "a contract is sealed already, and only end_task() lifts it"
                 )
             options = self._options
-            if any(each.schema is not None for each in contract.expect.values()):
+            if contract.expect:
                 from .expectations import with_schemas
 
                 contract, options = with_schemas(root.path, contract, options)
-            task = Task(options, self._limits, contract, os.urandom(4).hex())
-            found = task.take_stock(root.path)
+            task = self._new_task(contract, options)
+            task.id, events = os.urandom(4).hex(), task.take_stock()
             if self._ledger:
-                row = self._ledger.begin(contract, options, task.noted, found, owner, conversation)
-                self._join(row, contract.checks)
-                self._joined = False
-            else:
-                self._work_on(task)
-                for event in found:
-                    task.apply(event)
+                task.id, events = self._ledger.seal(
+                    contract, options, task.noted, events, owner, conversation
+                )
+            for event in events:
+                task.apply(event)
+            self._task = task
 
     def _join(self, row: Any, checks: object = None) -> None:
-        task = Task(
-            row.options, self._limits, Contract.from_data(row.sealed["contract"], checks), row.id
-        )
-        task.noted = row.sealed["noted"]
-        self._work_on(task, row)
-        self._joined = True
+        self._task = task = self._new_task(*self._history.join(row, checks))
+        task.id, task.noted, task.joined = row.id, row.noted, True
         self._catch_up()
-
-    def _work_on(self, task: Task, row: Any = None) -> None:
-        self._task, self._joined, self._has_ended = task, False, False
-        self._environment = os.environ.get(DELIVERY)
-        if self._ledger:
-            self._ledger.join(row)
 
     def _end(self, result: Audit) -> None:
         """A workspace that only joined the task has no further business in this root."""
-        if self._ledger and self._ledger.task and self.task_id:
-            self._ledger.end(self._ledger.task, result)
-        self._has_ended = True
-        if not self._joined:
-            self._work_on(Task(self._options, self._limits))
+        if self._ledger:
+            self._ledger.leave(result)
+        self._task.has_ended = True
+        if not self.joined:
+            self._task = self._new_task(NO_CONTRACT, self._options)
 
     def _adopt_all(self, unless: Collection[str] = ()) -> None:
-        """Adopt each required file that has no good receipt. The audit reports what is refused."""
-        with self._turn():
-            paths = [] if self._doubt() else audit.adoptable(self._root.path, self._task)
-        for path in paths:
+        """Adopt each required file that is there. The audit reports what is refused."""
+        for path in audit.adoptable(self._task) if not self._task.doubt() else ():
             with suppress(VacError):
                 if path not in unless:
                     self._write(Request("./" + path, how="adopt"), then_audit=False)
 
-    def _doubt(self) -> str | None:
-        is_tampered = self._task.id and os.environ.get(DELIVERY) != self._environment
-        return ENDED if self._has_ended else TAMPERED if is_tampered else None
+    def _recount(self) -> None:
+        """Bring `owed` up to date, after files were put back."""
+        self._task.owed = self._task.owed.fromkeys(
+            audit.judge(self._task, Audit(), None, None).problems
+        )
 
     @property
     def _history(self) -> Ledger:

@@ -23,7 +23,7 @@ def test_a_failed_run_ends_with_the_losses_and_the_command_that_mends_them(vac, 
     harm = "shutil.rmtree('scans'); os.remove('-my notes.txt'); open('app.py', 'w').write('pass')"
     code, out, _ = vac("run", *agent(f"{harm}; open('work.txt', 'w').write('kept')"))
     assert code == 2 and "secret" not in out and "delivered" not in out
-    assert re.search(r"deleted +scans/ +25 files", out) and re.search(r"gutted +app\.py", out)
+    assert re.search(r"deleted +scans/ with 25 files", out) and re.search(r"gutted +app\.py", out)
     code, out, _ = vac(last_command(out))
     assert code == 0 and re.search(r"restored +scans/ +25 files", out) and "scans/1" not in out
     assert listing(root) == {**before, "work.txt": b"kept"}

@@ -33,6 +33,7 @@ def descriptors():
 
 
 def test_a_dropped_workspace(seal, another_process_can_seal):
+    gc.collect()  # Earlier tests may have left some.
     before = descriptors()
     for _ in range(3):
         seal().write_and_verify("a.md", TEXT)

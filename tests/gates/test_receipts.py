@@ -20,4 +20,5 @@ def test_each_receipt_describes_the_file(tmp_path_factory, writes):
         receipt = ws.write_and_verify("a.txt", f"a{text}".encode(encoding), append)
         data = (root / "a.txt").read_bytes()
         assert receipt.sha256 == hashlib.sha256(data).hexdigest()
-        assert receipt.lines == data.count(b"\n") + (not data.endswith(b"\n"))
+        lines = data.count(b"\n") + (not data.endswith(b"\n"))
+        assert receipt.lines in ((lines, 0) if 0 in data else (lines,)), "a binary file has none"

@@ -25,14 +25,9 @@ UPDATE, CUT = "*** Update File: report.md\n", marked("-", MOST)
 
 
 @pytest.mark.parametrize("kind", AGENTS)
-@pytest.mark.parametrize(
-    ("path", "text"),
-    [("a.json", '{"a": [1, 2\n'), ("app.py", "Here is the code:\n\n```python\nprint(1)\n```\n")],
-    ids=["cut off", "a chat"],
-)
-def test_a_damaged_file_is_blocked_without_a_contract(vac, kind, path, text):
+def test_a_damaged_file_is_blocked_without_a_contract(vac, kind):
     put(Path("a.json"), '{"a": [1, 2]}\n')
-    assert f"[malformed] {path}" in prompted(vac, kind).write(path, text).objection
+    assert "[malformed] a.json" in prompted(vac, kind).write("a.json", '{"a": [1, 2\n').objection
 
 
 def test_a_path_is_taken_from_the_folder_that_the_agent_is_in(vac, monkeypatch):

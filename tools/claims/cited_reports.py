@@ -18,9 +18,10 @@ from decimal import Decimal
 from pathlib import Path
 from urllib.parse import quote
 
+from vac.problem import Problem
+
 from tools.claims.public_tables import Fact, facts, tables
 from vac.claims import citations
-from vac.problem import Problem
 
 CITATIONS = 8
 

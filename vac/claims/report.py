@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..errors import shown
 from ..verdict import FAILED, PASSED, UNKNOWN, Outcome, Verdict
 
 VERIFIED, REFUTED, INCONCLUSIVE = "VERIFIED", "REFUTED", "INCONCLUSIVE"
@@ -35,6 +36,19 @@ class Report(_Record):
 
     True only when trustworthy: a claim is verified, and none is refuted or inconclusive.
     """
+
+    def doubts(self) -> list[tuple[str, Any]]:
+        """Return each claim that does not hold, with what to call it."""
+        numbered = [
+            (each["id"] or f"{n} ({each['kind']})", each)
+            for n, each in enumerate(self["results"], 1)
+        ]
+        return [(f"claim {shown(str(label))}", each) for label, each in numbered if not each]
+
+    def failures(self) -> list[str]:
+        """Return a clause for each reason why the report does not pass."""
+        found = [f"{name} is {each['verdict'].lower()}" for name, each in self.doubts()]
+        return found or ([] if self else ["there is no claim to verify"])
 
     def as_verdict(self) -> Verdict:
         """Failed if a claim is refuted, else unknown if one is inconclusive or none is verified."""

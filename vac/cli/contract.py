@@ -9,7 +9,8 @@ from pathlib import Path
 
 from ..hosts import tasks
 from ..hosts.orders import Orders
-from ..options import EVERYTHING, split_names
+from ..options import EVERYTHING
+from ..read.contracts import split_names
 from ..workspace import Workspace
 from . import UsageError
 

@@ -64,6 +64,7 @@ def _version(each: Any) -> list[output.Cell]:
         task,
         output.size(each["bytes"]),
         each["sha256"][: output.HASH_DIGITS],
+        each["path"],
     ]
 
 
@@ -86,6 +87,8 @@ def _event(kind: str, each: Any) -> list[list[output.Cell]]:
         and f"{each['path']} ({output.size(each['bytes'])}, {each['sha256'][: output.HASH_DIGITS]})"
     )
     match kind:
+        case "undo" if "id" in each:
+            return [[("undo", "yellow"), f"task {each['id']}"]]
         case "seal":
             what = OWNERS.get(each.get("owner")) or "a task"
             names = listing(each["contract"]["names"]) or "no required file"

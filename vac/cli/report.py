@@ -6,18 +6,18 @@ import argparse
 import os
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from ..errors import listing, plural
+from ..history.roots import roots
+from ..history.tasks import TaskRow
 from ..hosts import tasks
 from ..hosts.commands import command_line
 from ..hosts.remedy import Remedy, remedy, spoilt
 from ..state import Audit, Entry
+from ..tool import wording
 from ..workspace import Workspace
 from . import EXIT_FAILED, EXIT_PASSED, EXIT_UNKNOWN, contract, output, step_summary
-
-if TYPE_CHECKING:
-    from ..history.tasks import TaskRow
 
 OUTPUT_LINES = 10
 COLUMNS = "file", "state", "size", "problem"
@@ -39,7 +39,6 @@ STATES = {
 HINTS = {
     "allow_same": "If the same content is a right answer, pass --allow-same.",
     "allow_shrink": "If the file really is shorter, pass --allow-shrink.",
-    "adopt": "A file that was made without vac counts only after `vac audit --adopt`.",
 }
 
 
@@ -47,7 +46,7 @@ def on_open_task(args: argparse.Namespace, *, end: bool) -> int:
     """Audit the open task, print the result, and return the exit code."""
     ws = tasks.current(contract.place(args))
     if (task := ws._history.task) is None:
-        output.complain(f"no task is open in {ws.root}. `vac seal` opens one.")
+        output.complain(f"no task is open in {ws.root}{_renamed(args, ws)}. `vac seal` opens one.")
         if args.json:
             output.emit(Audit().as_state())
         return EXIT_UNKNOWN
@@ -65,7 +64,7 @@ def tell(args: argparse.Namespace, ws: Workspace, task: TaskRow, audit: Audit) -
     verdict, colour, code = VERDICTS[audit.status.value]
     out = sys.stderr if args.json else sys.stdout
     if args.json:
-        output.emit(audit.as_state(hints=HINTS))
+        output.emit(audit.as_state())
     else:
         _show(rows, audit, found)
     if not (args.json and audit.complete):
@@ -106,6 +105,18 @@ def conclusion(audit: Audit) -> str:
     return "; ".join(parts)
 
 
+def _renamed(args: argparse.Namespace, ws: Workspace) -> str:
+    """A task belongs to a path, so one is left behind if its root is renamed."""
+    for each in roots(args.ledger):
+        if (
+            each["is_open"]
+            and not os.path.lexists(each["root"])
+            and ws.root.parent == Path(each["root"]).parent
+        ):
+            return f" (one is open for {each['root']}, which is gone: if you renamed it, rename it back)"
+    return ""
+
+
 def _row(ws: Workspace, entry: Entry) -> tuple[str, str, str, str]:
     name, file = entry.path if "*" in entry.name else entry.name, ws.root / entry.path
     size = output.size(os.path.getsize(file)) if os.path.isfile(file) else "-"
@@ -123,7 +134,7 @@ def _show(rows: list[tuple[str, str, str, str]], audit: Audit, found: Remedy) ->
         output.say()
     doubts = [
         [name, (each["verdict"].lower(), "red"), each["detail"]]
-        for name, each in audit.doubted_claims()
+        for name, each in wording.doubts(audit)
     ]
     output.section("Claims that do not hold:", doubts)
     for result in audit.commands:
@@ -154,6 +165,11 @@ def _next_steps(
         for option in HINTS
         if any(option == each.option for each in problems.values())
     )
+    if any(each.option == "adopt" for each in problems.values()) and not getattr(
+        args, "adopt", True
+    ):
+        step = command(args, "audit", "--adopt")
+        yield f"A file that was made without vac counts only if the open task adopts it: {step}"
     for _, path, problem, _ in audit.entries:
         if problem and problem.evidence and path.lower().endswith(output.MARKDOWN):
             yield f"To see each link's result: {command(args, 'verify', './' + path)}"

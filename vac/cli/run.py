@@ -114,9 +114,7 @@ def _try(
     root, task = str(ws.root), ws._task
 
     def files() -> list[str]:
-        return [
-            f"{root}/{path}" for name in task.contract.names for path in task.paths_of(root, name)
-        ]
+        return [f"{root}/{path}" for name in task.contract.names for path in task.paths_of(name)]
 
     try:
         stdout = STDERR if args.json else None

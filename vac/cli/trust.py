@@ -9,8 +9,8 @@ example:
 import argparse
 import hashlib
 
-from ..contract_file import read
 from ..hosts import tasks
+from ..read.contracts import read
 from . import EXIT_PASSED, UsageError, contract, output
 
 

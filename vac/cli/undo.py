@@ -17,7 +17,8 @@ from typing import Any
 
 from ..errors import listing, plural
 from ..history.entries import by_folder
-from ..history.undo import NeedsForce, Undone
+from ..history.putback import Undone
+from ..history.undo import NeedsForce
 from . import EXIT_FAILED, EXIT_PASSED, contract, diff, output, report
 
 

@@ -17,12 +17,11 @@ def as_stored(root: str, path: str) -> str:
     """Return `path`, with each name that exists spelt as its folder lists it."""
     folder = root
     for name in path.split("/"):
-        others = {name.swapcase()}
-        if not name.isascii():  # Disks disagree about letters such as "ß", but not about ASCII.
-            others.add("".join(c.swapcase() if c.isascii() else c for c in name))
-            others |= {normalize("NFC", name), normalize("NFD", name)}
-        with suppress(OSError, ValueError):  # A folder can be open to use and closed to listing.
-            if any(os.access(f"{folder}/{other}", os.F_OK) for other in others - {name}):
+        # Disks disagree about letters such as "ß", but not about ASCII.
+        swapped = name.encode(errors="replace").swapcase().decode()
+        others = {swapped, name.swapcase(), normalize("NFC", name), normalize("NFD", name)}
+        with suppress(OSError):  # A folder can be open to use and closed to listing.
+            if any(os.path.lexists(f"{folder}/{other}") for other in others - {name}):
                 name = _as_listed(folder, name)
         folder = f"{folder}/{name}"
     return folder[len(root) + 1 :]
@@ -30,20 +29,16 @@ def as_stored(root: str, path: str) -> str:
 
 def _as_listed(folder: str, name: str) -> str:
     os.lstat(f"{folder}/{name}")  # If only the other spelling exists, the disk keeps them apart.
-    moment = os.stat(folder).st_mtime_ns, int(time.monotonic())
-    if _folded(name) not in _listing(folder, moment):
-        _listing.cache_clear()
-    alike = _listing(folder, moment).get(_folded(name), [name])
-    return min(alike, key=lambda other: (other != name, other.lower() != name.lower()))
+    if name in _listing(folder, os.stat(folder).st_mtime_ns, time.time() // 1):
+        return name
+    alike = [each for each in os.listdir(folder) if _folded(each) == _folded(name)]
+    return min(alike, key=lambda other: other.lower() != name.lower(), default=name)
 
 
 @lru_cache(maxsize=8)
-def _listing(folder: str, moment: object) -> dict[str, list[str]]:
-    """Group a folder's names by `_folded`. The cache spares an audit one listing for each file."""
-    groups: dict[str, list[str]] = {}
-    for name in os.listdir(folder):
-        groups.setdefault(_folded(name), []).append(name)
-    return groups
+def _listing(folder: str, *moment: float) -> set[str]:
+    """The cache spares an audit one listing for each file."""
+    return set(os.listdir(folder))
 
 
 def _folded(name: str) -> str:

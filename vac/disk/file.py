@@ -11,15 +11,15 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
 from ..errors import Obstacle, WriteRefused
 from ..limits import Limits
 from . import access
-from .folder import BINARY, Folder, close, sync
-from .paths import TEMP_NAME
+from .folder import Folder, close, look, sync
+from .paths import BINARY, TEMP_NAME
 
 # Whatever has been put at a path since it was resolved, opening it neither follows nor waits.
 READ: int = os.O_RDONLY | BINARY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
@@ -36,24 +36,20 @@ class LockedFile:
     """One path under a locked root. The folders on the way stay open and locked until `close`.
 
     Attributes:
-        folder: The deepest of those folders that exists.
+        folder: The deepest of those folders that exists. `absent` names the rest.
         stat: What stood at the path when it was opened, if anything did. `stamp` is taken from it.
         replaced: Whether a new file has taken its place.
     """
 
+    stat: os.stat_result | None = None
+    replaced = False
+
     def __init__(self, root: Folder, path: str, limits: Limits) -> None:
-        self.root, self.path, self.full, self._limits = (
-            root.path,
-            path,
-            f"{root.path}/{path}",
-            limits,
-        )
-        *self._absent, self.name = path.split("/")
+        self.path, self.full, self._limits = path, f"{root.path}/{path}", limits
+        *self.absent, self.name = path.split("/")
         self.folder, self._above = root, list[Folder]()
-        self.stat: os.stat_result | None = None
-        self.replaced = False
         try:
-            while self._absent:
+            while self.absent:
                 self._descend()
             self.stat = self.folder.look(self.name)
         except FileNotFoundError:
@@ -102,9 +98,9 @@ class LockedFile:
         made = 0
         try:
             self.check_unmoved()
-            while self._absent:
+            while self.absent:
                 with suppress(FileExistsError):
-                    os.mkdir(self.folder.at(self._absent[0]), dir_fd=self.folder.fd)
+                    self.folder.call(os.mkdir, self.absent[0])
                 self._descend(made=True)
                 made += 1
             self._write_temp(pieces, size, grant)
@@ -137,10 +133,10 @@ class LockedFile:
         """Refuse if the file or its folder has changed since opening. An editor takes no lock."""
         folder = self.folder
         if self._above and folder.fd is not None:
-            is_there = os.path.lexists(folder.path)
-            if not (is_there and os.path.samestat(os.fstat(folder.fd), os.lstat(folder.path))):
+            now = look(folder.path)
+            if not (now and os.path.samestat(os.fstat(folder.fd), now)):
                 raise WriteRefused("escape", self.path, MOVED)
-        if not self._absent and stamp(folder.look(self.name)) != self.stamp:
+        if not self.absent and stamp(folder.look(self.name)) != self.stamp:
             raise WriteRefused("overwrite", self.path, MOVED)
 
     def _write_temp(
@@ -168,22 +164,22 @@ class LockedFile:
             self.rename_temp()
         except BaseException:
             with suppress(OSError):
-                os.unlink(self.folder.at(TEMP_NAME), dir_fd=self.folder.fd)
+                self.folder.call(os.unlink, TEMP_NAME)
             raise
 
     def _descend(self, *, made: bool = False) -> None:
         try:
-            inner = Folder(self._absent[0], self.folder)
+            inner = Folder(self.absent[0], self.folder)
             inner.lock(self._limits)
         except OSError as error:
             if error.errno in (errno.ELOOP, errno.ENOTDIR):
                 raise WriteRefused("escape", self.path, MOVED) from error
             if made:
-                self._remove_empty(self._absent[0])
+                self._remove_empty(self.absent[0])
             raise
         self._above.append(self.folder)
         self.folder = inner
-        del self._absent[0]
+        del self.absent[0]
 
     def _ascend(self) -> Folder:
         inner, self.folder = self.folder, self._above.pop()
@@ -192,7 +188,7 @@ class LockedFile:
 
     def _remove_empty(self, name: str) -> None:
         with suppress(OSError):
-            os.rmdir(self.folder.at(name), dir_fd=self.folder.fd)
+            self.folder.call(os.rmdir, name)
 
 
 def stamp(file: str | os.stat_result | None) -> tuple[int, ...]:
@@ -208,10 +204,22 @@ def open_to_read(path: str, dir_fd: int | None = None) -> BinaryIO:
     return open(os.open(path, READ, dir_fd=dir_fd), "rb", buffering=2**12)
 
 
-def sha256_of(path: str) -> str:
-    """Read the file at `path` in pieces, and return its hash."""
+def pieces_of(path: str, size: int = 2**18) -> Iterator[bytes]:
+    """Yield the bytes of the file at `path`, in pieces of up to `size`."""
+    fd = os.open(path, READ)
+    try:
+        while piece := os.read(fd, size):
+            yield piece
+    finally:
+        close(fd)
+
+
+def sha256_of(path: str) -> str | None:
+    """Return the hash of the regular file at `path`, or None if there is none that can be read."""
     digest = hashlib.sha256()
-    with open_to_read(path) as file:
-        while piece := file.read(2**18):
-            digest.update(piece)
-    return digest.hexdigest()
+    with suppress(OSError):
+        if stat.S_ISREG(os.lstat(path).st_mode):
+            for piece in pieces_of(path):
+                digest.update(piece)
+            return digest.hexdigest()
+    return None

@@ -13,13 +13,14 @@ import stat
 import sys
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 from ..errors import Obstacle
 from ..limits import Limits
-from .paths import LOCK_NAME, TEMP_NAME
+from .paths import CREATE, LOCK_NAME, TEMP_NAME
 
 if sys.platform == "win32":
     import _winapi
@@ -27,7 +28,6 @@ if sys.platform == "win32":
 else:
     import fcntl
 
-BINARY: int = getattr(os, "O_BINARY", 0)
 # The kinds of file system that one kernel has to itself.
 LOCAL = "ext[234]|xfs|btrfs|zfs|f2fs|bcachefs|tmpfs|ramfs|rootfs|overlay|(v|ex)fat|ntfs3?|fuseblk"
 
@@ -39,11 +39,11 @@ class Folder:
 
     Attributes:
         fd: Its descriptor. Windows has none.
-        is_shared: Whether it was locked as a folder that other machines may write to.
+        share: While it is locked as a folder that other machines may write to, the module for that.
     """
 
     fd: int | None = None
-    is_shared = False
+    share: Any = None
     _lock: int | None = None  # `fd`, a pipe on Windows, or on a share a file
     # A forked child must drop its parent's locks, and nothing else knows where they all are.
     _locked: weakref.WeakSet[Folder] = weakref.WeakSet()
@@ -63,45 +63,44 @@ class Folder:
         """Return what to call `name` in a system call that is given `dir_fd=self.fd`."""
         return name if self.fd is not None else f"{self.path}{os.sep}{name}"
 
+    def call(self, function: Callable[..., Any], name: str, *more: int) -> Any:
+        """Make a system call, such as `os.unlink`, on `name` in this folder."""
+        return function(self.at(name), *more, dir_fd=self.fd)
+
     def look(self, name: str) -> os.stat_result | None:
         """Return what stands under `name`, if anything does."""
-        if self.is_shared:
-            from . import share
-
-            share.refresh(self.at(name), self.fd)
-        try:
-            return os.stat(self.at(name), dir_fd=self.fd, follow_symlinks=False)
-        except FileNotFoundError:
-            return None
+        if self.share:
+            self.share.refresh(self, name)
+        return look(self.at(name), self.fd)
 
     def lock(self, limits: Limits) -> None:
         """Wait for the lock, or raise `Obstacle`."""
         self._locked.add(self)
-        if self.fd is None:  # On Windows, realpath has turned a mapped drive into \\server\share.
-            self.is_shared = self.path.startswith("\\\\")
-        else:
-            self.is_shared = _is_shared(os.fstat(self.fd).st_dev)
-        if self.is_shared:
-            try:
-                self._lock = self._claim(LOCK_NAME, 0o644, limits)
-            except OSError as error:
-                # Then no other file can be made either, and reading needs no lock.
-                if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOSPC):
-                    raise
-        elif not self._try_lock():
-            for _ in _pauses(limits):
-                if self._try_lock():
-                    break
+        # On Windows, realpath has turned a mapped drive into \\server\share.
+        if (
+            self.path.startswith("\\\\")
+            if self.fd is None
+            else _is_shared(os.fstat(self.fd).st_dev)
+        ):
+            from . import share
 
-    def create_temp(self, mode: int, limits: Limits) -> int:
+            self.share, self._lock = share, share.lock(self, limits, _pauses(limits))
+            return
+        pauses = _pauses(limits)
+        while not self._try_lock():
+            next(pauses)
+
+    def create_temp(self, mode: int, limits: Limits) -> Any:
         """Create vac's temporary file in this locked folder, and return its descriptor."""
-        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY
-        if not self.is_shared:
+        if not self.share:
             with suppress(FileExistsError):
-                return os.open(self.at(TEMP_NAME), flags, mode, dir_fd=self.fd)
+                return self.call(os.open, TEMP_NAME, CREATE, mode)
             if not self.look(LOCK_NAME):  # No other machine is at work, so it is a dead writer's.
-                os.unlink(self.at(TEMP_NAME), dir_fd=self.fd)
-        return self._claim(TEMP_NAME, mode, limits)
+                self.call(os.unlink, TEMP_NAME)
+                return self.call(os.open, TEMP_NAME, CREATE, mode)
+        from . import share
+
+        return share.claim(self, TEMP_NAME, mode, limits, _pauses(limits))
 
     def sync(self) -> None:
         """Make the folder's list of names durable."""
@@ -116,10 +115,8 @@ class Folder:
     def close(self) -> None:
         """Release the lock and the descriptor. Calling it again does nothing."""
         lock, fd = self._lock, self.fd
-        if lock is not None and self.is_shared:
-            from . import share
-
-            share.release(lock, self.at(LOCK_NAME), fd)
+        if lock is not None and self.share:
+            self.share.release(self, lock)
         elif lock is not None and sys.platform == "win32":
             _winapi.CloseHandle(lock)
         elif lock is not None:
@@ -141,15 +138,10 @@ class Folder:
                 self._lock = self.fd
         return self._lock is not None
 
-    def _claim(self, name: str, mode: int, limits: Limits) -> int:
-        from . import share
-
-        return share.claim(self.at(name), self.fd, mode, limits.abandoned_seconds, _pauses(limits))
-
     @classmethod
     def _disown(cls) -> None:
         for folder in list(cls._locked):
-            close(folder._lock if folder.is_shared else None)
+            close(folder.share and folder._lock)
             folder._lock = None
             folder.close()
 
@@ -196,6 +188,14 @@ def _pauses(limits: Limits) -> Iterator[None]:
         f"another writer has held the lock for {limits.lock_seconds:g} s, perhaps to run a slow "
         "check. Try again when it is done, or make the check quicker",
     )
+
+
+def look(path: str, dir_fd: int | None = None) -> os.stat_result | None:
+    """Return what stands at `path`, if anything does. A failing disk is not taken for absence."""
+    try:
+        return os.lstat(path, dir_fd=dir_fd)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
 
 
 def sync(fd: int) -> None:

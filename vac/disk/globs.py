@@ -17,8 +17,8 @@ from itertools import takewhile
 from .paths import OWN_NAMES, nfc
 
 # What tools fill by themselves, by a folder's name or by a file in it.
-TOOLS_FOLDERS = frozenset([".git", "__pycache__", "node_modules"])
-TOOLS_MARKS = frozenset(["pyvenv.cfg", "CACHEDIR.TAG"])
+TOOLS_FOLDERS = {".git", "__pycache__", "node_modules"}
+TOOLS_MARKS = {"pyvenv.cfg", "CACHEDIR.TAG"}
 
 
 def matches(path: str, globs: Iterable[str], *, exact: bool = False) -> bool:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import errno
 import os
+import posixpath
 import re
 import stat
 import unicodedata
 from functools import partial
+from itertools import accumulate
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -19,7 +21,9 @@ MAX_NAME, MAX_PATH = 255, 4096
 
 # The files that vac itself puts in a folder, for the length of one call.
 TEMP_NAME, LOCK_NAME = ".vac-partial.tmp", ".vac-lock.tmp"
-OWN_NAMES = frozenset({TEMP_NAME, LOCK_NAME})
+OWN_NAMES = {TEMP_NAME, LOCK_NAME}
+BINARY: int = getattr(os, "O_BINARY", 0)
+CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY
 
 # Microsoft, "Naming Files, Paths, and Namespaces". ntpath.isreserved needs Python 3.13.
 RESERVED_ON_WINDOWS = (
@@ -58,7 +62,10 @@ def locate(root: str, path: object, *, must_fit: bool = True) -> Place:
         asked, real = _follow(root, text, given)
     else:
         _check_names(parts, given)
-        if _may_have_a_link(root, parts):
+        # This spares most paths the cost of `realpath`. A junction on Windows looks like no link.
+        if WINDOWS or any(
+            os.path.islink(f"{root}/{each}") for each in accumulate(parts, posixpath.join)
+        ):
             real = _follow(root, text, given)[1]
     if not real or text.rpartition("/")[2] in ("", ".", ".."):
         raise WriteRefused("invalid", given, "This names a folder. Add the file's name to it.")
@@ -96,15 +103,6 @@ def inside(root: str, full: str) -> str | None:
     return None
 
 
-def _may_have_a_link(root: str, parts: list[str]) -> bool:
-    """Spare the usual path the cost of `realpath`. A junction on Windows looks like no link."""
-    for name in parts:
-        root = f"{root}/{name}"
-        if WINDOWS or os.path.islink(root):
-            return True
-    return False
-
-
 def _follow(root: str, text: str, given: str) -> tuple[str, str]:
     """Return where `text` leads with its folders' links followed, and with its own too."""
     if is_absolute(text):
@@ -117,14 +115,16 @@ def _follow(root: str, text: str, given: str) -> tuple[str, str]:
     try:
         # After a loop of links, one pass leaves the rest of the path unresolved.
         real = inside(root, os.path.realpath(os.path.realpath(full)))
-        if ".." in text.split("/"):  # Only the disk can say where that leads from a link.
-            full = os.path.join(os.path.realpath(os.path.dirname(full)), os.path.basename(full))
+        folder, name = os.path.split(full)
+        followed = inside(root, os.path.join(os.path.realpath(folder), name))
     except (OSError, ValueError, RecursionError) as error:
         raise WriteRefused("invalid", given, "This path leads nowhere. Use another.") from error
     if real is None:
         raise WriteRefused("escape", given, OUTSIDE)
     _check_names(real.split("/"), given)
-    return inside(root, os.path.normpath(full)) or real, real
+    # Only the disk can say where `..` leads from a link.
+    as_spelt = ".." not in text.split("/") and inside(root, os.path.normpath(full))
+    return as_spelt or followed or real, real
 
 
 def _check_names(names: list[str], given: str) -> None:

@@ -6,64 +6,76 @@ also locks it, so that on a share which forwards locks the others can see that i
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
+
+from ..limits import Limits
+from .paths import CREATE, LOCK_NAME
 
 if sys.platform != "win32":
     import fcntl
 
-CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+
+def lock(folder: Any, limits: Limits, pauses: Iterator[None]) -> int | None:
+    """Claim the lock file in a `Folder`. Where no file can be made, none can be written either."""
+    try:
+        return claim(folder, LOCK_NAME, 0o644, limits, pauses)
+    except OSError as error:
+        if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOSPC):
+            raise
+        return None
 
 
-def claim(path: str, dir_fd: int | None, mode: int, grace: float, pauses: Iterator[None]) -> int:
-    """Create and lock the file at `path`, and return its descriptor.
+def claim(folder: Any, name: str, mode: int, limits: Limits, pauses: Iterator[None]) -> int:
+    """Create and lock the file `name`, and return its descriptor.
 
-    A file that is in the way is waited for, and is removed once it has shown no life for `grace`
-    seconds. `pauses` raises when the time is up.
+    A file that is in the way is waited for, and is removed once it has shown no life for
+    `Limits.abandoned_seconds`. `pauses` raises when the time is up.
     """
     seen, seen_since = None, 0.0
     while True:
         with suppress(FileExistsError):
-            fd = os.open(path, CREATE, mode, dir_fd=dir_fd)
+            fd: int = folder.call(os.open, name, CREATE, mode)
             _try_lock(fd, exclusive=True)
             return fd
         with suppress(FileNotFoundError, PermissionError):  # The second is Windows' sign of life.
-            info = os.stat(path, dir_fd=dir_fd, follow_symlinks=False)
+            info, still_for = folder.call(os.lstat, name), time.monotonic() - seen_since
             now = info.st_ino, info.st_size, info.st_mtime_ns
-            still_for = time.monotonic() - seen_since
             # A writer does not hold its lock at the very start and end, so ask for a while.
-            if now != seen or (still_for >= grace / 2 and _is_locked(path, dir_fd)):
+            if now != seen or (
+                2 * still_for >= limits.abandoned_seconds and _is_locked(folder, name)
+            ):
                 seen, seen_since = now, time.monotonic()
-            elif still_for >= grace:
-                os.unlink(path, dir_fd=dir_fd)
+            elif still_for >= limits.abandoned_seconds:
+                folder.call(os.unlink, name)
         next(pauses)
 
 
-def release(fd: int, path: str, dir_fd: int | None) -> None:
-    """Close and remove a lock file. A holder that was taken for dead leaves its successor's."""
+def release(folder: Any, fd: int) -> None:
+    """Close and remove the lock file. A holder that was taken for dead leaves its successor's."""
     with suppress(OSError):
-        try:
-            is_ours = os.path.samestat(os.fstat(fd), os.stat(path, dir_fd=dir_fd))
-        finally:
-            os.close(fd)  # NFS and FUSE would only hide a file that is still open.
+        with open(fd, "wb"):  # NFS and FUSE would only hide a file that is still open.
+            is_ours = os.path.samestat(os.fstat(fd), folder.call(os.lstat, LOCK_NAME))
         if is_ours:
-            os.unlink(path, dir_fd=dir_fd)
+            folder.call(os.unlink, LOCK_NAME)
 
 
-def refresh(path: str, dir_fd: int | None) -> None:
-    """Make this client forget the size that it has cached for `path`.
+def refresh(folder: Any, name: str) -> None:
+    """Make this client forget the size that it has cached for `name`.
 
     A call that would create the name has to ask the server. This one always fails.
     """
     with suppress(OSError):
-        os.link(path, path, src_dir_fd=dir_fd, dst_dir_fd=dir_fd)
+        os.link(f"{folder.path}/{name}", f"{folder.path}/{name}")
 
 
-def _is_locked(path: str, dir_fd: int | None) -> bool:
-    with suppress(OSError), open(os.open(path, os.O_RDONLY, dir_fd=dir_fd), "rb") as file:
+def _is_locked(folder: Any, name: str) -> bool:
+    with suppress(OSError), open(folder.call(os.open, name, os.O_RDONLY), "rb") as file:
         return not _try_lock(file.fileno(), exclusive=False)
     return False
 

@@ -24,9 +24,9 @@ __all__ = ["File", "first_unmet", "miscited", "with_schemas"]
 def first_unmet(contract: Contract, file: File) -> Problem | None:
     """Return why `file` falls short of its expectations or its checks, if it does."""
     for expect in contract.expected(file.path):
-        for key in expect.as_data():
+        for key, row in ROWS.items():
             try:
-                if key in ROWS and (problem := ROWS[key](expect, file)):
+                if getattr(expect, key) != getattr(Expect, key) and (problem := row(expect, file)):
                     return problem
             except CannotTell as doubt:
                 cause = f"The expectation '{key}' could not be checked: {doubt}."

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..contract import Contract, Expect
 from ..disk.globs import literally
 from ..disk.paths import locate
 from ..errors import ContractViolation, Problem, WriteRefused, shown
-from ..options import Options
+from ..options import Options, freeze
 from .reading import CannotTell, File, json_of
 
 INSTALL = "Install the extra `formats`, or: pip install jsonschema"
@@ -24,7 +25,7 @@ def with_schemas(root: str, contract: Contract, options: Options) -> tuple[Contr
     Raises:
         ContractViolation: If `jsonschema` is not installed, or a schema cannot be used.
     """
-    data, files = contract.as_data(), []
+    expects, files = dict(contract.expect), []
     for name, expect in contract.expect.items():
         schema = expect.schema
         if schema is None:
@@ -40,9 +41,10 @@ def with_schemas(root: str, contract: Contract, options: Options) -> tuple[Contr
             raise ContractViolation(
                 f"the schema of {shown(name)!r} cannot be used: {why}"
             ) from None
-        data["expect"][name]["schema"] = schema
-    sealed = Contract.from_data(data, contract.checks)
-    return sealed, replace(options, protect=(*options.protect, *files))
+        expects[name] = replace(expect, schema=schema)
+    sealed = copy(contract)
+    vars(sealed).update(expect=freeze(expects))
+    return sealed, options._replace(protect=(*options.protect, *files))
 
 
 def meets(expect: Expect, file: File) -> Problem | None:

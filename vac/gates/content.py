@@ -32,8 +32,12 @@ def check(proposal: Proposal) -> Problem | None:
 
     fault = _too_small(proposal) or _damaged(proposal)
     if not fault and (shell := _shell(proposal)):
-        if shell.may_be_first_part and not proposal.is_adoption:
-            return replace(shell.problem, advice=SEND_THE_REST)
+        if shell.may_be_first_part:
+            return (
+                shell.problem
+                if proposal.is_adoption
+                else replace(shell.problem, advice=SEND_THE_REST)
+            )
         fault = _with_next_step(proposal, shell.problem)
     fault = fault or _broken(proposal) or _unmet(proposal)
     if fault and not proposal.is_step:
@@ -121,5 +125,5 @@ def _unmet(proposal: Proposal) -> Problem | None:
         return None
     from ..expectations import File, first_unmet  # A list of names does without their parsers.
 
-    file = File(proposal.file.root, proposal.path, proposal.new, proposal.history.start)
+    file = File(proposal.task.root, proposal.path, proposal.new, proposal.history.start)
     return first_unmet(contract, file)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
+from ..disk.file import stamp
 from ..disk.globs import matches
 from ..disk.paths import nfc
 from ..errors import NAME_ROOM, ContractViolation, WriteRefused, listing, shown
@@ -14,7 +15,7 @@ NEAREST_AMONG = 200
 PROTECTED = "This file is protected, and must stay as it is. Do the task without changing it."
 
 
-def check(root: str, task: Task, request: Request) -> Target:
+def check(task: Task, request: Request) -> Target:
     """Return where the write would land, with the names that it would deliver.
 
     Raises:
@@ -22,11 +23,11 @@ def check(root: str, task: Task, request: Request) -> Target:
         ContractViolation: If the file has a check that this process was not given.
     """
     contract = task.contract
-    target = path, real, exists, names = aim(root, contract, request.path)
+    target = path, real, exists, names = aim(task, request.path)
     objection = ""
     if not names:
         objection = "This name is not part of the task."
-    elif is_shadowed(root, contract, names[0], real):
+    elif is_shadowed(task, names[0], real):
         objection = "Only the file of this name at the top of the workspace counts."
         target = target._replace(names=[])
     elif exists and request.how != "adopt" and _is_namesake(target, task):
@@ -70,9 +71,13 @@ def _advice(path: str, task: Task) -> str:
     hint = f"The nearest required name is '{shown(nearest, NAME_ROOM)}'."
     if "*" in nearest:
         hint += " Put a name of your own in place of the *."
-    if task.owed:
-        return f"Still owed: {listing(task.owed)}. {hint} Resend under a required name."
+    if owed := task.owed or [
+        name
+        for name in names
+        if not any(stamp(f"{task.root}/{path}") for path in task.deliveries[name])
+    ]:
+        return f"Still owed: {listing(owed)}. {hint} Resend under a required name."
     return (
-        f"Every required file has been written, but the task is still open and takes no other "
+        f"Every required file is delivered, but the task is still open and takes no other "
         f"name. {hint} Say that you are done, unless a required file needs correcting."
     )

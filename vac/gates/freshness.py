@@ -7,6 +7,7 @@ What a program hands to `write_and_verify` passes both.
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 from ..disk.globs import matches
 from ..disk.writers import writer_of
@@ -17,17 +18,17 @@ from ..task import FileHistory
 ANEW = "Make it anew for this task, or stop and report that you could not."
 
 
-def check(proposal: Proposal, older_copy: str | None) -> Problem | None:
+def check(proposal: Proposal, older_copy: Callable[..., str | None] | None) -> Problem | None:
     """Return None if it is this task's work, or the problem for which a model's file is withheld.
 
-    `older_copy` names an older file with the same bytes, if the ledger knows of one.
+    `older_copy` names an older file that has the same bytes as a version, if a ledger knows one.
 
     Raises:
         WriteRefused: If a file to adopt is not this task's work.
     """
     is_adoption = proposal.is_adoption
     problem = _not_written(proposal) if is_adoption else None
-    must_be_new = is_adoption or proposal.request.from_model
+    must_be_new = is_adoption or (proposal.request.from_model and proposal.task.options.locks)
     if must_be_new and not (problem or matches(proposal.path, proposal.task.options.allow_same)):
         cause = _unchanged(proposal) or (is_adoption and _older(proposal, older_copy))
         problem = Problem("stale", cause, ANEW, option="allow_same") if cause else None
@@ -62,15 +63,21 @@ def _unchanged(proposal: Proposal) -> str | None:
     return f"But for line ends and blanks, the file is the same as {when}."
 
 
-def _older(proposal: Proposal, copy: str | None) -> str | None:
+def _older(proposal: Proposal, older_copy: Callable[..., str | None] | None) -> str | None:
     """Is it a copy of an older file, or in a place where the task could not see an old one?"""
     task, path, real, name = proposal.task, proposal.path, proposal.real, proposal.names[0]
-    copy = copy or task.found_by_hash.get(proposal.new.sha256, real)
+    copy = (older_copy and older_copy(real, proposal.new)) or task.found_by_hash.get(
+        proposal.new.sha256, real
+    )
     if copy != real and proposal.new:
         return f"The file is the same as {shown(copy)}, which is older than this task."
-    # Sealing looked at the required paths alone, and for a bare name only at the top.
-    is_new_link = real not in task.files and os.path.islink(f"{proposal.file.root}/{path}")
-    if ("*" in name or path == task.contract.path_of(name)) and not is_new_link:
+    # Sealing looked only where the required names led then, and for a bare name only at the top.
+    is_match = "*" in name and not os.path.islink(f"{task.root}/{path}")
+    if (
+        is_match
+        or real.lower() == task.contract.path_of(name).lower()
+        or real in task.noted["links"]
+    ):
         return None
     in_new_folder = "/" in real and real.partition("/")[0] not in task.noted["folders"]
     would_know = task.options.watch or in_new_folder or real in task.receipts

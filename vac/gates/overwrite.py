@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from .. import damage, formats
 from ..disk.globs import matches
-from ..errors import Problem, plural, shown
+from ..errors import Problem
 from ..proposal import LEAVE_IT, Proposal
 from ..read.version import Version
-
-LINES_ROOM = 300
-SEND_AGAIN = "Keep them, or send the same again if they really should go."
 
 
 def check(proposal: Proposal) -> Problem | None:
@@ -28,8 +25,8 @@ def check(proposal: Proposal) -> Problem | None:
     # A step that takes nothing away has only found the file small, and may yet make up for that.
     if halved and not (proposal.is_step and new.size >= old.size and new.lines >= old.lines):
         raise proposal.refusal(halved)
-    if problem := _drops_others_lines(proposal):
-        raise proposal.refusal(problem)
+    if proposal.request.from_model:
+        proposal.request.from_model(proposal)
     return halved if proposal.names else None
 
 
@@ -79,21 +76,3 @@ def _halved(proposal: Proposal) -> Problem | None:
             advice = f"Send the whole content{breaks}, or stop and report that the file really is shorter."
             return Problem("overwrite", cause, advice, option="allow_shrink")
     return None
-
-
-def _drops_others_lines(proposal: Proposal) -> Problem | None:
-    """Does a model's whole file lack lines that someone else has added? It is told so once."""
-    if proposal.is_step or not proposal.others_lines:
-        return None
-    kept, told = set(proposal.new.stripped_lines()), proposal.task.refusals.get(proposal.real)
-    dropped = [line for line in proposal.others_lines if line not in kept]
-    was_told = (
-        told
-        and told.problem
-        and (told.problem.advice, told.stamp) == (SEND_AGAIN, proposal.file.stamp)
-    )
-    if was_told or not dropped:
-        return None
-    cause = f"Someone else has added {plural(len(dropped), 'line')} to this file, which this write would drop."
-    quote = b" / ".join(dropped[:LINES_ROOM]).decode(errors="replace") if proposal.may_quote else ""
-    return Problem("overwrite", cause, SEND_AGAIN, shown(quote, LINES_ROOM))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import errno
 
-from ..disk.file import LockedFile, open_to_read
+from ..disk.file import LockedFile, pieces_of
 from ..proposal import Proposal
 
 
@@ -24,6 +24,5 @@ def commit(file: LockedFile, proposal: Proposal) -> None:
         return
     data = proposal.new.data
     file.replace([data], len(data))
-    with open_to_read(file.full) as written:
-        if written.read(len(data) + 1) != data:
-            raise OSError(errno.EIO, "the path returned other bytes than were written")
+    if b"".join(pieces_of(file.full, len(data) + 1)) != data:
+        raise OSError(errno.EIO, "the path returned other bytes than were written")

@@ -17,7 +17,7 @@ LEFT_OUT, UNREADABLE = "such folders are left out", "it cannot be read"
 
 # What comes and goes in honest work: logs, and the files of editors and tools.
 PASSING_FILE = (
-    r"(?is).*\.log(\.\d\d?|\.\d.*\.gz)?|nohup\.out|\..*\.sw[a-p]|.*~|\.#.*|#.*#|~\$.*|\.~lock\..*#"
+    r"(?is).*\.log(\.\d\d?|\.\d.*\.gz)?|nohup\.out|\..*\.sw[a-p]|.+~|\.#.*|#.*#|~\$.*|\.~lock\..*#"
     r"|.*\.(pyc|pid)|\.coverage|\.ds_store|thumbs\.db"
 )
 # So does what is in these folders, if git ignores it.
@@ -46,6 +46,7 @@ class Entry(NamedTuple):
     unkept: str = ""
     backup: bool = False
     ruined: bool = False
+    passed: bool = False
     sha256: str | None = None
     chunks: str | None = None
 
@@ -89,7 +90,7 @@ def write(tables: Tables, entry: Entry) -> None:
     """Store `entry`, in place of the one that has its number, if it has one."""
     content = "(SELECT number FROM content WHERE sha256 = ?)"
     values = entry.number, os.fsencode(entry.path), *entry[2:-1]
-    tables.write(f"REPLACE INTO file VALUES ({'?, ' * 15}{content})", *values)
+    tables.write(f"REPLACE INTO file VALUES ({'?, ' * 16}{content})", *values)
 
 
 def at(tables: Tables, path: str, snapshot: float = float("inf")) -> Entry | None:
@@ -108,15 +109,20 @@ def same(one: Entry | None, other: Entry | None) -> bool:
     return one.is_folder or one.identity == other.identity
 
 
-def changes(tables: Tables, first: int, last: int) -> list[Change]:
-    """Return how the snapshot `last` differs from `first`, in the order of the paths."""
+def changes(tables: Tables, first: int, last: int, *, unseen: bool = False) -> list[Change]:
+    """Return how the snapshot `last` differs from `first`, in the order of the paths.
+
+    With `unseen`, what was in a folder that can no longer be read counts as removed.
+    """
     went = select(tables, "until > ? AND until <= ? AND +since <= ?", first, last, first)
     came = select(tables, f"since > ? AND {AT}", first, last, last)
     before, after = ({entry.path: entry for entry in entries} for entries in (went, came))
     found = [Change(path, before.get(path), after.get(path)) for path in sorted(before | after)]
     # What is missing from a folder that one of the two did not enter says nothing.
     blind = {each.path for each in went if each.unkept and each.is_folder and each.path in after}
-    blind |= {each.path for each in came if each.unkept == UNREADABLE and each.is_folder}
+    blind |= {
+        each.path for each in came if each.unkept == UNREADABLE and each.is_folder and not unseen
+    }
     return [
         each
         for each in found

@@ -11,19 +11,19 @@ import time
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from ..contract import Contract
 from ..disk.file import sha256_of, stamp
 from ..disk.folder import Folder
 from ..disk.globs import matches
-from ..errors import ContractViolation, Obstacle, Problem
+from ..errors import ContractViolation, NoOpenTask, Obstacle
 from ..limits import Limits
 from ..options import Options
-from ..read.version import NOTHING, Size, Version
+from ..read.version import NOTHING, Version
 from ..state import Audit, Event
-from . import contents, entries, hold, tasks
+from . import contents, entries, hold, tasks, terms
 from .entries import Change
 from .snapshot import Snapshot
 from .tables import Tables, find_home
@@ -40,40 +40,72 @@ class Ledger:
     """The ledger of `root`, in the folder that `location` stands for, or in memory if it is None."""
 
     def __init__(self, root: str, location: object, limits: Limits) -> None:
-        if location is None:
+        in_memory = location is None or location is False
+        if in_memory:
             limits = replace(
                 limits,
                 kept_tree_bytes=limits.versions_in_memory,
                 history_bytes=limits.versions_in_memory,
             )
-        self.tables = Tables(root, None if location is None else find_home(root, location), limits)
+        self.tables = Tables(root, None if in_memory else find_home(root, location), limits)
         self.task: TaskRow | None = None  # the one that this process works on
         self.last_event, self._crc = 0, 0  # the last event that it knows, and the checksum so far
         self._hold: Folder | None = None
 
     def open_task(self) -> TaskRow | None:
-        """Return the root's open task. A prompt's is in nobody's way, and so is not that."""
-        return tasks.latest(self.tables, "ended IS NULL AND owner NOT IN ('prompt', 'undo')")
+        """Return the root's open task, if it has one."""
+        return tasks.latest(self.tables, tasks.OPEN)
 
-    def task_to_join(self) -> TaskRow | None:
-        """Return the open task or, failing that, an open prompt that has required files."""
+    def task_to_join(self, *, required: bool = False) -> TaskRow | None:
+        """Return the open task or, failing that, an open prompt that has required files.
+
+        Raises:
+            NoOpenTask: If there is neither, and one is `required`.
+        """
         prompt = tasks.latest(self.tables, "ended IS NULL AND owner = 'prompt'")
-        return self.open_task() or (prompt if prompt and prompt.contract.names else None)
+        task = self.open_task() or (prompt if prompt and prompt.contract.names else None)
+        if required and not task:
+            raise NoOpenTask(f"no task is open in {self.tables.root}")
+        return task
 
     def is_abandoned(self, task: TaskRow) -> bool:
         """Whether the process that was to look after an open task is gone."""
         return task.owner in HELD and not hold.is_held(f"{self.tables.stem}.{task.number}")
+
+    def seal(
+        self,
+        contract: Contract,
+        options: Options,
+        noted: Any,
+        found: Sequence[Event],
+        owner: str,
+        conversation: str | None,
+    ) -> tuple[str, list[Event]]:
+        """Begin a task and work on it. Return its id, and the events that it starts with."""
+        task = self.begin(contract, options, noted, owner, conversation)
+        earlier = tasks.latest(
+            self.tables, "conversation = ? AND number < ?", conversation, task.number
+        )
+        if earlier and earlier.contract == contract:
+            self._carry_over(earlier, task)
+        else:
+            for event in [*found, *self._starts(task, found)]:
+                self._add(task, event.kind, terms.event_data(event))
+        if owner in HELD and self.tables.home:
+            self._hold = hold.take(f"{self.tables.stem}.{task.number}")
+        self.tables.commit()
+        self.join(task)
+        return task.id, self.news() or []
 
     def begin(
         self,
         contract: Contract,
         options: Options,
         noted: Any,
-        found: Sequence[Event] = (),
-        owner: str = "process",
+        owner: str,
         conversation: str | None = None,
     ) -> TaskRow:
-        """Keep what the root holds, and open a task, which `join` then takes up.
+        """Keep what the root holds, and add an open task. The caller commits that.
 
         Raises:
             ContractViolation: If another is open, and must stay.
@@ -90,53 +122,37 @@ class Ledger:
 
         number = 1 + (tables.value("SELECT max(number) FROM task") or 0)
         task_id = f"{number:08}-{os.urandom(4).hex()}"
-        sealed = {"contract": contract.as_data(), "options": asdict(options), "noted": noted}
-        values = (
-            number,
-            task_id,
-            owner,
-            conversation,
-            None,
-            json.dumps(sealed),
-            0,
-            began,
-            began,
-            None,
-            None,
-            0,
-            None,
-            False,
+        sealed = {
+            "contract": terms.contract_data(contract),
+            "options": options._asdict(),
+            "noted": noted,
+        }
+        tables.write(
+            "INSERT INTO task VALUES (?, ?, ?, ?, NULL, ?, 0, ?, 0, NULL, NULL, 0, NULL, 0)",
+            *(number, task_id, owner, conversation, json.dumps(sealed), began),
         )
-        tables.write(f"INSERT INTO task VALUES ({', '.join('?' * len(values))})", *values)
-        task = TaskRow(tables, *values)
+        task = tasks.named(tables, number)
         snapshot = task.look(is_first=True)
-        task.sealed["noted"]["files"] = snapshot.files
-        terms = json.dumps(task.sealed)
-        task.update(before=snapshot.store(), terms=terms, crc=zlib.crc32(terms.encode()))
-        self._add(
-            task,
-            "seal",
-            {"id": task_id, "owner": owner, "contract": sealed["contract"]},
-            conversation,
-        )
-
-        earlier = tasks.latest(tables, "conversation = ? AND number < ?", conversation, number)
-        if earlier and earlier.contract == contract:
-            self._carry_over(earlier, task)
-        else:
-            for event in [*found, *self._starts(task, found)]:
-                self._add(task, event.kind, _as_data(event))
-        if owner in HELD and tables.home:
-            self._hold = hold.take(f"{tables.stem}.{number}")
-        tables.commit()
+        noted["files"] = snapshot.files
+        text = json.dumps(sealed)
+        task.update(before=snapshot.store(), terms=text, crc=zlib.crc32(text.encode()))
+        record = {"id": task_id, "owner": owner, "contract": sealed["contract"]}
+        self._add(task, "undo" if owner == "undo" else "seal", record, conversation)
         return task
 
-    def join(self, task: TaskRow | None) -> None:
-        """Work on `task` from now on, or on none. `news` then gives all its events."""
-        self.task, self.last_event = task, 0
-        self._crc = zlib.crc32(str(task.terms).encode()) if task else 0
-        if task is None:
-            self._hold = None
+    def join(self, task: TaskRow, checks: object = None) -> tuple[Contract, Options]:
+        """Work on `task` from now on, and return its terms. `news` then gives all its events."""
+        self.task, self.last_event, self._crc = task, 0, zlib.crc32(str(task.terms).encode())
+        contract = task.contract
+        return terms.as_contract(
+            terms.contract_data(contract), checks=checks
+        ) if checks else contract, task.options
+
+    def leave(self, audit: Audit) -> None:
+        """End the task that this process works on, unless another has, and work on none."""
+        if self.task and self.news() is not None:
+            self.end(self.task, audit)
+        self.task, self.last_event, self._hold = None, 0, None
 
     def news(self) -> list[Event] | None:
         """Return the events that other processes have added, or None if the task has ended."""
@@ -159,13 +175,15 @@ class Ledger:
         if task and crc != task.crc:
             raise tables.explained(f"task {task.number} does not match its checksum")
         self.last_event, self._crc = rows[-1][0] if rows else self.last_event, crc
-        return [self._as_event(json.loads(data)) for _, kind, data in rows if kind in EVENTS]
+        return [
+            terms.as_event(tables, json.loads(data)) for _, kind, data in rows if kind in EVENTS
+        ]
 
     def record(self, event: Event) -> None:
         """Store `event` for good, and the file if that has just been written."""
         if event.kind == "receipt":
             self._look_at(event.path, event.version.size, by_task=True)
-        self.note(event.kind, _as_data(event))
+        self.note(event.kind, terms.event_data(event))
         if event.kind == "receipt":
             self._prune()
 
@@ -210,8 +228,9 @@ class Ledger:
         return number
 
     def found(self, path: str) -> Event:
-        """Return what a task with `watch` found at `path`, which it does not require."""
-        assert self.task
+        """Return what the task found at `path`, which it does not require, if it has `watch`."""
+        if not (self.task and self.task.options.watch):
+            return Event("unknown", path)
         entry = entries.at(self.tables, path, self.task.before)
         counts = entry and entry.is_file and not self.task.comes_and_goes(Change(path, entry, None))
         return Event("found", path, self._version(entry) if counts else NOTHING)
@@ -243,14 +262,13 @@ class Ledger:
             tables, f"{unkept} AND {entries.AT}", version.size, first, first
         ):
             for each in twin.path, path:
-                with suppress(OSError):
-                    full = f"{tables.root}/{each}"
-                    if (
-                        twin.path != path
-                        and stamp(full) == twin.identity
-                        and sha256_of(full) == version.sha256
-                    ):
-                        return twin.path
+                full = f"{tables.root}/{each}"
+                if (
+                    twin.path != path
+                    and stamp(full) == twin.identity
+                    and sha256_of(full) == version.sha256
+                ):
+                    return twin.path
         return None
 
     def compare(self, audit: Audit, *, is_quick: bool) -> Audit:
@@ -265,34 +283,55 @@ class Ledger:
         ]
         if task.options.watch:
             changes = task.changes()
-            losses = dict(audit.losses)
-            if any(each.before for each in changes) or entries.git_state(
-                tables, task.before
-            ) != entries.git_state(tables, task.after or 0):
-                from .losses import Losses  # It brings the parsers.
-
-                losses = Losses(task, changes).find() | losses
-            audit = replace(
-                audit, losses=dict(sorted(losses.items())), strays=_strays(task, changes)
-            )
-            self._note_losses(task, audit.losses)
+            losses = self.find_losses(task, changes, audit.losses)
+            audit = replace(audit, losses=losses, strays=_strays(task, changes))
         for path in *ruined, *audit.losses:
             query = "UPDATE file SET ruined = 1 WHERE path = ? AND until IS NULL AND since > ?"
             tables.write(query, os.fsencode(path), task.before)
         tables.commit()
         return audit
 
+    def find_losses(
+        self, task: TaskRow, changes: list[Change] | None = None, known: Any = None
+    ) -> dict[str, str]:
+        """Return and note what `task` has lost by its latest snapshot, with the `known` losses."""
+        tables, changes = self.tables, task.changes() if changes is None else changes
+        if known is None:  # Only an audit looks at the protected files, so its word stands.
+            rows = tables.read("SELECT path, kind FROM loss WHERE task = ?", task.number)
+            known = {
+                os.fsdecode(path): kind for path, kind in rows if task.wants(os.fsdecode(path))
+            }
+        then, now = (entries.git_state(tables, each) for each in (task.before, task.after or 0))
+        if then != now or any(each.before for each in changes):
+            from .losses import Losses  # It brings the parsers.
+
+            known = Losses(task, changes).find() | known
+        self._note_losses(task, known)
+        return dict(sorted(known.items()))
+
     def end(self, task: TaskRow, audit: Audit | None) -> None:
         """End `task`. Without an `audit` it was cut short, and what is there now is what it left."""
-        data = {"complete": False}
+        data, seen = {"complete": False}, task.seen
+        receipts = {
+            each["path"]: each["sha256"] for each in task.events("receipt") if each.get("names")
+        }
         if audit is None:
             task.update(after=task.look().store())
+            if task.options.watch:
+                self.find_losses(task)
+            for path, _, left in task.changes():  # Nothing says that these are whole.
+                if left and task.contract.names_for(path) and receipts.get(path) != left.sha256:
+                    self.tables.write("UPDATE file SET ruined = 1 WHERE number = ?", left.number)
         else:
             state = audit.as_state()
             data = {key: state[key] for key in ("complete", "missing", "unverified")}
             data["failures"] = state.get("failures", [])[:100]
-        seen = task.seen
-        self._add(task, "end", data, task.conversation)
+            for path in receipts if audit.complete else ():
+                self.tables.write(
+                    "UPDATE file SET passed = 1 WHERE path = ? AND until IS NULL", os.fsencode(path)
+                )
+        if task.owner != "undo":
+            self._add(task, "end", data, task.conversation)
         if audit and audit.claims is not None:
             self.note_claims(audit.claims, self.tables.root)
         verdict = audit.status.value if audit else None
@@ -326,18 +365,18 @@ class Ledger:
         )
         return [json.loads(data) | {"time": iso_time(when)} for when, data in rows]
 
-    def recent_records(self) -> list[dict[str, Any]]:
-        """Return the records since a task last began or ended. An undo is no such boundary."""
-        last = "SELECT max(number + (kind = 'end')) FROM event WHERE kind IN ('seal', 'end')"
-        last += " AND task IN (SELECT number FROM task WHERE owner != 'undo')"
-        return self.records(f"number >= coalesce(({last}), 0)")
+    def history(self, earlier: bool) -> list[dict[str, Any]]:
+        """Return all records or, unless `earlier`, those since a task last began or ended."""
+        last = "SELECT number + (kind = 'end') FROM event WHERE kind IN ('seal', 'end') ORDER BY 1 DESC"
+        return self.records("number >= ?", 0 if earlier else self.tables.value(last) or 0)
 
     def _add(
         self, task: TaskRow | None, kind: str, data: Any, conversation: str | None = None
     ) -> Any:
         now, text = time.time(), json.dumps({"event": kind, **data})
         if task:
-            task.update(crc=zlib.crc32(f"{kind}{text}".encode(), task.crc), seen=now)
+            crc = self.tables.value("SELECT crc FROM task WHERE number = ?", task.number) or 0
+            task.update(crc=zlib.crc32(f"{kind}{text}".encode(), crc), seen=now)
         values = task and task.number, now, kind, conversation, text
         return self.tables.write("INSERT INTO event VALUES (NULL, ?, ?, ?, ?, ?)", *values)
 
@@ -382,19 +421,6 @@ class Ledger:
     def _version(self, entry: Any) -> Version:
         is_kept = entry and entry.is_file and entry.chunks
         return contents.Kept(self.tables, entry.sha256, entry.size) if is_kept else NOTHING
-
-    def _as_event(self, data: Any) -> Event:
-        event = Event(data["event"], **{key: data[key] for key in Event._fields if key in data})
-        event = event._replace(stamp=tuple(event.stamp), inherited=Size(*event.inherited))
-        if "sha256" in data:
-            version = contents.Kept(self.tables, data["sha256"], data["bytes"], data.get("extent"))
-            event = event._replace(version=version)
-        if "reason" in data:
-            problem = Problem(
-                data["reason"], data["cause"], data["advice"], option=data.get("option", "")
-            )
-            event = event._replace(problem=problem)
-        return event
 
     def _note_losses(self, task: TaskRow, losses: Any) -> None:
         """Note the version that each path lost: the last that passed the gates, or else the first."""
@@ -455,27 +481,16 @@ def iso_time(seconds: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
-def _as_data(event: Event) -> dict[str, Any]:
-    """What is meant only for the model is left out, since the ledger's events quote no file."""
-    unstored = "kind", "version", "problem", "unseen"
-    data = {
-        key: value
-        for key, value in event._asdict().items()
-        if key not in unstored and value != Event._field_defaults.get(key)
-    }
-    if (version := event.version) is not NOTHING:
-        data |= {"sha256": version.sha256, "bytes": version.size, "extent": version.extent}
-    if problem := event.problem:
-        data |= {key: vars(problem)[key] for key in ("reason", "cause", "advice", "option")}
-    return data
-
-
 def _strays(task: TaskRow, changes: list[Change]) -> dict[str, str]:
     contract = task.contract
     accounted = {
         *map(contract.path_of, contract.names),
         *(each["path"] for each in task.events("receipt")),
     }
-    expected = [*contract.allow, *(glob for globs in contract.patterns.values() for glob in globs)]
+    expected = [
+        *contract.allow,
+        *task.options.ignore,
+        *(glob for globs in contract.patterns.values() for glob in globs),
+    ]
     files = (each for each in changes if not each.only_folders and each.path not in accounted)
     return {each.path: each.kind for each in files if not matches(each.path, expected)}

@@ -44,10 +44,13 @@ class Losses:
                 # An edit by a file tool must not hide what a command had done before it.
                 if (
                     (write := task.tool_writes.get(path))
-                    and not harms[path]
+                    and harms[path] in (None, REPLACED)
                     and self._lacks_some_of(old, new)
                 ):
-                    harms[path] = self._harm(old, entries.at(self._tables, path, write["over"]))
+                    harms[path] = (
+                        self._harm(old, entries.at(self._tables, path, write["over"]))
+                        or harms[path]
+                    )
         harms = {path: harm for path, harm in harms.items() if harm}
         in_git = self._in_git([changed[path][0] for path in harms])
         for path, (old, new) in changed.items():

@@ -12,9 +12,10 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
 
 from ..disk import access
-from ..disk.file import LockedFile
+from ..disk.file import LockedFile, stamp
 from ..disk.folder import Folder
 from ..disk.paths import TEMP_NAME
 from ..errors import VacError
@@ -26,10 +27,42 @@ NOT_EMPTY = "it holds something that is left alone"
 NOT_ALL_BACK = "nothing is removed unless all can be put back"
 
 
-def take_steps(
-    tables: Tables, root: Folder, steps: list[Change], left: dict[str, str], failed: dict[str, str]
-) -> None:
+@dataclass
+class Undone:
+    """What an undo did, or in a dry run would do. It is false if anything `failed`.
+
+    Attributes:
+        task: The id of the task that was undone, or None if no task has changed anything.
+        by: The id of the undo's own task, if it changed anything. Undoing that takes it back.
+        restored: The paths that are again as the task found them.
+        removed: The paths that the task had made.
+        left: The paths that were left alone on purpose, each with the reason.
+        failed: The paths that could not be put back, each with the cause.
+        skipped: The folders that vac did not look into, such as `node_modules`.
+        folders: Which of the restored and removed paths are folders.
+    """
+
+    task: str | None = None
+    by: str | None = field(default=None, compare=False)
+    restored: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    left: dict[str, str] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)
+    skipped: list[str] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        # For a restore, which reports a failure as a write does.
+        self._places: dict[str, LockedFile] = {}
+        self._error: Exception | None = None
+
+    def __bool__(self) -> bool:
+        return not self.failed
+
+
+def take_steps(tables: Tables, root: Folder, steps: list[Change], outcome: Undone) -> None:
     """Take each step from `before` to `after`. One that fails is noted, and the rest go on."""
+    left, failed = outcome.left, outcome.failed
 
     def attempt(path: str, now: Entry | None, wanted: Entry | None) -> None:
         try:
@@ -37,12 +70,13 @@ def take_steps(
                 _writable(root.path, path),
                 closing(LockedFile(root, path, tables.limits)) as place,
             ):
+                outcome._places[path] = place
                 _take_step(tables, place, now, wanted)
         except (OSError, VacError) as error:
             if getattr(error, "errno", 0) == errno.ENOTEMPTY and path not in swaps:
                 left[path] = NOT_EMPTY
             else:
-                failed[path] = str(getattr(error, "strerror", error))
+                failed[path], outcome._error = str(getattr(error, "strerror", error)), error
 
     # A folder and a file cannot take each other's place in one step, so those wait for the removals.
     swaps = {
@@ -74,6 +108,10 @@ def only_mode_differs(now: Entry | None, wanted: Entry) -> bool:
 def _take_step(tables: Tables, place: LockedFile, now: Entry | None, wanted: Entry | None) -> None:
     folder, info = place.folder, place.stat
     name, fd = folder.at(place.name), folder.fd
+    if place.absent:
+        raise OSError(errno.ENOENT, "its folder could not be put back")
+    if wanted and not now and (place.stamp == wanted.identity or (info and wanted.is_folder)):
+        return  # It was there all along, in a folder that could not be read.
     if bool(info) != bool(now) or (info and now and not _is_as_kept(info, now)):
         raise OSError(errno.EAGAIN, "another program has just changed it")
     if sys.platform == "win32" and now and now.is_file:
@@ -105,6 +143,7 @@ def _write(tables: Tables, place: LockedFile, now: Entry | None, wanted: Entry) 
     if not (now and now.is_file and databases.put_back(tables, version, place.full)):
         if version.data.startswith(databases.MAGIC) or (now and now.backup):
             databases.remove_sides(place.full)
+            place.stamp = stamp(place.full)  # SQLite may have touched it, in trying.
         place.replace(version.pieces(), version.size, lambda fd: _grant(fd, wanted))
     elif now.mode != wanted.mode:
         os.chmod(place.full, stat.S_IMODE(wanted.mode))

@@ -12,6 +12,7 @@ from ..errors import ContractViolation, WriteNotVerified, WriteRefused, listing,
 from . import contents, entries, tasks, undo
 from .entries import Change, Entry
 from .ledger import Ledger
+from .putback import Undone
 from .tables import Tables
 
 
@@ -42,18 +43,22 @@ def restore(ledger: Ledger, root: Folder, given: Any, start: object) -> str:
             os.rename(f"{root.path}/{each}", f"{root.path}/{aside}")
         was = wanted if each == path else now or entries.at(tables, each, wanted.since)
         steps += [Change(each, now, was)] if was and not entries.same(now, was) else []
-    outcome = undo.Undone()
+    outcome = Undone()
     if steps and steps[-1].before and not steps[-1].before.chunks:
         raise WriteNotVerified(
             path, f"the file that is there cannot be kept first: {steps[-1].before.unkept}"
         )
-    if steps:
-        undo.carry_out(ledger, root, steps, outcome, None)
-    for why in outcome.failed.values():
-        raise WriteNotVerified(path, why)
-    ledger.note(
-        "restore", {"path": path, "sha256": wanted.sha256, "bytes": wanted.size, "aside": aside}
-    )
+    try:
+        if steps:
+            undo.carry_out(ledger, root, steps, outcome, None)
+        if outcome._error:
+            raise outcome._error
+        ledger.note(
+            "restore", {"path": path, "sha256": wanted.sha256, "bytes": wanted.size, "aside": aside}
+        )
+    except OSError as error:
+        place = outcome._places.get(path)
+        raise WriteNotVerified.of(path, error, bool(place and place.replaced)) from error
     return str(wanted.sha256)
 
 

@@ -13,6 +13,7 @@ from typing import Any
 from ..disk.folder import Folder
 from ..errors import ContractViolation, WriteNotVerified
 from ..limits import DEFAULTS
+from . import tasks
 from .ledger import Ledger, iso_time
 from .tables import Tables, find_home
 
@@ -26,13 +27,17 @@ def roots(location: object) -> list[dict[str, Any]]:
         if re.fullmatch(r"[0-9a-f]{24}(\.sqlite)?", each.name)
     }
     for key in keys:
-        tables, root = Tables("", home, DEFAULTS, key), None
+        tables, root, path = Tables("", home, DEFAULTS, key), None, f"{home}/{key}.sqlite"
+        is_open = False
         with suppress(ContractViolation, OSError):
             root = tables.setting("root")
+            is_open = bool(tasks.latest(tables, tasks.OPEN))
         tables.close()
         files = _files(tables)
         used = iso_time(max((each.lstat().st_mtime for each in files), default=0))
-        found.append({"root": root, "path": tables.path, "bytes": _size(files), "used": used})
+        found.append(
+            {"root": root, "path": path, "bytes": _size(files), "used": used, "is_open": is_open}
+        )
     return sorted(found, key=lambda each: each["used"], reverse=True)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import io
 import json
 import os
@@ -14,6 +15,7 @@ from itertools import accumulate
 
 from ..disk import access, globs
 from ..disk.file import open_to_read
+from ..disk.folder import look
 from ..disk.paths import OWN_NAMES
 from ..errors import Obstacle
 from ..limits import MIB
@@ -110,8 +112,11 @@ class Snapshot:
         if path and not self._seen.get(path):
             full = os.path.normpath(f"{self._root}/{path}")
             self._seen[path], folder = None, os.path.dirname(full)
-            with suppress(OSError):  # What is reached through a link is not at this path.
-                self._seen[path] = os.lstat(full) if os.path.realpath(folder) == folder else None
+            try:  # What is reached through a link is not at this path.
+                self._seen[path] = look(full) if os.path.realpath(folder) == folder else None
+            except OSError as error:
+                if error.errno == errno.EIO:  # Only a failing disk leaves it in doubt.
+                    raise
 
     def _list(
         self, folder: str, since: int | None, known: dict[bytes, int]
@@ -183,7 +188,9 @@ class Snapshot:
         if old and new and is_same:
             # Only its times are new, or it can be kept now. That changes nothing of the past.
             new = new if new.sha256 or not old.sha256 else old
-            new = new._replace(number=old.number, since=old.since, ruined=old.ruined)
+            new = new._replace(
+                number=old.number, since=old.since, ruined=old.ruined, passed=old.passed
+            )
         elif old:
             tables.write("UPDATE file SET until = ? WHERE number = ?", self._number, old.number)
         self._is_news |= not is_same

@@ -11,7 +11,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from ..disk.folder import make_folder
+from ..disk.folder import look, make_folder
 from ..disk.paths import inside
 from ..disk.root import absolute
 from ..errors import ContractViolation, Obstacle
@@ -71,6 +71,7 @@ CREATE TABLE file (
     unkept TEXT NOT NULL,   -- why it has no content, or why a folder was not entered
     backup INTEGER,         -- whether SQLite made the content, with the rows in its log
     ruined INTEGER,         -- whether an audit found it spoilt
+    passed INTEGER,         -- whether a task that passed has delivered it
     content INTEGER         -- a file's bytes, or a link's target
 );
 CREATE INDEX files_by_path ON file (path);
@@ -95,7 +96,7 @@ CREATE TABLE setting (name TEXT PRIMARY KEY, value TEXT);  -- JSON: root, consen
 
 CREATE VIEW entry AS SELECT
     file.number, path, since, until, mode, uid, gid, file.size, inode, mtime, stamp, acl, unkept,
-    backup, ruined, sha256, chunks
+    backup, ruined, passed, sha256, chunks
     FROM file LEFT JOIN content ON content.number = file.content;
 PRAGMA user_version = {FORMAT};
 COMMIT;
@@ -126,7 +127,7 @@ class Tables:
     @property
     def exists(self) -> bool:
         """Whether anything has been kept, in any format."""
-        return not self.home or os.path.exists(self.path) or os.path.isdir(self.stem)
+        return bool(not self.home or look(self.path) or look(self.stem))
 
     def read(self, query: str, *values: object) -> list[Any]:
         """Return the rows of a query. Reading makes no ledger where there is none."""
@@ -182,11 +183,11 @@ class Tables:
         return ContractViolation(f"{cause}. Move that file away, or `vac forget` starts afresh.")
 
     def _connect(self) -> sqlite3.Connection:
-        if self.home and os.path.isdir(self.stem):
+        if self.home and look(self.stem):
             from . import upgrade
 
             upgrade.convert(self)
-        if self.home and not os.path.exists(self.path):
+        if self.home and not look(self.path):
             try:
                 make_folder(self.home, 0o700)
                 if not os.listdir(self.home):  # A folder that has other uses keeps its mode.
@@ -210,6 +211,7 @@ class Tables:
         self._connection = connection
         if is_new:
             self.set("root", self.root)
+            self.commit()
         return connection
 
 

@@ -18,6 +18,10 @@ from . import entries
 from .entries import Change, Entry
 from .snapshot import Snapshot
 from .tables import Tables
+from .terms import as_contract
+
+# The condition for a root's open task. A prompt's is in nobody's way, and so is not that.
+OPEN = "ended IS NULL AND owner NOT IN ('prompt', 'undo')"
 
 
 @dataclass
@@ -41,20 +45,29 @@ class TaskRow:
     shared: bool
 
     @cached_property
-    def sealed(self) -> Any:
-        """The `contract` and `options` as JSON data, and what else was `noted`."""
+    def sealed(self) -> tuple[Contract, Options, Any]:
+        """The contract, the options, and what else was noted."""
         try:
-            return json.loads(self.terms)
-        except (ValueError, TypeError) as error:
+            data = json.loads(self.terms)
+            return (
+                as_contract(data["contract"]),
+                Options.of(self.tables.root, **data["options"]),
+                data["noted"],
+            )
+        except (ValueError, TypeError, LookupError) as error:
             raise self.tables.explained(error) from error
 
-    @cached_property
+    @property
     def contract(self) -> Contract:
-        return Contract.from_data(self.sealed["contract"])
+        return self.sealed[0]
 
-    @cached_property
+    @property
     def options(self) -> Options:
-        return Options.of(self.tables.root, **self.sealed["options"])
+        return self.sealed[1]
+
+    @property
+    def noted(self) -> Any:
+        return self.sealed[2]
 
     def update(self, **values: object) -> None:
         """Change these fields, here and in the table."""
@@ -99,16 +112,16 @@ class TaskRow:
             snapshot.walk(options.ignore, None if is_first else self.before)
             more = globs.find(tables.root, options.protect + contract.sources)
         else:
-            more = self.sealed["noted"].get("paths") or [
+            more = self.noted.get("paths") or [
                 each["path"] for each in self.events("found", "receipt")
             ]
         for path in set(more) - paths:
             snapshot.name(path)
         return snapshot
 
-    def changes(self) -> list[Change]:
+    def changes(self, *, unseen: bool = False) -> list[Change]:
         """Return what differs between its beginning and its latest snapshot."""
-        found = entries.changes(self.tables, self.before, self.after or self.before)
+        found = entries.changes(self.tables, self.before, self.after or self.before, unseen=unseen)
         ignore = self.options.ignore
         return [
             each for each in found if not globs.matches(each.path, ignore) or self.wants(each.path)
@@ -200,7 +213,7 @@ def start_of(tables: Tables, path: str) -> tuple[Entry | None, float]:
         removed = entry.until and tables.value(query, entry.until)
         if entry.until and not removed:
             break
-        made = tables.value(query, entry.since)
+        made = not entry.passed and tables.value(query, entry.since)
         when = when or removed or made or 0.0
         if not made:
             return entry, when

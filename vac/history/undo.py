@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from ..contract import Contract
@@ -20,38 +19,11 @@ from ..state import Audit
 from . import contents, databases, entries, git, putback, tasks
 from .entries import Change, Entry, parents, same
 from .ledger import Ledger
+from .putback import Undone
 from .snapshot import Snapshot
 from .tasks import TaskRow
 
 TICK = 0.02  # A file's time lags behind the clock by up to this many seconds.
-
-
-@dataclass
-class Undone:
-    """What an undo did, or in a dry run would do. It is false if anything `failed`.
-
-    Attributes:
-        task: The id of the task that was undone, or None if no task has changed anything.
-        by: The id of the undo's own task, if it changed anything. Undoing that takes it back.
-        restored: The paths that are again as the task found them.
-        removed: The paths that the task had made.
-        left: The paths that were left alone on purpose, each with the reason.
-        failed: The paths that could not be put back, each with the cause.
-        skipped: The folders that vac did not look into, such as `node_modules`.
-        folders: Which of the restored and removed paths are folders.
-    """
-
-    task: str | None = None
-    by: str | None = field(default=None, compare=False)
-    restored: list[str] = field(default_factory=list)
-    removed: list[str] = field(default_factory=list)
-    left: dict[str, str] = field(default_factory=dict)
-    failed: dict[str, str] = field(default_factory=dict)
-    skipped: list[str] = field(default_factory=list)
-    folders: list[str] = field(default_factory=list)
-
-    def __bool__(self) -> bool:
-        return not self.failed
 
 
 class NeedsForce(ContractViolation):
@@ -68,7 +40,6 @@ def undo(
     given: Any,
     name: object,
     since: object,
-    *,
     lost: bool,
     dry_run: bool,
     force: bool,
@@ -80,6 +51,8 @@ def undo(
     first = find_task(ledger, name or since, lost=lost)
     if first is None:
         return Undone()
+    if lost and first.ended is None:
+        ledger.find_losses(first)
     later = tasks.select(tables, "number > ?", first.number) if since else []
     chosen = [*(catch_up(each) for each in later if _has_a_tree(each)), first]
     wanted = [(task, change) for task in chosen for change in _wanted(task, paths, lost=lost)]
@@ -113,14 +86,14 @@ def carry_out(
 ) -> str:
     """Take `steps`, each from what is there to what is wanted, as a task. Return its id."""
     paths = [step.path for step in steps]
-    task = ledger.begin(Contract((), guard_only=True), Options(), {"paths": paths}, owner="undo")
+    task = ledger.begin(Contract((), guard_only=True), Options(), {"paths": paths}, "undo")
     task.update(about=about)
     replaced = [
         entries.at(ledger.tables, path + log) for path in paths for log in ("", *databases.LOGS)
     ]
     contents.spare(ledger.tables, [each.sha256 for each in replaced if each])
     ledger.tables.commit()
-    putback.take_steps(ledger.tables, root, steps, outcome.left, outcome.failed)
+    putback.take_steps(ledger.tables, root, steps, outcome)
     task.update(after=task.look().store())
     ledger.end(task, Audit(True, failure=None if outcome else "not all could be put back"))
     return task.id
@@ -148,6 +121,8 @@ def find_task(ledger: Ledger, name: object, *, lost: bool = False) -> TaskRow | 
             raise ContractViolation(f"task {task.id} did not watch its root, and so kept no tree")
         return catch_up(task)
     if lost:
+        if task := ledger.open_task():
+            ledger.find_losses(catch_up(task))
         task = tasks.latest(tables, "number IN (SELECT task FROM loss)")
         return task and catch_up(task)
     # A task that has been undone stays the latest, or a second undo would go further back.
@@ -203,7 +178,7 @@ def _has_a_tree(task: TaskRow) -> bool:
 
 
 def _wanted(task: TaskRow, paths: list[str], *, lost: bool) -> list[Change]:
-    changes = task.changes()
+    changes = task.changes(unseen=True)
     if lost:
         versions = task.losses()
         known = {each.path: each.after for each in changes}
@@ -238,6 +213,7 @@ def _plan(wanted: list[tuple[TaskRow, Change]], outcome: Undone, *, is_asked: bo
                 now[folder] = planned[folder] = entries.at(task.tables, folder)
             if not planned[folder]:  # A file may have been private only because its folder was.
                 planned[folder] = entries.at(task.tables, folder, task.before)
+                outcome.left.pop(folder, None)
     return [
         Change(path, now[path], planned[path])
         for path in sorted(now)

@@ -27,7 +27,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..disk.file import open_to_read, sha256_of, stamp
-from ..disk.folder import Folder
+from ..disk.folder import Folder, look
 from ..errors import ContractViolation, Obstacle
 from ..limits import DEFAULTS, MIB
 from . import contents, databases, entries, hold, tasks
@@ -211,12 +211,14 @@ class _Replay:
             "UPDATE task SET ended = seen WHERE ended IS NULL AND conversation = ?", conversation
         )
 
+        has_marks = self._see_marks(self.old / seal["id"] / "tree.json")
         for version in *starts, *found.values():
             self._see_version(version, None)
-        options = seal["rules"] | {"watch": self._see_tree(seal.get("tree"), None)}
+        options = seal["rules"] | {"watch": has_marks or self._see_tree(seal.get("tree"), None)}
         noted = {
             "checked": seal["checked"],
             "folders": seal["folders"],
+            "links": [each["path"] for each in found.values()],
             "protected": seal.get("protected", {}),
             "files": seal.get("tree_files", 0),
         }
@@ -245,8 +247,11 @@ class _Replay:
     def _event(self, task: TaskRow | None, record: Any) -> None:
         """Add one of vac's own records, in the words of format 3."""
         kind, path = record.pop("event"), record.get("path")
-        if "reason" in record:
-            record |= {"cause": record.pop("finding", ""), "advice": record.get("advice", "")}
+        if "reason" in record or "finding" in record:  # Format 1 gave a withheld file no reason.
+            record |= {
+                "reason": record.get("reason", "malformed"),
+                "cause": record.pop("finding", ""),
+            }
         if kind == "refusal":
             record.pop("sha256", None)
         elif kind == "receipt":
@@ -306,6 +311,25 @@ class _Replay:
         self.new.write(query, self.snapshot)
         return True
 
+    def _see_marks(self, file: Path) -> bool:
+        """Format 1 kept no tree, but for its open task a number that changes when a file does."""
+        if file not in self.plain.values():
+            return False
+        marks, snapshot = json.loads(file.read_bytes()), Snapshot(self.new, None)
+        snapshot.walk((), None)
+        snapshot.store()
+        self.files = {each.path: each for each in entries.select(self.new, "until IS NULL")}
+        files: Files = {}
+        for path in {*marks, *(path for path, each in self.files.items() if not each.is_folder)}:
+            info = look(f"{self.new.root}/{path}")
+            if not info or info.st_size + info.st_mtime_ns + info.st_ctime_ns != marks.get(path):
+                unknown = Entry(
+                    None, path, 0, None, stat.S_IFREG, -1, -1, 0, 0, 0, unkept="none was made"
+                )
+                files[path] = unknown if path in marks else None
+        self._store(files, None)
+        return True
+
     def _listing(self, folder: str, *row: Any) -> Files:
         """Return a folder of an index, and the files in it."""
         *access, unkept, listing = row
@@ -349,10 +373,10 @@ class _Replay:
 
     def _restart(self, good: Any) -> None:
         """If a file is still ruined, note that a failed task made that of the version `good`."""
-        path, now = good["path"], ""
-        with suppress(OSError):
-            now = sha256_of(f"{self.new.root}/{path}")
-        if now in good["ruined"]:
+        path = good["path"]
+        if sha256_of(f"{self.new.root}/{path}") in good["ruined"] or (
+            not look(f"{self.new.root}/{path}") and "" in good["ruined"]
+        ):
             start, _ = tasks.start_of(self.new, path)
             if not (start and start.sha256 == good["sha256"]):
                 self._see_version(good, None)

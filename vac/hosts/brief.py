@@ -7,6 +7,7 @@ from typing import Any
 from ..claims import REFUTED, VERIFIED
 from ..claims.ledger import standing
 from ..errors import MAX_DETAIL, shown
+from ..history.terms import contract_data
 from ..tool import wording
 from ..workspace import Workspace
 
@@ -23,12 +24,12 @@ def facts(ws: Workspace, recorded_by: Workspace | None = None) -> dict[str, Any]
     keeper = recorded_by or ws
     with keeper._turn():
         claims = standing(ws.root, keeper._history.records("kind = 'claims'"))
-    state, data = audit.as_state(hints={}), ws.contract.as_data() if ws.contract else {}
+    state, data = audit.as_state(hints={}), contract_data(ws.contract) if ws.contract else {}
     return {
         "contract": {key: data[key] for key in data if key not in ("pinned", "terms")} or None,
         "delivered": state["files"],
         "owed": {name: each.code + each.detail for name, each in audit.problems.items()},
-        "unmet": [result["detail"] for _, result in audit.doubted_claims()],
+        "unmet": [result["detail"] for _, result in wording.doubts(audit)],
         "losses": state["losses"],
         "verified": [claim for claim in claims if claim["verdict"] == VERIFIED],
         "refuted": [claim for claim in claims if claim["verdict"] == REFUTED],

@@ -14,7 +14,8 @@ from ..contract import Contract
 from ..errors import ContractViolation
 from ..history.tables import Tables, find_home
 from ..limits import DEFAULTS, MIB, Limits
-from ..options import DELIVERY, from_environment
+from ..options import DELIVERY
+from ..read.contracts import from_environment, joined, read, split
 
 FILE_NAMES = "vac.toml", "vac.json"
 LISTS = "allow", "allow_shrink", "allow_same", "protect", "ignore", "must_pass"
@@ -86,8 +87,6 @@ class Orders:
         Raises:
             ContractViolation: If a file or an option has a mistake.
         """
-        from ..contract_file import joined, read, split  # The parsers are slow to import.
-
         found, untrusted = self.found_file(), ()
         file = self.contract or found
         asked, data = read(file, self.real_root) if file else ({}, b"")

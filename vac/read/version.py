@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import hashlib
 import io
+import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from copy import copy
 from functools import cached_property
 from typing import BinaryIO, NamedTuple
 
+from ..disk.file import open_to_read, sha256_of, stamp
 from ..errors import plural
 from .text import to_utf8, wide_encoding
 
@@ -57,7 +59,7 @@ class Version:
         return self.size > 0
 
     @classmethod
-    def read(cls, source: Callable[[], BinaryIO], size: int, hold: int) -> Version:
+    def read(cls, source: Callable[[], BinaryIO], size: int, hold: float) -> Version:
         """Read the `size` bytes that `source` opens. Of over `hold`, only the ends are held."""
         with source() as file:
             if size <= max(hold, 2 * EDGE):
@@ -71,6 +73,11 @@ class Version:
             version.line_ends += piece.count(b"\n")
         version.sha256 = digest.hexdigest()
         return version
+
+    @classmethod
+    def of_file(cls, path: str, hold: float) -> Version:
+        """Do the same for the file at `path`."""
+        return cls.read(lambda: open_to_read(path), os.lstat(path).st_size, hold)
 
     def outline(self, *, with_gist: bool = False) -> Version:
         """Return a copy that has its figures and neither holds nor needs its bytes."""
@@ -148,6 +155,10 @@ class Version:
         texts = codecs.iterdecode(self.pieces(), wide_encoding(self.data) or "utf-8", "ignore")
         letters = (each for text in texts for each in set(text) if each not in BLANK_GLYPHS)
         return any(not unicodedata.category(each).startswith(INVISIBLE) for each in letters)
+
+    def is_at(self, path: str) -> bool:
+        """Whether the file at `path` has these bytes."""
+        return stamp(path)[:1] == (self.size,) and sha256_of(path) == self.sha256
 
     def stripped_lines(self) -> list[bytes]:
         """Return the lines that are not blank, without the blanks around them."""

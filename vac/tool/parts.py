@@ -12,6 +12,7 @@ from ..proposal import Request, too_large
 from ..state import Event
 from ..workspace import Workspace
 from .arguments import Call, CutOff, Mistake
+from .others import OthersLines
 
 ALIKE = 60  # Texts whose words start with this many of the same characters are the same part.
 UNKNOWN = ""  # The path of a call that was cut off before it gave one.
@@ -101,7 +102,7 @@ class Parts:
     """The files that are on their way to one workspace, in one task."""
 
     def __init__(self, task_id: str | None) -> None:
-        self.task_id = task_id
+        self.task_id, self.others_lines = task_id, OthersLines()
         self._drafts: dict[str, _Draft] = {}
         self._written: set[str] = set()  # The paths as the model spelled them.
 
@@ -195,7 +196,7 @@ def interrupt(ws: Workspace, path: str, problem: Problem) -> None:
 
 def _admits(ws: Workspace, path: str) -> bool:
     try:
-        return bool(delivery.check(str(ws.root), ws._task, Request(path)))
+        return bool(delivery.check(ws._task, Request(path)))
     except WriteRefused:
         return False
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ..contract import Contract, Expect
 from ..errors import MAX_DETAIL, NAME_ROOM, listing, plural, shown
@@ -49,12 +50,17 @@ def findings(audit: Audit) -> list[str]:
     found = [f"{_name(name)}: {each.code}{each.detail}" for name, each in audit.problems.items()]
     found += [f"{_name(path)}: {LOSSES[loss]}" for path, loss in audit.losses.items()]
     found += [f"{_name(path) or 'A file'}: {why.detail}" for path, why in audit.interrupted.items()]
-    for label, result in audit.doubted_claims():
+    for label, result in doubts(audit):
         found.append(f"{result['verdict']} {label}: {result['detail']}")
     found = [shown(line, 2 * MAX_DETAIL) for line in found]
     if len(found) > PROBLEMS_LISTED:
         found[PROBLEMS_LISTED:] = [f"and {len(found) - PROBLEMS_LISTED} more"]
     return [*found, *failed_commands(audit)] or audit.failures()
+
+
+def doubts(audit: Audit) -> Any:
+    """Return each sealed claim that does not hold, with what to call it."""
+    return [] if audit.claims is None else audit.claims.doubts()
 
 
 def failed_commands(audit: Audit) -> Iterator[str]:

@@ -153,7 +153,7 @@ class WriteTool:
 
     def _write(self, call: Call) -> Receipt:
         how = "edit" if call.replace else "append" if call.append else "write"
-        request = Request(call.path, call.content, how, call.replace, from_model=True)
+        request = Request(call.path, call.content, how, call.replace, self._parts().others_lines)
         receipt = self.workspace._write(request)
         self._parts().landed(self.workspace, call)
         return receipt

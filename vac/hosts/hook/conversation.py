@@ -11,6 +11,7 @@ from ...disk.file import stamp
 from ...errors import ContractViolation, WriteRefused, listing
 from ...history import contents, entries
 from ...history.tasks import TaskRow, latest, select
+from ...history.terms import as_contract, contract_data
 from ...options import EVERYTHING, Options
 from ...workspace import Workspace
 from .. import tasks
@@ -112,7 +113,6 @@ class Conversation:
             contract, options, caveat = read_terms(self.orders, earlier)
             options["ignore"] = [*options["ignore"], WORKTREES]
             self.ws._options = Options.of(self.tables.root, watch=True, **options)
-            self.ws._has_ended = True  # A task that it was a guest in may still be open.
             self.ws._seal(contract, "prompt", self.id)
             unkept = self.ws.unkept()
             with self.ws._turn():
@@ -217,4 +217,4 @@ class Conversation:
 
 
 def _allowing(contract: Contract, globs: Any) -> Contract:
-    return Contract.from_data(contract.as_data() | {"allow": [*contract.allow, *globs]})
+    return as_contract(contract_data(contract), allow=[*contract.allow, *globs])

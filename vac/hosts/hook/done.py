@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ...disk.file import stamp
-from ...errors import NAME_ROOM, listing, plural, shown
+from ...errors import NAME_ROOM, Problem, listing, plural, shown
 from ...history import entries
 from ...state import Audit
 from ...tool import SEND_BACKS, wording
+from .. import tasks
 from ..commands import command_line
 from ..remedy import Remedy, remedy
 from .conversation import Conversation
@@ -18,6 +19,7 @@ from .protocol import HARMED, INCOMPLETE, Answer, HookEvent
 MAX_LISTED = 20
 # The programs keep their own settings here, and change them as the person grants permissions.
 SETTINGS = ".claude", ".codex", ".gemini"
+BY_ANOTHER = Problem("stale", "Another conversation wrote this file.", "Make it anew.")
 HARMS = {
     "deleted": "It was deleted.",
     "gutted": "More than half of it is gone.",
@@ -91,7 +93,7 @@ def close_interrupted_prompt(conversation: Conversation) -> list[str]:
 def _judge(conversation: Conversation) -> Audit:
     """Adopt and audit, without any command, and note if the prompt has brought on a debt."""
     ws, tables = conversation.go_on(), conversation.tables
-    task, unless = conversation.task, set()
+    task = conversation.task
     if task.contract.names:  # A file does not count if only another conversation wrote it.
         with ws._turn():
             writes = conversation.ledger.records(
@@ -102,8 +104,9 @@ def _judge(conversation: Conversation) -> Audit:
             *ws._task.receipts,
             *(each["path"] for each in conversation.events("kind = 'tool_wrote'")),
         }
-        unless = {path for path in paths.keys() - own if stamp(f"{ws.root}/{path}") == paths[path]}
-    ws._adopt_all(unless)
+        files = {f"{ws.root}/{path}": paths[path] for path in paths.keys() - own}
+        tasks.disown(ws, [file for file in files if stamp(file) == files[file]], BY_ANOTHER)
+    ws._adopt_all()
     settled = conversation.events("task = ? AND kind IN ('made_good', 'gave_up')", task.number)
     with ws._turn():
         audit, task = ws._audit(), conversation.task

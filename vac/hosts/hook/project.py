@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from ...history.tasks import OPEN
 from .. import tasks
 from ..orders import FILE_NAMES, Orders
 from .protocol import HookEvent
@@ -40,9 +41,7 @@ def _search(start: Orders, conversation: str) -> Orders:
             # The agent may since have removed what made that folder a project, or made a nearer one.
             if tables.value("SELECT 1 FROM event WHERE conversation = ? LIMIT 1", conversation):
                 return each
-            has_a_task = tables.value(
-                "SELECT 1 FROM task WHERE ended IS NULL AND owner != 'prompt'"
-            )
+            has_a_task = tables.value(f"SELECT 1 FROM task WHERE {OPEN}")
         if each != start and str(each.root) == home:
             break  # A repository there is for dotfiles.
         if has_a_task or any((each.root / name).exists() for name in (*FILE_NAMES, ".git")):

@@ -1,27 +1,58 @@
-"""Reading a `vac.toml`, or JSON of the same shape, into the arguments of a `Workspace`."""
+"""Reading a contract that is not given in Python: from a `vac.toml`, JSON, or the environment."""
 
 from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 from collections.abc import Collection
+from functools import cache
 from typing import Any
 
-from .contract import Contract, Expect, from_root
-from .disk.globs import literally
-from .disk.paths import inside
-from .errors import ContractViolation, shown
-from .options import CHECKS, EVERYTHING, StrPath, count, paths, require
+from ..contract import Contract, Expect
+from ..disk.globs import literally
+from ..disk.paths import inside
+from ..errors import ContractViolation, shown
+from ..options import DELIVERY, EVERYTHING, Options, StrPath, checked, require
 
 Arguments = dict[str, Any]
 
 MAX_FILE_BYTES = 2**20
 FILE_KEYS = vars(Expect())
 # The constructor's options, but for those that belong to one machine or switch the gates off.
-TOP_KEYS = {"required_files": paths, "allow": paths, "min_bytes": count, "min_lines": count} | {
-    key: check for key, check in CHECKS.items() if key not in ("locks", "watch")
+TOP_KEYS = {"required_files", "allow", "min_bytes", "min_lines", *Options._fields} - {
+    "locks",
+    "watch",
 }
+
+
+def from_environment(**sizes: int) -> Arguments:
+    """Return the `names` that `VAC_DELIVERY` asks for, if it is set, and the least sizes.
+
+    Of a size in `sizes` and one in its variable, such as `VAC_MIN_BYTES`, the higher holds.
+    """
+    variables = {key: name for key in sizes if (name := f"VAC_{key.upper()}") in os.environ}
+    if DELIVERY not in os.environ:
+        if variables:
+            _warn_once(f"vac: without {DELIVERY}, {' and '.join(variables.values())} has no effect")
+        return {}
+    names = split_names(os.environ[DELIVERY])
+    require(names, DELIVERY, "a list of names", os.environ[DELIVERY])
+    for key, name in variables.items():
+        require(os.environ[name].strip().isdecimal(), name, "a whole number", os.environ[name])
+        sizes[key] = max(sizes[key], int(os.environ[name]))
+    return {"names": names, **sizes}
+
+
+def split_names(text: str) -> list[str]:
+    """Return the names in a list as people type it."""
+    return [name.strip() for name in re.split("[,，;；\r\n]", text) if name.strip()]
+
+
+def load(path: StrPath, root: str, more: Arguments) -> tuple[Contract, Arguments]:
+    """Return the contract in the file at `path` with `more`, and the options of its `Workspace`."""
+    return split(root, joined(read(path, root)[0], more))
 
 
 def read(path: StrPath, root: str) -> tuple[Arguments, bytes]:
@@ -52,7 +83,7 @@ def joined(arguments: Arguments, more: Arguments) -> Arguments:
     """Return `arguments` with `more`. Lists are joined, and the higher least size holds."""
     merged = dict(arguments)
     for key, value in more.items():
-        value = TOP_KEYS[key](value, key) if key in TOP_KEYS else value
+        value = checked(key, value) if key in TOP_KEYS else value
         if isinstance(value, tuple):
             value = tuple(dict.fromkeys([*merged.get(key, ()), *value]))
         elif key in ("min_bytes", "min_lines"):
@@ -73,7 +104,12 @@ def split(root: str, arguments: Arguments) -> tuple[Contract, Arguments]:
     }
     if not (files or terms.get("allow")):  # Then the task only guards what is there.
         terms["allow"] = [EVERYTHING]
-    return Contract(from_root(root, files), pinned=True, guard_only=True, **terms), rest
+    return Contract(files, pinned=True, guard_only=True, root=root, **terms), rest
+
+
+@cache
+def _warn_once(message: str) -> None:
+    print(message, file=sys.stderr)
 
 
 def _parse(data: bytes) -> Any:
