@@ -7,36 +7,23 @@ in gates/. `Workspace._audit` then decides, from the disk, whether the task is d
 import importlib
 from typing import TYPE_CHECKING
 
+from .contract import Contract, Expect
 from .errors import ContractViolation, NotDelivered, WriteNotVerified, WriteRefused
+from .receipt import Receipt
+from .verdict import Verdict, judge_3state
+from .workspace import Workspace
 
 if TYPE_CHECKING:
-    from .contract import Contract, Expect
-    from .receipt import Receipt
     from .tool import WriteTool
-    from .verdict import Verdict, judge_3state
-    from .workspace import Workspace
 else:
-    # These, and modules such as `vac.limits`, are imported on first use,
-    # since a hook starts vac before every write.
-    _MODULES = {
-        "Contract": "contract",
-        "Expect": "contract",
-        "Receipt": "receipt",
-        "Verdict": "verdict",
-        "Workspace": "workspace",
-        "WriteTool": "tool",
-        "judge_3state": "verdict",
-    }
 
     def __getattr__(name):
-        try:
-            module = importlib.import_module(f".{_MODULES.get(name, name)}", __name__)
-        except ModuleNotFoundError as error:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}") from error
-        return getattr(module, name) if name in _MODULES else module
-
-    def __dir__():
-        return [*globals(), *_MODULES]
+        """Import the tool, and packages such as `vac.claims`, when they are first used."""
+        if name == "WriteTool":
+            return importlib.import_module(".tool", __name__).WriteTool
+        if name in ("claims", "sandbox", "tool"):
+            return importlib.import_module(f".{name}", __name__)
+        raise AttributeError(f"module 'vac' has no attribute {name!r}")
 
 
 __version__ = "0.2.0"

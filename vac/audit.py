@@ -4,20 +4,18 @@
 against its receipt, and looks for what else fails the task.
 """
 
-from __future__ import annotations
-
 import os
+from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
-from typing import Any
 
 from .contract import Expect
 from .disk.file import stamp
 from .disk.paths import locate
-from .errors import NAME_ROOM, Problem, WriteRefused, listing, plural, shown
+from .errors import NAME_ROOM, Problem, WriteRefused, shown
 from .proposal import is_shadowed
-from .state import Audit, Command, Entry, Event
+from .state import Audit, Entry, Event
 from .task import Task
 
 MISSING = Problem("missing", "There is no file at this path.")
@@ -29,27 +27,27 @@ IRREGULAR = Problem("unverified", "What is there is not a regular file inside th
 SHADOWED = Problem("unverified", "It is in a subfolder, and another of its name is now at the top.")
 
 
-def run_code(task: Task) -> Audit:
-    """Run the task's `must_pass`, and verify its claims, which may run code too."""
-    commands = []
-    for command in task.options.must_pass:
-        from .sandbox.shell_command import run  # It brings subprocess, which is slow to import.
+def run_code(task: Task, *, may_run: bool = True) -> Audit:
+    """Run the task's `must_pass` and verify its claims, or say that code has yet to run."""
+    if not (task.options.must_pass or task.contract.terms):
+        return Audit()
+    from .expectations.whole_task import commands_and_claims
 
-        commands.append(run(command, task.root, task.limits.command_seconds))
-    return Audit(commands=commands, claims=_verify_claims(task, may_run=True))
+    seconds = task.limits.command_seconds if may_run else None
+    return commands_and_claims(task.root, task.contract, task.options.must_pass, seconds)
 
 
-def judge(task: Task, ran: Audit | None, fresh: Event | None, doubt: str | None) -> Audit:
-    """Judge `task` from the disk.
+def judge(
+    task: Task, ran: Audit | None, fresh: Event | None = None, doubt: str | None = None
+) -> Audit:
+    """Judge `task` from the disk, and note what is still owed.
 
     Args:
         ran: What `run_code` returned. Without it, nothing that would run code can pass.
         fresh: A file that gate 4 has read back under the same lock, so that it is not read again.
         doubt: Why no file can count, if so.
     """
-    if ran is None:
-        commands = list(map(Command, task.options.must_pass))
-        ran = Audit(commands=commands, claims=_verify_claims(task, may_run=False))
+    ran = ran or run_code(task, may_run=False)
     entries, problems = [], dict[str, Problem]()
     for name, path, problem, receipt in _examine_all(task, fresh):
         if doubt:
@@ -59,6 +57,7 @@ def judge(task: Task, ran: Audit | None, fresh: Event | None, doubt: str | None)
             problem = replace(problem, cause=f"{shown(path, NAME_ROOM)}: {problem.cause}")
         if problem:
             problems.setdefault(name, problem)
+    task.owed = OrderedDict.fromkeys(problems)
     others = {
         path: why for path, why in task.interrupted.items() if not task.contract.names_for(path)
     }
@@ -76,7 +75,7 @@ def judge(task: Task, ran: Audit | None, fresh: Event | None, doubt: str | None)
 
 
 def is_due(task: Task, fresh: Event, *, was_owed: bool) -> bool:
-    """Whether a write audits its task. The last that was owed does, and a later one if it is cheap."""
+    """Whether a write audits its task: the last that was owed does, and later ones if cheap."""
     if task.id is None or task.owed or task.options.must_pass:
         return False
     return was_owed or (
@@ -161,14 +160,9 @@ def _examine_matches(task: Task, name: str, fresh: Event | None) -> list[Entry]:
     made = len({each.receipt.path if each.receipt else each.path for each in entries})
     if made >= (needed := task.contract.expect.get(name, Expect).min_files):
         return entries
-    cause = f"This task has made {plural(made, 'new file')} of this pattern, and it needs {needed}."
-    if older:
-        cause += f" It ignored {plural(len(older), 'older file')}."
-    problem = Problem("unverified" if made else "missing", cause)
-    if stale:
-        cause += f" These came out as they were: {listing(stale)}."
-        problem = Problem("stale", cause, option="allow_same")
-    return [*entries, Entry(name, task.contract.path_of(name), problem)]
+    from .expectations.whole_task import too_few
+
+    return [*entries, Entry(name, task.contract.path_of(name), too_few(made, needed, stale, older))]
 
 
 def _is_as_found(task: Task, path: str) -> str:
@@ -200,12 +194,3 @@ def _losses(task: Task) -> dict[str, str]:
     for path, _ in sorted(task.noted["protected"].items() ^ now.items()):
         losses[path] = "changed" if path in now else "deleted"
     return losses
-
-
-def _verify_claims(task: Task, *, may_run: bool) -> Any:
-    terms = task.contract.terms
-    if "claims" not in terms:
-        return None
-    from .claims import verify  # The core loads the claims only for a contract that has some.
-
-    return verify(terms["claims"], task.root, allow_exec=may_run and terms.get("allow_exec", False))

@@ -1,8 +1,7 @@
 """What a task must deliver. A contract never changes once it is made."""
 
-from __future__ import annotations
-
 import posixpath
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +9,8 @@ from typing import Any
 from .disk.globs import matches
 from .disk.paths import is_absolute, locate, nfc
 from .errors import ContractViolation, WriteRefused
-from .options import Names, StrPath, checked, freeze, goes_up, require
+from .options import Names, StrPath, checked, goes_up, require
+from .read.frozen import freeze
 
 Check = Callable[[bytes], object]
 
@@ -161,8 +161,8 @@ class Contract:
         return [self.expect[name] for name in self.names_for(path) if name in self.expect]
 
     def is_bare(self, name: str) -> bool:
-        """Whether `name` counts in any folder."""
-        return not self.pinned and "/" not in name and "\\" not in name
+        """Whether `name` is that of one file, which counts in any folder."""
+        return not (self.pinned or re.search(r"[/\\*]", name))
 
     @staticmethod
     def path_of(name: str) -> str:
@@ -170,7 +170,7 @@ class Contract:
         return posixpath.normpath(name.replace("\\", "/"))
 
     def _key(self, name: str) -> str:
-        """Return what `name` is looked up by: itself if it is bare, or else `/` and its path."""
+        """Return what `name` is looked up by. That starts with `/`, unless any folder will do."""
         path = self.path_of(name)
         is_folder = path == "." or name.endswith(("/", "\\"))
         require(
@@ -179,7 +179,7 @@ class Contract:
             "a file inside the root",
             name,
         )
-        return nfc(path if self.is_bare(name) else "/" + path)
+        return nfc("/" + path if self.pinned or re.search(r"[/\\]", name) else path)
 
     def _by_name(self, given: Mapping[Any, Any], kind: Any, root: str) -> Any:
         """Return `given`, whose values are of `kind`, under the contract's own spellings."""
@@ -199,7 +199,7 @@ class Contract:
 
 
 def _spelt(names: object, root: str) -> list[str]:
-    """Return `names`, with the absolute ones made relative. Each must be one that can be written."""
+    """Return `names`, with the absolute ones made relative. Each must be able to name a file."""
     spelt = []
     for name in checked("required files", names):
         try:  # Windows reserves the asterisk, so another stands in for it.

@@ -68,7 +68,7 @@ class WriteRefused(VacError):
     def __init__(self, reason: Reason, path: str, detail: str) -> None:
         self.reason, self.path, self.detail = reason, path, shown(detail, MAX_DETAIL)
         self.problem = Problem(reason, self.detail)
-        super().__init__(reason, path, self.detail)
+        self.args = reason, path, self.detail
 
     @classmethod
     def of(cls, path: str, problem: Problem) -> WriteRefused:
@@ -81,6 +81,7 @@ class WriteRefused(VacError):
         return f"[{self.reason}] {shown(self.path, MAX_DETAIL)}: {self.detail}"
 
 
+@dataclass(eq=False)
 class WriteNotVerified(VacError):
     """The disk failed, or did not return the bytes, so there is no receipt. The operator must act.
 
@@ -90,9 +91,9 @@ class WriteNotVerified(VacError):
         replaced: False as long as whatever was at the path before still stands.
     """
 
-    def __init__(self, path: str, detail: str, replaced: bool = False) -> None:
-        self.path, self.detail, self.replaced = path, detail, replaced
-        super().__init__(path, detail, replaced)
+    path: str
+    detail: str
+    replaced: bool = False
 
     @classmethod
     def of(cls, path: object, error: OSError, replaced: bool = False) -> WriteNotVerified:
@@ -121,19 +122,20 @@ class NoOpenTask(ContractViolation):
     """`resume` found no task to join."""
 
 
+@dataclass(eq=False)
 class NotDelivered(VacError):
     """A `with Workspace(...)` block was left with its task incomplete.
 
     Attributes:
+        summary: Why, in one line.
         state: The last audit, as `Workspace.end_task` returns it.
     """
 
-    def __init__(self, summary: str, state: Mapping[str, Any]) -> None:
-        self.state = state
-        super().__init__(summary, state)
+    summary: str
+    state: Mapping[str, Any]
 
     def __str__(self) -> str:
-        return str(self.args[0])
+        return self.summary
 
 
 def shown(text: str, limit: int = 80) -> str:
@@ -159,7 +161,7 @@ def listing(names: Collection[str], room: int = LIST_ROOM) -> str:
     # Copied in one call, since another thread may be changing `names`.
     for name in list(islice(names, room)):
         text = shown(name.removeprefix("./"), max(room, LIST_ROOM))
-        room -= len(text) + len(", ")
+        room -= len(text) + 2
         if listed and room < 0:
             break
         listed.append(text)

@@ -1,11 +1,11 @@
-"""The options of a workspace, and the checks on all that a developer passes in."""
+"""The options of a workspace, and checks on all that a developer passes in."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, NoReturn
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from .disk.paths import inside, spelling
 from .errors import ContractViolation, WriteRefused, shown
@@ -92,33 +92,3 @@ def _from_root(root: str, glob: str, option: str) -> str:
     require(not goes_up(glob), option, "inside the root", glob)
     relative = os.path.isabs(glob) and inside(root, os.path.realpath(glob))
     return f"./{relative}" if relative else glob
-
-
-def freeze(value: Any) -> Any:
-    """Return a copy of JSON data that is read-only at every depth, and is still JSON data."""
-    if isinstance(value, Mapping):
-        return FrozenDict({key: freeze(item) for key, item in value.items()})
-    return FrozenList(map(freeze, value)) if isinstance(value, list | tuple) else value
-
-
-def _refuse(*arguments: object, **options: object) -> NoReturn:
-    raise TypeError("this is part of a contract, and cannot be changed")
-
-
-class FrozenDict(dict[str, Any]):
-    """A dict without the methods that would change it."""
-
-    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
-
-    def __reduce__(self) -> Any:
-        return freeze, (self.copy(),)
-
-
-class FrozenList(list[Any]):
-    """A list without the methods that would change it."""
-
-    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
-    append = clear = extend = insert = pop = remove = reverse = sort = _refuse
-
-    def __reduce__(self) -> Any:
-        return freeze, (self.copy(),)

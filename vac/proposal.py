@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from . import damage, formats
 from .disk.file import LockedFile
 from .disk.paths import locate
 from .errors import Problem, WriteRefused
-from .read.version import NOTHING, Size, Version, opened
+from .read.cached import cached_property
+from .read.version import NOTHING, Size, Version
 from .state import Event
 from .task import FileHistory, Task
 
@@ -65,12 +65,16 @@ class Proposal:
         is_append: Whether `new` is `old` with more after it, which an adopted file may be too.
         is_step: Whether more may follow, so that a fault withholds the file and does not refuse it.
         receipt: The task's latest for this file, if that is still what is on disk.
+        is_intact: Whether there is such a receipt, and it is not withheld.
         may_quote: Whether the file is required, or the task created it or sent it whole.
+        is_condensed: Whether gate 3 has let it be less than half of what it was.
         inherited: After appends, the bytes and line ends at its start that are not the task's.
 
     Raises:
         WriteRefused: If there is nothing to propose, as when an edit's passage is not in the file.
     """
+
+    is_condensed = False
 
     def __init__(self, request: Request, target: Target, file: LockedFile, task: Task) -> None:
         self.request, self.file, self.task = request, file, task
@@ -81,6 +85,7 @@ class Proposal:
         self.old = old = self._read_file()
         latest = task.receipts.get(self.real)
         self.receipt = latest if latest and latest.version.sha256 == old.sha256 else None
+        self.is_intact = bool(self.receipt and not self.receipt.problem)
         self.may_quote = bool(self.names or not old or (latest and latest.quotable))
         unknown = FileHistory() if self.names else FileHistory(old, old)
         self.history = history = task.files.get(self.real) or task.files.get(self.path, unknown)
@@ -95,11 +100,11 @@ class Proposal:
         elif self.is_append:
             self.new = Version(old.data + self.sent.data)
         elif self.is_step and not request.preview:
-            from . import edits
+            from .edits import EditFailed, edited
 
             try:
-                self.sent = self.new = edits.edited(old, self._encoded(request.passage), self.sent)
-            except edits.EditFailed as failure:
+                self.sent = self.new = edited(old, self._encoded(request.passage), self.sent)
+            except EditFailed as failure:
                 raise self.refusal(failure.problem) from None
         self.inherited = Size(self.old.size, self.old.line_ends) if self.is_append else Size()
         if self.is_append and self.receipt and not self.is_adoption:
@@ -108,33 +113,29 @@ class Proposal:
     @cached_property
     def last_whole(self) -> Version | None:
         """The file before it was emptied, or before any steps that are still unfinished."""
-        is_unfinished = self.receipt and self.receipt.problem
-        if is_unfinished or (self.task.id and not self.old):
+        if (self.receipt and not self.is_intact) or (self.task.id and not self.old):
             return self.history.last or self.history.start or None
         return self.old if self.file.stat else None
 
     @cached_property
     def change(self) -> damage.Change:
         """The step from the last whole version to the new one, as the rules on damage see it."""
-        new, old = self.new, None if self.last_whole is None else self.last_whole.utf8
-        is_text = new.is_text or self.sent.is_text
-        return damage.Change(
-            self.path, old, new.utf8, append=self.is_append, text=is_text, excerpt=not new.whole
+        return damage.Change.of(
+            self.path, self.last_whole, self.new, self.sent, excerpt=not self.new.whole
         )
 
     @cached_property
     def flaw(self) -> formats.Flaw | None:
         """What the parser for the file's format finds, if the file has to be whole."""
-        with self.new.open() as new, opened(self.last_whole) as old:
-            return formats.judge(
-                self.path, new, required=bool(self.names), before=old, limits=self.task.limits
-            )
+        return formats.flaw_of(
+            self.path, self.new, self.last_whole, bool(self.names), self.task.limits
+        )
 
     def refusal(self, problem: Problem) -> WriteRefused:
         """Return the error that refuses this write."""
         return WriteRefused.of(self.path, self._for_model(problem))
 
-    def as_receipt(self, withheld: Problem | None, *, condensed: bool) -> Event:
+    def as_receipt(self, withheld: Problem | None) -> Event:
         """Return the event that says that this has been written."""
         is_checked = self.names and self.task.options.locks and not (withheld or self.flaw)
         return Event(
@@ -147,7 +148,7 @@ class Proposal:
             names=self.names,
             format=formats.name_of(self.path) if is_checked else None,
             inherited=self.inherited,
-            condensed=condensed,
+            condensed=self.is_condensed,
             quotable=self.may_quote or not self.is_step,
         )
 
@@ -155,20 +156,17 @@ class Proposal:
         """After a step, a quoted passage may be the old file's, which may hold secrets."""
         return replace(problem, quote="") if self.is_step and not self.may_quote else problem
 
-    def _encoded(self, text: object) -> bytes:
-        if isinstance(text, bytes):
-            return bytes(text)
-        if not isinstance(text, str):
-            detail = f"The content is of type {type(text).__name__}. Send it as a string."
-            raise WriteRefused("invalid", self.path, detail)
+    def _encoded(self, text: Any) -> bytes:
         try:
-            return str.encode(text)
+            return bytes(text) if isinstance(text, bytes) else str.encode(text)
+        except TypeError:
+            detail = f"The content is of type {type(text).__name__}. Send it as a string."
         except UnicodeEncodeError as error:
             detail = (
                 f"Character {error.start + 1} is half of a surrogate pair, as when an emoji is cut "
                 "in two. Send the content again with that character whole, or without it."
             )
-            raise WriteRefused("invalid", self.path, detail) from None
+        raise WriteRefused("invalid", self.path, detail)
 
     def _read_file(self) -> Version:
         if self.file.stat is None:
@@ -196,7 +194,7 @@ def aim(task: Task, path: object) -> Target:
 
 def is_shadowed(task: Task, name: str, real: str) -> bool:
     """Whether `name` is bare, and a file other than `real` has it at the top of the root."""
-    if name == real or "*" in name or not task.contract.is_bare(name):
+    if name == real or not task.contract.is_bare(name):
         return False
     top = f"{task.root}/{name}"
     is_file = os.path.lexists(top) and not os.path.isdir(top)

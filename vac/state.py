@@ -1,9 +1,6 @@
 """What happens to a task's files (`Event`), and how the task stands (`Audit`)."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -87,8 +84,7 @@ class State(Outcome):
     """An audit as JSON data, true only when the task is complete. docs/library.md has the keys."""
 
 
-@dataclass(frozen=True)
-class Audit:
+class Audit(NamedTuple):
     """All that an audit found.
 
     Attributes:
@@ -105,10 +101,10 @@ class Audit:
 
     has_task: bool = False
     entries: Sequence[Entry] = ()
-    problems: Mapping[str, Problem] = field(default_factory=dict)
-    losses: Mapping[str, str] = field(default_factory=dict)
-    strays: Mapping[str, str] = field(default_factory=dict)
-    interrupted: Mapping[str, Problem] = field(default_factory=dict)
+    problems: Mapping[str, Problem] = {}
+    losses: Mapping[str, str] = {}
+    strays: Mapping[str, str] = {}
+    interrupted: Mapping[str, Problem] = {}
     commands: Sequence[Command] = ()
     claims: Any = None
     failure: str | None = None

@@ -1,7 +1,5 @@
 """A task: a sealed contract, and what has happened to each file since."""
 
-from __future__ import annotations
-
 import os
 from collections import OrderedDict
 from contextlib import suppress
@@ -59,7 +57,7 @@ class Task:
     last_audit = Audit()
     _held = 0  # the bytes of the versions that are in memory
 
-    def __init__(self, root: str, contract: Contract, options: Options, limits: Limits) -> None:
+    def __init__(self, root: str, limits: Limits, contract: Contract, options: Options) -> None:
         self.root, self.contract, self.options, self.limits = root, contract, options, limits
         self.noted: Any = {"checked": [*contract.checks], "links": [], "protected": {}}
         self.files: dict[str, FileHistory] = {}
@@ -125,7 +123,7 @@ class Task:
             self.owed.update(dict.fromkeys(self.contract.names_for(path)))
 
     def paths_of(self, name: str) -> list[str]:
-        """Return where the file of a required name is to be found or, for a pattern, its matches."""
+        """Return where the file of a required name should be or, for a pattern, its matches."""
         if "*" not in name:
             return [*self.deliveries[name]] or [self.contract.path_of(name)]
         found = globs.find(self.root, self.contract.patterns[name], exact=True)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from threading import get_ident
 from typing import TYPE_CHECKING, Any
@@ -26,7 +26,7 @@ from .errors import (
     shown,
 )
 from .limits import DEFAULTS, Limits
-from .options import MAX_BYTES, Names, Options, StrPath
+from .options import MAX_BYTES, Names, Options, StrPath, checked
 from .proposal import Proposal, Request, aim
 from .read import contracts
 from .receipt import Receipt
@@ -114,15 +114,15 @@ class Workspace:
             max_bytes=max_bytes,
             watch=bool(watch),
         )
-        self._defaults: Any = {
-            "min_bytes": min_bytes,
-            "min_lines": min_lines,
-            "allow": allow,
-            "checks": checks,
-        }
-        self._defaults["allow"] = Contract(
-            (), guard_only=True, **self._defaults | {"checks": None}
-        ).allow
+        self._new_contract = partial(
+            Contract,
+            min_bytes=checked("min_bytes", min_bytes),
+            min_lines=checked("min_lines", min_lines),
+            allow=checked("allow", allow),
+            checks=checks,
+            root=self._root.path,
+        )
+        self._new_task = partial(Task, self._root.path, limits)
         self._task = self._new_task(NO_CONTRACT, self._options)
         if watch or ledger not in (None, False):
             from .history.ledger import Ledger
@@ -163,29 +163,30 @@ class Workspace:
 
             is_due = then_audit and audit.is_due(task, event, was_owed=was_owed)
             complete = is_due and self._audit(fresh=event).complete
-            new, withheld = event.version, event.problem and event.problem.detail
+            new, withheld = event.version, event.problem.detail if event.problem else None
             return Receipt(target.path, new.size, new.lines, new.sha256, True, complete, withheld)
 
     def _pass_gates(self, proposal: Proposal) -> Event:
         """Run gates 2 to 4. A gate refuses by raising, and withholds by returning a problem."""
-        task, file, ledger, earlier = self._task, proposal.file, self._ledger, proposal.receipt
-        is_adoption = proposal.is_adoption
+        task, file, ledger, is_adoption = (
+            self._task,
+            proposal.file,
+            self._ledger,
+            proposal.is_adoption,
+        )
         if (
             is_adoption
-            and earlier
-            and not earlier.problem
+            and proposal.is_intact
             and proposal.path in task.deliveries[proposal.names[0]]
         ):
-            return earlier
+            return task.receipts[file.path]
         stale = gates.freshness.check(proposal, ledger and ledger.older_copy)  # 2
         fault = gates.content.check(proposal)
         loss = gates.overwrite.check(proposal)  # 3
         withheld = fault or stale or loss
         if withheld and is_adoption:  # Nothing follows it.
             raise proposal.refusal(withheld)
-        event = proposal.as_receipt(
-            withheld, condensed=not loss and bool(gates.overwrite.halves(proposal))
-        )
+        event = proposal.as_receipt(withheld)
         if proposal.request.preview:
             return event
 
@@ -206,7 +207,7 @@ class Workspace:
         result = audit.judge(task, ran, fresh, task.doubt() or self._root.renamed())
         if self._ledger and not task.has_ended:
             result = self._ledger.compare(result, is_quick=bool(fresh))
-        task.last_audit, task.owed = result, task.owed.fromkeys(result.problems)
+        task.last_audit = result
         return result
 
     # Writing.
@@ -310,7 +311,7 @@ class Workspace:
             self._adopt_all()
         ran = audit.run_code(self._task) if self.task_id else Audit()
         with self._turn():
-            result = self._audit(replace(ran, failure=failure))
+            result = self._audit(ran._replace(failure=failure))
             if end:
                 self._end(result)
             return result
@@ -334,8 +335,8 @@ class Workspace:
             ContractViolation: If an argument is invalid, or a task is open already.
         """
         given = {"min_bytes": min_bytes, "min_lines": min_lines, "allow": allow, "checks": checks}
-        terms = self._defaults | {key: value for key, value in given.items() if value is not None}
-        self.seal(Contract(names, root=self._root.path, **terms))
+        terms: Any = {key: value for key, value in given.items() if value is not None}
+        self.seal(self._new_contract(names, **terms))
 
     def seal(self, contract: Contract, *, detach: bool = False) -> None:
         """Do as `init_task` does, with a ready-made `contract`.
@@ -356,8 +357,7 @@ class Workspace:
         Raises:
             ContractViolation: If the file cannot be read or has a mistake. It names the key.
         """
-        folder = Root(os.path.dirname(os.path.abspath(path)) if root is None else root).path
-        contract, options = contracts.load(path, folder, more)
+        folder, contract, options = contracts.load(path, root, more)
         self = cls.idle(folder, **options)
         self.seal(contract)
         return self
@@ -453,8 +453,8 @@ class Workspace:
 
         with self._turn(path) as root:
             restored = restore(self._history, root, path, sha256)
-        self._recount()
-        return restored
+            audit.judge(self._task, Audit())  # This brings `owed` up to date.
+            return restored
 
     def undo(
         self,
@@ -487,8 +487,8 @@ class Workspace:
 
         with self._turn(".") as root:
             undone = undo(self._history, root, paths, task, since, lost, dry_run, force)
-        self._recount()
-        return undone
+            audit.judge(self._task, Audit())  # This brings `owed` up to date.
+            return undone
 
     def diff(self, paths: Names = (), *, task: str | None = None) -> Diff:
         """Return what a task with `watch` changed. The arguments are those of `undo`."""
@@ -561,9 +561,6 @@ class Workspace:
             self._ledger.record(event)
         self._task.apply(event)
 
-    def _new_task(self, contract: Contract, options: Options) -> Task:
-        return Task(self._root.path, contract, options, self._limits)
-
     def _seal(self, contract: Contract, owner: str, conversation: str | None = None) -> None:
         with self._turn(".") as root:
             if self.task_id:
@@ -600,16 +597,10 @@ class Workspace:
 
     def _adopt_all(self, unless: Collection[str] = ()) -> None:
         """Adopt each required file that is there. The audit reports what is refused."""
-        for path in audit.adoptable(self._task) if not self._task.doubt() else ():
+        for path in audit.adoptable(self._task):
             with suppress(VacError):
                 if path not in unless:
                     self._write(Request("./" + path, how="adopt"), then_audit=False)
-
-    def _recount(self) -> None:
-        """Bring `owed` up to date, after files were put back."""
-        self._task.owed = self._task.owed.fromkeys(
-            audit.judge(self._task, Audit(), None, None).problems
-        )
 
     @property
     def _history(self) -> Ledger:

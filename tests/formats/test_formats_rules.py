@@ -20,7 +20,7 @@ PYTHON_2 = 'print "pears"\n'
 def counts(path, new, before=None, *, required, sealed=None):
     found = formats.judge(path, stream(new), required=required, before=stream(before))
     if found and before:
-        return not formats.is_excused(path, found, stream(sealed or before))
+        return not formats.is_excused(path, found, Version(stream(sealed or before).read()))
     return found is not None
 
 

@@ -21,7 +21,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..disk.file import stamp
-from ..disk.writers import writer_of
+from ..sandbox.writers import writer_of
 from .family import Family
 
 REAP_EVERY, QUIET, PATIENCE = 0.1, 2.0, 5.0  # in seconds

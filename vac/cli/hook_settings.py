@@ -19,7 +19,7 @@ SECONDS = 600, 600, 600, 600, 3600, 3
 
 # Where a project's hooks go, and what it takes for them to load.
 STEPS = {
-    "claude": ".claude/settings.local.json. Claude Code loads hooks unless it is started with --bare.",
+    "claude": ".claude/settings.local.json. Claude Code loads them, except with --bare.",
     "codex": ".codex/hooks.json. Codex skips hooks, without a word, until you trust them. Start "
     "codex in the project, trust the folder, and trust the hooks under /hooks. Do that again if "
     "they change.",

@@ -113,7 +113,7 @@ def _renamed(args: argparse.Namespace, ws: Workspace) -> str:
             and not os.path.lexists(each["root"])
             and ws.root.parent == Path(each["root"]).parent
         ):
-            return f" (one is open for {each['root']}, which is gone: if you renamed it, rename it back)"
+            return f" (one is open for {each['root']}, which is gone. Give it its name back)"
     return ""
 
 

@@ -24,13 +24,13 @@ def malformed(change: Change, *, required: bool) -> Finding | None:
 
     A file that is not required may be a broken fixture, so there the damage must be new.
     """
-    from .rules import MALFORMED
+    from .rules import MALFORMED, for_kind
 
     if (change.old is None and not required) or not is_readable(change):
         return None
     change = change.plain()
-    for rule in MALFORMED:
-        if not rule.applies_to(change.kind) or (rule.required_only and not required):
+    for rule in for_kind(MALFORMED, change.kind):
+        if rule.required_only and not required:
             continue
         if change.excerpt and rule.by_line:  # That is for `large.malformed`.
             continue
@@ -59,7 +59,7 @@ def in_all_bytes(path: str, new: Version, old: Version | None) -> Finding | None
 
 def lasting(path: str, old: Version, new: Version) -> Problem | None:
     """Find damage in an edit of text, but for the kinds that the next edit may well mend."""
-    change = Change(path, old.utf8, new.utf8, text=new.is_text)
+    change = Change.of(path, old, new, new, excerpt=False)
     finding = old.whole and new.whole and (lost(change) or malformed(change, required=False))
     mendable = "cut_character", "cut_fence", "cut_tag"
     return finding.problem if finding and finding.rule not in mendable else None
@@ -74,12 +74,12 @@ def shell(change: Change) -> Shell | None:
 
 def lost(change: Change) -> Finding | None:
     """Gate 3: find something of the old file that the write would lose or spoil."""
-    from .rules import LOST
+    from .rules import LOST, for_kind
 
     if not change.old or not is_readable(change):
         return None
     plain = change.plain()
-    for rule in LOST:
-        if rule.applies_to(change.kind) and (problem := rule.test(change if rule.raw else plain)):
+    for rule in for_kind(LOST, change.kind):
+        if problem := rule.test(change if rule.raw else plain):
             return Finding(rule.name, problem)
     return None

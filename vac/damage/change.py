@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from codecs import BOM_UTF8
-from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from ..read.cached import cached_property
 from ..read.text import to_utf8
+from ..read.version import Version
 from . import kinds
+
+FIRST_STEP, LAST_STEP = 2**10, 2**16  # how many bytes are compared at a time
 
 
 class Span(NamedTuple):
@@ -44,6 +46,17 @@ class Change:
     excerpt: bool = False
     first_line: int = 1
 
+    @classmethod
+    def of(
+        cls, path: str, old: Version | None, new: Version, sent: Version, *, excerpt: bool
+    ) -> Change:
+        """Return the change between two versions. `sent` is the appended part, or else `new`."""
+        # An append in another encoding than the file's must be seen as the mixture that it is.
+        is_wide = new.is_wide and sent.is_wide
+        before = None if old is None else old.utf8 if is_wide else old.data
+        after = new.utf8 if is_wide else new.data
+        return cls(path, before, after, append=sent is not new, text=sent.is_text, excerpt=excerpt)
+
     @cached_property
     def kind(self) -> str:
         return kinds.of(self.path)
@@ -51,14 +64,9 @@ class Change:
     @cached_property
     def span(self) -> Span:
         """From the first line that changed to the last."""
-        old, new = memoryview(self.old or b""), self.new
-        most = min(len(old), len(new))
-        head = _agreeing(most, lambda low, high: new.startswith(old[low:high], low))
-        start = new.rfind(b"\n", 0, head) + 1
-        tail = _agreeing(
-            most - start,
-            lambda low, high: new.startswith(old[-high : len(old) - low], len(new) - high),
-        )
+        old, new = self.old or b"", self.new
+        start = new.rfind(b"\n", 0, _agreeing(old, new, min(len(old), len(new)), "big")) + 1
+        tail = _agreeing(old, new, min(len(old), len(new)) - start, "little")
         new_end = new.find(b"\n", len(new) - tail) + 1 or len(new)
         return Span(start, len(old) - (len(new) - new_end), new_end)
 
@@ -82,18 +90,28 @@ class Change:
         return self._converted or self
 
 
-def _agreeing(most: int, same: Callable[[int, int], bool]) -> int:
-    """For how many bytes, up to `most`, two texts agree. `same` compares a range of them."""
-    low, high = 0, most
-    if same(low, high):
-        return most
-    while low < high:
-        middle = (low + high + 1) // 2
-        if same(low, middle):
-            low = middle
-        else:
-            high = middle - 1
-    return low
+def _agreeing(old: bytes, new: bytes, most: int, end: Literal["big", "little"]) -> int:
+    """For how many bytes, up to `most`, two texts agree at their start, or their "little" end."""
+    done, step = 0, FIRST_STEP
+    while done < most:
+        size = min(step, most - done)
+        one, other = (
+            data[done : done + size]
+            if end == "big"
+            else data[len(data) - done - size : len(data) - done]
+            for data in (old, new)
+        )
+        if one == other:
+            done, step = done + size, min(2 * step, LAST_STEP)
+        elif size > FIRST_STEP:
+            step = size // 2
+        else:  # As numbers, they differ first in the highest bit that is set here.
+            return (
+                done
+                + size
+                - ((int.from_bytes(one, end) ^ int.from_bytes(other, end)).bit_length() + 7) // 8
+            )
+    return most
 
 
 def _plain(data: bytes) -> bytes:

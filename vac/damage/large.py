@@ -10,7 +10,7 @@ from . import kinds
 from .change import Change
 from .encoding import is_readable
 from .findings import Finding
-from .rules import MALFORMED
+from .rules import MALFORMED, for_kind
 
 PIECE = 2**20
 
@@ -33,8 +33,8 @@ def _findings(path: str, stream: BinaryIO, size: int) -> Iterator[Finding]:
     for piece in _pieces(path, stream, size):
         if not is_readable(piece):
             return
-        for rule in MALFORMED:
-            if rule.by_line and rule.applies_to(piece.kind) and (problem := rule.test(piece)):
+        for rule in for_kind(MALFORMED, piece.kind):
+            if rule.by_line and (problem := rule.test(piece)):
                 yield Finding(rule.name, problem)
 
 

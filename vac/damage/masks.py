@@ -53,6 +53,8 @@ def masked(change: Change) -> Problem | None:
     if not change.removed:
         return None
     cues = CUES if has_any(change.added, BRACKETS) else BARE_CUES
+    if not has_any(change.added.lower(), cues):
+        return None
     surest_first = sorted(
         in_new_lines(change, MASK, cues), key=lambda m: (not m["sure"], not m["likely"])
     )

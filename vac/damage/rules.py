@@ -47,11 +47,13 @@ class Rule:
     by_line: bool = False
     required_only: bool = False
 
-    def applies_to(self, kind: str) -> bool:
-        return self.only is None or kind in self.only
-
     def objects_to_the_old_file(self, change: Change) -> bool:
         return bool(self.test(Change(change.path, None, change.old or b"", excerpt=change.excerpt)))
+
+
+def for_kind(rules: tuple[Rule, ...], kind: str) -> list[Rule]:
+    """Return those of `rules` that apply to a kind of file."""
+    return [rule for rule in rules if rule.only is None or kind in rule.only]
 
 
 # Gate 2: something came into the text on its way from the model, or its end did not.

@@ -68,7 +68,10 @@ def windows(data: bytes, separator: bytes = b"\n") -> Iterator[tuple[int, bytes]
 
 def has_any(data: bytes, cues: Iterable[bytes]) -> bool:
     """Whether one of `cues` is in the text. That is many times as fast as a search by pattern."""
-    return any(cue[0] in data and cue[-1] in data and cue in data for cue in cues)
+    for cue in cues:  # noqa: SIM110 (this is called a dozen times for each write)
+        if cue[0] in data and cue[-1] in data and cue in data:
+            return True
+    return False
 
 
 def has_any_lowered(data: bytes, cues: Iterable[bytes]) -> bool:
@@ -80,6 +83,8 @@ def lines_with(data: bytes, cues: Sequence[bytes]) -> Iterator[tuple[int, int]]:
     """The starts and ends of runs of lines, in order, that hold each cue in any letter case."""
     for offset, window in windows(data):
         text, done = window.lower(), 0
+        if not has_any(text, cues):
+            continue
         for start, end in sorted(run for cue in cues for run in _runs_with(text, cue)):
             if end > done:
                 yield offset + max(start, done), offset + end

@@ -89,9 +89,10 @@ def find(change: Change) -> Shell | None:
     if change.kind in kinds.CODE:
         return _judge(_source_lines(change.new), change, headings_suffice=True)
     has_comments = change.kind not in kinds.PROSE or bool(regex(COMMENTED).search(change.path))
-    readings = map(_prose_lines, _readings(change.new))
-    shells = (_judge(lines, change, headings_suffice=has_comments) for lines in readings)
-    return next(filter(None, shells), None)
+    for data in _readings(change.new):
+        if shell := _judge(_prose_lines(data), change, headings_suffice=has_comments):
+            return shell
+    return None
 
 
 def _readings(data: bytes) -> list[bytes]:
@@ -135,8 +136,10 @@ def _has_only_fillers(counts: Counter[Line]) -> bool:
 
 def _texts(data: bytes) -> Iterator[str]:
     """The lines that show something, without terminal codes."""
-    lines = (regex(TERMINAL_CODE).sub(b"", line[:WINDOW]) for line in lines_of(data))
-    return filter(None, (line.decode(errors="replace").strip("\0 \u200b") for line in lines))
+    for line in lines_of(data):
+        shown = regex(TERMINAL_CODE).sub(b"", line[:WINDOW]) if 0x1B in line else line[:WINDOW]
+        if text := shown.decode(errors="replace").strip("\0 \u200b"):
+            yield text
 
 
 def _graded(text: str) -> Line:

@@ -1,13 +1,12 @@
 """Who may read and write a file that takes another's place. Nobody gains a right by the swap."""
 
-from __future__ import annotations
-
 import errno
 import os
 import stat
 import struct
 import sys
 from collections.abc import Callable
+from typing import Any
 
 NOT_PERMITTED = (errno.EPERM, errno.EACCES, errno.ENOTSUP, errno.EINVAL, errno.ENOSYS)
 
@@ -18,13 +17,15 @@ ACL_START, ACL_ENTRY, ACL_OWNING_GROUP = 4, struct.Struct("<HHI"), 0x04
 
 def attributes_of(file: int | str) -> dict[str, bytes]:
     """Return the extended attributes that this user may read, the ACL among them."""
-    found: dict[str, bytes] = {}
+    found = {}
     if sys.platform == "linux":
-        names: list[str] = []
-        _if_permitted(lambda: names.extend(os.listxattr(file)))
-        for name in names:
-            _if_permitted(lambda key: found.update({key: os.getxattr(file, key)}), name)
-    found.pop("security.capability", None)  # The kernel too drops it when the content changes.
+        for name in _if_permitted(os.listxattr, file) or ():
+            # The kernel too drops a capability when the content changes.
+            if (
+                name != "security.capability"
+                and (value := _if_permitted(os.getxattr, file, name)) is not False
+            ):
+                found[name] = value
     return found
 
 
@@ -65,12 +66,12 @@ def _limit_owning_group(acl: bytes, most: int) -> bytes:
     return acl[:ACL_START] + b"".join(entries)
 
 
-def _if_permitted(call: Callable[..., None], *arguments: object) -> bool:
-    """Make the call, and say whether this user and this disk allow it."""
+def _if_permitted(call: Callable[..., Any], *arguments: object) -> Any:
+    """Return what the call does, `True` for None, or `False` if this user or disk forbids it."""
     try:
-        call(*arguments)
+        result = call(*arguments)
     except OSError as error:
         if error.errno not in NOT_PERMITTED:
             raise
         return False
-    return True
+    return True if result is None else result

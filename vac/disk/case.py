@@ -4,8 +4,6 @@ vac remembers files by their paths, so all the spellings of one file must lead t
 numbers cannot tell: exFAT through FUSE gives each spelling its own.
 """
 
-from __future__ import annotations
-
 import os
 import time
 from contextlib import suppress

@@ -47,13 +47,13 @@ class LockedFile:
     def __init__(self, root: Folder, path: str, limits: Limits) -> None:
         self.path, self.full, self._limits = path, f"{root.path}/{path}", limits
         *self.absent, self.name = path.split("/")
-        self.folder, self._above = root, list[Folder]()
+        self.folder = self._root = root
+        self._inner: list[Folder] = []
         try:
-            while self.absent:
-                self._descend()
-            self.stat = self.folder.look(self.name)
-        except FileNotFoundError:
-            pass
+            with suppress(FileNotFoundError):
+                while self.absent:
+                    self._descend()
+                self.stat = self.folder.look(self.name)
         except BaseException:
             self.close()
             raise
@@ -61,8 +61,8 @@ class LockedFile:
 
     def close(self) -> None:
         """Release all but the root, which belongs to the caller."""
-        while self._above:
-            self._ascend()
+        for folder in reversed(self._inner):
+            folder.close()
 
     def open(self) -> BinaryIO:
         """Return a stream of the file that is there."""
@@ -84,7 +84,7 @@ class LockedFile:
         if sys.platform != "win32" or not self.is_read_only():
             with open(self.full, "r+b") if sys.platform == "win32" else self.open() as file:
                 sync(file.fileno())
-        for folder in self.folder, *self._above:
+        for folder in *self._inner, self._root:
             folder.sync()
         self.check_unmoved()
 
@@ -95,20 +95,22 @@ class LockedFile:
 
         `grant` sets the new file's owner and mode. Without it, they are the old file's.
         """
-        made = 0
+        made, parents = [], [self.folder]
         try:
             self.check_unmoved()
             while self.absent:
                 with suppress(FileExistsError):
                     self.folder.call(os.mkdir, self.absent[0])
-                self._descend(made=True)
-                made += 1
+                    made.append(f"{self.folder.path}/{self.absent[0]}")
+                parents.append(self._descend())
             self._write_temp(pieces, size, grant)
         except BaseException:
-            for _ in range(made):
-                self._remove_empty(os.path.basename(self._ascend().path))
+            self.close()
+            with suppress(OSError):
+                for path in reversed(made):
+                    os.rmdir(path)
             raise
-        for folder in [self.folder, *reversed(self._above)][: made + 1]:
+        for folder in reversed(parents):
             folder.sync()
 
     def rename_temp(self) -> None:
@@ -132,7 +134,7 @@ class LockedFile:
     def check_unmoved(self) -> None:
         """Refuse if the file or its folder has changed since opening. An editor takes no lock."""
         folder = self.folder
-        if self._above and folder.fd is not None:
+        if self._inner and folder.fd is not None:
             now = look(folder.path)
             if not (now and os.path.samestat(os.fstat(folder.fd), now)):
                 raise WriteRefused("escape", self.path, MOVED)
@@ -167,28 +169,17 @@ class LockedFile:
                 self.folder.call(os.unlink, TEMP_NAME)
             raise
 
-    def _descend(self, *, made: bool = False) -> None:
+    def _descend(self) -> Folder:
         try:
-            inner = Folder(self.absent[0], self.folder)
-            inner.lock(self._limits)
+            self.folder = Folder(self.absent[0], self.folder)
         except OSError as error:
             if error.errno in (errno.ELOOP, errno.ENOTDIR):
                 raise WriteRefused("escape", self.path, MOVED) from error
-            if made:
-                self._remove_empty(self.absent[0])
             raise
-        self._above.append(self.folder)
-        self.folder = inner
+        self._inner.append(self.folder)
         del self.absent[0]
-
-    def _ascend(self) -> Folder:
-        inner, self.folder = self.folder, self._above.pop()
-        inner.close()
-        return inner
-
-    def _remove_empty(self, name: str) -> None:
-        with suppress(OSError):
-            self.folder.call(os.rmdir, name)
+        self.folder.lock(self._limits)
+        return self.folder
 
 
 def stamp(file: str | os.stat_result | None) -> tuple[int, ...]:

@@ -16,7 +16,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
 from ..errors import Obstacle
 from ..limits import Limits
@@ -46,7 +46,7 @@ class Folder:
     share: Any = None
     _lock: int | None = None  # `fd`, a pipe on Windows, or on a share a file
     # A forked child must drop its parent's locks, and nothing else knows where they all are.
-    _locked: weakref.WeakSet[Folder] = weakref.WeakSet()
+    _locked: ClassVar[Any] = weakref.WeakSet()
 
     def __init__(self, name: str, parent: Folder | None = None) -> None:
         self.path: str = f"{parent.path}{os.sep}{name}" if parent else name

@@ -4,8 +4,6 @@
 matches at any depth. A folder's name stands for all that is in it.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator

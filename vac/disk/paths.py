@@ -1,7 +1,5 @@
 """From a path as somebody typed it to a place inside the root, or a refusal."""
 
-from __future__ import annotations
-
 import errno
 import os
 import posixpath

@@ -1,7 +1,5 @@
 """The workspace's own folder: finding it from what was typed, and noticing that it has moved."""
 
-from __future__ import annotations
-
 import errno
 import os
 import sys
@@ -20,7 +18,7 @@ def absolute(path: Any) -> str:
 
     Raises `ContractViolation` if `~` stands for no home, which would make a folder of that name.
     """
-    expanded = os.path.expanduser(path)
+    expanded: str = os.path.expanduser(path)
     first = expanded.replace(os.sep, "/").partition("/")[0]
     if first == "~" or (first.startswith("~") and not os.path.lexists(first)):
         cause = f"{shown(first)} stands for a home folder, and there is none"

@@ -4,8 +4,6 @@ What does reach the other machines is that only one can create a file of a given
 also locks it, so that on a share which forwards locks the others can see that it is still alive.
 """
 
-from __future__ import annotations
-
 import errno
 import os
 import sys

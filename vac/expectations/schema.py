@@ -13,7 +13,8 @@ from ..contract import Contract, Expect
 from ..disk.globs import literally
 from ..disk.paths import locate
 from ..errors import ContractViolation, Problem, WriteRefused, shown
-from ..options import Options, freeze
+from ..options import Options
+from ..read.frozen import freeze
 from .reading import CannotTell, File, json_of
 
 INSTALL = "Install the extra `formats`, or: pip install jsonschema"

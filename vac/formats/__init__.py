@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import BinaryIO
 
 from ..limits import DEFAULTS, Limits
+from ..read.version import Version, opened
 from . import rows
 from .flaw import Fault, Flaw, Kind
 from .preserved import keeps_content
@@ -83,7 +84,22 @@ def judge(
     return flaw if is_whole(path, before, limits) else None
 
 
-def is_excused(path: str, flaw: Flaw, sealed: BinaryIO, limits: Limits = DEFAULTS) -> bool:
+def flaw_of(
+    path: str, new: Version, old: Version | None, required: bool, limits: Limits
+) -> Flaw | None:
+    """Do as `judge` does, for two versions."""
+    if rows.find(path) is None:
+        return None
+    with new.open() as stream, opened(old) as before:
+        return judge(path, stream, required=required, before=before, limits=limits)
+
+
+def keeps_all(path: str, old: Version, new: Version) -> bool:
+    """Do as `keeps_content` does, for two versions. One that is not held proves nothing."""
+    return old.whole and new.whole and keeps_content(path, old.data, new.data)
+
+
+def is_excused(path: str, flaw: Flaw, sealed: Version, limits: Limits = DEFAULTS) -> bool:
     """Whether the file never parsed, as a template or Python 2 does not. A cut has no excuse.
 
     `sealed` is the version that the task started with.
@@ -91,5 +107,6 @@ def is_excused(path: str, flaw: Flaw, sealed: BinaryIO, limits: Limits = DEFAULT
     row = rows.find(path)
     if row is None or not row.excusable or flaw.kind is not Kind.INVALID:
         return False
-    earlier = check(path, sealed, limits=limits)
+    with opened(sealed or None) as stream:
+        earlier = check(path, stream, limits=limits) if stream else None
     return earlier is not None and earlier.kind is Kind.INVALID

@@ -1,13 +1,10 @@
 """Gate 2: the content is real, whole, and what was asked for. `freshness` says if it is new."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from .. import damage, formats
 from ..errors import Problem, plural
 from ..proposal import Proposal, too_large
-from ..read.version import opened
 from . import overwrite
 
 SEND_THE_REST = "Send the rest with append=true, or stop and report that you could not make it."
@@ -25,9 +22,12 @@ def check(proposal: Proposal) -> Problem | None:
     Raises:
         WriteRefused: If it is blank or too large, or is a whole file that has a fault.
     """
-    if problem := _blank(proposal) or _too_large(proposal):
+    size, options = proposal.new.size, proposal.task.options
+    if problem := _blank(proposal):
         raise proposal.refusal(problem)
-    if not proposal.task.options.locks:
+    if size > options.max_bytes and not proposal.is_adoption:
+        raise proposal.refusal(too_large(size, options.max_bytes))
+    if not options.locks:
         return None
 
     fault = _too_small(proposal) or _damaged(proposal)
@@ -61,16 +61,11 @@ def _blank(proposal: Proposal) -> Problem | None:
     return Problem("empty", "The content has no visible character.", advice)
 
 
-def _too_large(proposal: Proposal) -> Problem | None:
-    size, limit = proposal.new.size, proposal.task.options.max_bytes
-    return too_large(size, limit) if size > limit and not proposal.is_adoption else None
-
-
 def _too_small(proposal: Proposal) -> Problem | None:
     """Is a required file under its least size? Of a file that only grew, the new part counts."""
     contract, new, inherited = proposal.task.contract, proposal.new, proposal.inherited
     size, lines = new.size - inherited.bytes, new.lines - inherited.lines
-    for asked in [contract, *contract.expected(proposal.path)] if proposal.names else ():
+    for asked in (contract, *contract.expected(proposal.path)) if proposal.names else ():
         if size < asked.min_bytes:
             has, least = plural(size, "byte"), asked.min_bytes
         elif lines < asked.min_lines and not new.is_binary:
@@ -100,11 +95,11 @@ def _shell(proposal: Proposal) -> damage.Shell | None:
 
 def _broken(proposal: Proposal) -> Problem | None:
     """Does the parser for its format object? A rule of gate 3 may explain why, and then speaks."""
-    if (flaw := proposal.flaw) is None:
+    flaw = proposal.flaw
+    if not flaw or formats.is_excused(
+        proposal.path, flaw, proposal.history.stale, proposal.task.limits
+    ):
         return None
-    with opened(proposal.history.stale or None) as start:
-        if start and formats.is_excused(proposal.path, flaw, start, proposal.task.limits):
-            return None
     overwrite.refuse_known_loss(proposal)
     return _with_next_step(proposal, flaw)
 

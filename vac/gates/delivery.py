@@ -1,9 +1,5 @@
 """Gate 1: the name is one that the task must or may write."""
 
-from __future__ import annotations
-
-from itertools import islice
-
 from ..disk.file import stamp
 from ..disk.globs import matches
 from ..disk.paths import nfc
@@ -49,35 +45,35 @@ def check(task: Task, request: Request) -> Target:
 
 def _is_namesake(target: Target, task: Task) -> bool:
     """Whether it has a bare required name in a subfolder, where the task has not written."""
-    name = target.names[0]
-    is_bare = "*" not in name and task.contract.is_bare(name)
-    return is_bare and "/" in target.path and target.real not in task.receipts
+    return (
+        task.contract.is_bare(target.names[0])
+        and "/" in target.path
+        and target.real not in task.receipts
+    )
 
 
 def _advice(path: str, task: Task) -> str:
     """Name the same file in another letter case or folder or, failing that, a similar one."""
-    import difflib  # Slow to import, and only a refusal needs it.
-
-    def base(name: str) -> str:
-        return nfc(name).rpartition("/")[2].casefold()
-
-    def likeness(name: str) -> float:
-        return difflib.SequenceMatcher(None, shown(path), shown(name)).ratio()
+    from difflib import get_close_matches  # Slow to import, and only a refusal needs it.
 
     names = task.contract.names
-    candidates = [name for name in names if base(name) == base(path)][:NEAREST_AMONG]
-    candidates = candidates or [*islice(task.owed, NEAREST_AMONG), *names[:NEAREST_AMONG]]
-    nearest = max(map(task.contract.path_of, candidates), key=likeness, default="")
-    hint = f"The nearest required name is '{shown(nearest, NAME_ROOM)}'."
-    if "*" in nearest:
-        hint += " Put a name of your own in place of the *."
-    if owed := task.owed or [
+    owed = task.owed or [
         name
         for name in names
-        if not any(stamp(f"{task.root}/{path}") for path in task.deliveries[name])
-    ]:
+        if not all(stamp(f"{task.root}/{each}") for each in task.deliveries[name])
+    ]
+    alike = [name for name in names if _base(name) == _base(path)] or [*owed, *names]
+    nearest = "".join(get_close_matches(shown(path), alike[:NEAREST_AMONG], 1, 0))
+    hint = f"The nearest required name is '{shown(nearest.removeprefix('./'), NAME_ROOM)}'."
+    if "*" in nearest:
+        hint += " Put a name of your own in place of the *."
+    if owed:
         return f"Still owed: {listing(owed)}. {hint} Resend under a required name."
     return (
         f"Every required file is delivered, but the task is still open and takes no other "
         f"name. {hint} Say that you are done, unless a required file needs correcting."
     )
+
+
+def _base(path: str) -> str:
+    return nfc(path).rpartition("/")[2].casefold()

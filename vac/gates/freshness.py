@@ -4,21 +4,18 @@ It is if the task wrote it, and it is new. `allow_same` lifts the second test, a
 What a program hands to `write_and_verify` passes both.
 """
 
-from __future__ import annotations
-
 import os
-from collections.abc import Callable
+from typing import Any
 
 from ..disk.globs import matches
-from ..disk.writers import writer_of
-from ..errors import Problem, plural, shown
+from ..errors import Problem, shown
 from ..proposal import Proposal
 from ..task import FileHistory
 
 ANEW = "Make it anew for this task, or stop and report that you could not."
 
 
-def check(proposal: Proposal, older_copy: Callable[..., str | None] | None) -> Problem | None:
+def check(proposal: Proposal, older_copy: Any) -> Problem | None:
     """Return None if it is this task's work, or the problem for which a model's file is withheld.
 
     `older_copy` names an older file that has the same bytes as a version, if a ledger knows one.
@@ -39,6 +36,8 @@ def check(proposal: Proposal, older_copy: Callable[..., str | None] | None) -> P
 
 def _not_written(proposal: Proposal) -> Problem | None:
     """Is it absent, unfinished, as the task found it, or as a try that failed left it?"""
+    from ..sandbox.writers import writer_of  # Only an adoption has to look at other processes.
+
     new, file = proposal.new, proposal.file
     if file.stat is None:
         return Problem("empty", "There is no file at this path.", "Write it.")
@@ -49,35 +48,26 @@ def _not_written(proposal: Proposal) -> Problem | None:
     event = proposal.task.not_its_work.get((proposal.real, file.stamp))
     if event is None or (event.version and event.version.sha256 != new.sha256):
         return None
-    cause = f"The file has the same {plural(new.size, 'byte')} as when the task began."
-    return event.problem or Problem("stale", cause, ANEW)
+    return event.problem or Problem("stale", "The file is as it was when the task began.", ANEW)
 
 
 def _unchanged(proposal: Proposal) -> str | None:
-    new, (_, found, stale, _) = proposal.new, proposal.history
-    if not (stale and new.says_the_same(stale)):
-        return None
+    _, found, stale, _ = proposal.history
     when = "when the task began" if stale is found else "before the last task, which failed"
-    if new.sha256 == stale.sha256:
-        return f"The file has the same {plural(new.size, 'byte')} as {when}."
-    return f"But for line ends and blanks, the file is the same as {when}."
+    is_same = stale and proposal.new.says_the_same(stale)
+    return f"The file says the same as {when}." if is_same else None
 
 
-def _older(proposal: Proposal, older_copy: Callable[..., str | None] | None) -> str | None:
+def _older(proposal: Proposal, older_copy: Any) -> str | None:
     """Is it a copy of an older file, or in a place where the task could not see an old one?"""
-    task, path, real, name = proposal.task, proposal.path, proposal.real, proposal.names[0]
-    copy = (older_copy and older_copy(real, proposal.new)) or task.found_by_hash.get(
-        proposal.new.sha256, real
-    )
-    if copy != real and proposal.new:
+    task, real, name, new = proposal.task, proposal.real, proposal.names[0], proposal.new
+    copy = (older_copy and older_copy(real, new)) or task.found_by_hash.get(new.sha256, real)
+    if copy != real and new:
         return f"The file is the same as {shown(copy)}, which is older than this task."
     # Sealing looked only where the required names led then, and for a bare name only at the top.
-    is_match = "*" in name and not os.path.islink(f"{task.root}/{path}")
-    if (
-        is_match
-        or real.lower() == task.contract.path_of(name).lower()
-        or real in task.noted["links"]
-    ):
+    is_match = "*" in name and not os.path.islink(f"{task.root}/{proposal.path}")
+    is_in_place = real.lower() == task.contract.path_of(name).lower()
+    if is_match or is_in_place or real in task.noted["links"]:
         return None
     in_new_folder = "/" in real and real.partition("/")[0] not in task.noted["folders"]
     would_know = task.options.watch or in_new_folder or real in task.receipts

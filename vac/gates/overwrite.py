@@ -1,12 +1,11 @@
 """Gate 3: the write destroys nothing that the file holds, or held earlier in the task."""
 
-from __future__ import annotations
-
 from .. import damage, formats
 from ..disk.globs import matches
 from ..errors import Problem
 from ..proposal import LEAVE_IT, Proposal
-from ..read.version import Version
+
+SEND_IT_WHOLE = "Send the whole content, with its line breaks, or report that it really is shorter."
 
 
 def check(proposal: Proposal) -> Problem | None:
@@ -32,47 +31,37 @@ def check(proposal: Proposal) -> Problem | None:
 
 def refuse_known_loss(proposal: Proposal) -> None:
     """Raise if something is lost in a way that models are known for, as to "rest unchanged"."""
-    new, sent, history = proposal.new, proposal.sent, proposal.history
-    olds = [proposal.old]
-    if proposal.task.id and not (proposal.is_step or proposal.is_append):
-        olds.append(history.last or history.start)
-    for old in {each.sha256: each for each in olds if each}.values():
-        # An append in another encoding than the file's must be seen as the mixture that it is.
-        both = (old.utf8, new.utf8) if new.is_wide and sent.is_wide else (old.data, new.data)
-        excerpt = not (old.whole and new.whole)
-        change = damage.Change(
-            proposal.path, *both, append=proposal.is_append, text=sent.is_text, excerpt=excerpt
-        )
-        # It is usually the one in which gate 2 has already found the lines that differ.
-        if finding := damage.lost(proposal.change if change == proposal.change else change):
+    olds, earlier = [proposal.old], proposal.history.last or proposal.history.start
+    is_whole_file = proposal.task.id and not (proposal.is_step or proposal.is_append)
+    if is_whole_file and earlier.sha256 != proposal.old.sha256:
+        olds.append(earlier)
+    for old in filter(None, olds):
+        change = proposal.change  # Gate 2 has already found the lines that differ in this one.
+        if not (old is proposal.last_whole and old.whole):
+            excerpt = change.excerpt or not old.whole
+            change = damage.Change.of(
+                change.path, old, proposal.new, proposal.sent, excerpt=excerpt
+            )
+        if finding := damage.lost(change):
             raise proposal.refusal(finding.problem)
-
-
-def halves(proposal: Proposal) -> dict[Version, str]:
-    """Return each version of the file that the new one is less than half of, with words for it."""
-    new, (start, found, _, last) = proposal.new, proposal.history
-    earlier = dict.fromkeys([start, found, last], "Earlier in this task the file had")
-    if start is not found:
-        earlier[start] = "Its last good version had"
-    versions = (earlier if proposal.task.id else {}) | {proposal.old: "The file has"}
-    return {
-        old: words
-        for old, words in versions.items()
-        if old and new.extent.is_under_half_of(old.extent, is_text=new.is_text)
-    }
 
 
 def _halved(proposal: Proposal) -> Problem | None:
     """Is it less than half of a version whose content it does not provably keep?"""
-    path, new = proposal.path, proposal.new
-    if matches(path, proposal.task.options.allow_shrink) or (
-        proposal.request.preview and not proposal.names
-    ):
-        return None
-    for old, words in halves(proposal).items():
-        if not (old.whole and new.whole and formats.keeps_content(path, old.data, new.data)):
-            breaks = ", with its line breaks" if 2 * new.extent.bytes >= old.extent.bytes else ""
-            cause = f"{words} {old.extent}; this version has {new.extent}, less than half."
-            advice = f"Send the whole content{breaks}, or stop and report that the file really is shorter."
-            return Problem("overwrite", cause, advice, option="allow_shrink")
+    path, new, (start, found, _, last) = proposal.path, proposal.new, proposal.history
+    is_free = proposal.request.preview and not proposal.names
+    for old in [start, found, last, proposal.old] if proposal.task.id else [proposal.old]:
+        if not (old and new.extent.is_under_half_of(old.extent, is_text=new.is_text)):
+            continue
+        if (
+            is_free
+            or matches(path, proposal.task.options.allow_shrink)
+            or formats.keeps_all(path, old, new)
+        ):
+            proposal.is_condensed = True
+            continue
+        proposal.is_condensed = False
+        had = "has" if old.sha256 == proposal.old.sha256 else "had"
+        cause = f"The file {had} {old.extent}; this version has {new.extent}, less than half."
+        return Problem("overwrite", cause, SEND_IT_WHOLE, option="allow_shrink")
     return None

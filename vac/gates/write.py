@@ -4,8 +4,6 @@ At every instant the path holds the old file or the new one, whole. `LockedFile.
 temporary file, syncs it, renames it over the old one, and syncs the folder.
 """
 
-from __future__ import annotations
-
 import errno
 
 from ..disk.file import LockedFile, pieces_of

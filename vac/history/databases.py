@@ -14,7 +14,6 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
-from ..disk.writers import writer_of
 from ..errors import Obstacle
 from ..read.version import Size, Version
 from .tables import Tables
@@ -37,6 +36,8 @@ def logs_of(full: str) -> list[str]:
 
 def is_in_use(full: str) -> bool:
     """Whether some program seems to have the database open."""
+    from ..sandbox.writers import writer_of
+
     return bool(logs_of(full) or writer_of(full))
 
 

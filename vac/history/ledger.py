@@ -284,7 +284,7 @@ class Ledger:
         if task.options.watch:
             changes = task.changes()
             losses = self.find_losses(task, changes, audit.losses)
-            audit = replace(audit, losses=losses, strays=_strays(task, changes))
+            audit = audit._replace(losses=losses, strays=_strays(task, changes))
         for path in *ruined, *audit.losses:
             query = "UPDATE file SET ruined = 1 WHERE path = ? AND until IS NULL AND since > ?"
             tables.write(query, os.fsencode(path), task.before)

@@ -151,10 +151,7 @@ class Losses:
             return False
         if new.path in self._suspects and damage.lasting(new.path, before, after):
             return True
-        with before.open() as was, after.open() as now:
-            flaw = formats.judge(
-                new.path, now, required=False, before=was, limits=self._tables.limits
-            )
+        flaw = formats.flaw_of(new.path, after, before, False, self._tables.limits)
         return self._is_zeroed(old, new) or bool(flaw and flaw.kind is not formats.Kind.TOO_LARGE)
 
     def _is_zeroed(self, old: Entry, new: Entry | None) -> bool:

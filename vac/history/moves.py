@@ -90,9 +90,9 @@ class Moves:
     ) -> None:
         """Give each file that has no target yet the first arrival that shares a key and fits."""
         by_key: defaultdict[Hashable, dict[str, Entry]] = defaultdict(dict)
-        for path, _, new in self._arrivals.values():
-            for key in filter(None, keys(new)) if new else ():
-                by_key[key][path] = new
+        for new in filter(None, (each.after for each in self._arrivals.values())):
+            for key in filter(None, keys(new)):
+                by_key[key][new.path] = new
         for old in left:
             near = [
                 each for key in keys(old) for each in islice(by_key[key].values(), MAX_CANDIDATES)

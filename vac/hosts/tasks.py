@@ -33,7 +33,7 @@ def seal(orders: Orders, owner: str, tell: Tell) -> Workspace:
     if untrusted:
         raise ContractViolation(
             f"{orders.found_file()} has commands under must_pass, and vac runs none without your "
-            "consent. `vac trust` shows them and remembers it, or --allow-exec gives it for this run"
+            "consent. `vac trust` shows them and remembers it, or --allow-exec gives it once"
         )
     ws = Workspace.idle(
         orders.root, ledger=orders.ledger, watch=True, limits=orders.limits, **options

@@ -13,6 +13,7 @@ from typing import Any
 from ..contract import Contract, Expect
 from ..disk.globs import literally
 from ..disk.paths import inside
+from ..disk.root import Root
 from ..errors import ContractViolation, shown
 from ..options import DELIVERY, EVERYTHING, Options, StrPath, checked, require
 
@@ -50,9 +51,10 @@ def split_names(text: str) -> list[str]:
     return [name.strip() for name in re.split("[,，;；\r\n]", text) if name.strip()]
 
 
-def load(path: StrPath, root: str, more: Arguments) -> tuple[Contract, Arguments]:
-    """Return the contract in the file at `path` with `more`, and the options of its `Workspace`."""
-    return split(root, joined(read(path, root)[0], more))
+def load(path: StrPath, root: StrPath | None, more: Arguments) -> tuple[str, Contract, Arguments]:
+    """Return the root, the contract in the file at `path` with `more`, and the other options."""
+    folder = Root(os.path.dirname(os.path.abspath(path)) if root is None else root).path
+    return folder, *split(folder, joined(read(path, folder)[0], more))
 
 
 def read(path: StrPath, root: str) -> tuple[Arguments, bytes]:
@@ -93,7 +95,7 @@ def joined(arguments: Arguments, more: Arguments) -> Arguments:
 
 
 def split(root: str, arguments: Arguments) -> tuple[Contract, Arguments]:
-    """Return the contract in `arguments`, with every name at its own path, and the other options."""
+    """Return the contract in `arguments`, each name at its own path, and the other options."""
     rest = dict(arguments)
     files = rest.pop("files", {})
     files = files | {name: files.get(name) for name in rest.pop("required_files", ())}

@@ -9,7 +9,8 @@ CONTROLS = bytes(set(range(0x20)) - set(b"\a\b\t\n\v\f\r\x1a\x1b"))
 
 def to_utf8(data: bytes) -> bytes:
     """Text in UTF-16 or UTF-32 as UTF-8. Any other bytes are returned as they are."""
-    name = wide_encoding(data)
+    # Such text has a NUL, or else a mark at its start. Most text is spared the closer look.
+    name = (0 in data[:4] or data[:1] >= b"\xfe") and wide_encoding(data)
     return data.decode(name, "replace").encode() if name else data
 
 

@@ -11,11 +11,11 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
-from functools import cached_property
 from typing import BinaryIO, NamedTuple
 
 from ..disk.file import open_to_read, sha256_of, stamp
 from ..errors import plural
+from .cached import cached_property
 from .text import to_utf8, wide_encoding
 
 CHUNK, EDGE = 2**18, 2**16

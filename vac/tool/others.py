@@ -32,7 +32,9 @@ class OthersLines:
             and (told.problem.advice, told.stamp) == (SEND_AGAIN, proposal.file.stamp)
         )
         if dropped and not was_told:
-            cause = f"Someone else has added {plural(len(dropped), 'line')} to this file, which this write would drop."
+            cause = (
+                f"This write would drop {plural(len(dropped), 'line')} that someone else has added."
+            )
             quote = b" / ".join(dropped[:LINES_ROOM]).decode(errors="replace") * proposal.may_quote
             raise proposal.refusal(
                 Problem("overwrite", cause, SEND_AGAIN, shown(quote, LINES_ROOM))

@@ -57,7 +57,8 @@ class Conversation:
         with self.ws._turn():
             query = "SELECT number, task FROM event WHERE conversation = ? AND kind = 'prompt'"
             rows = self.tables.read(f"{query} ORDER BY number DESC LIMIT 1", id)
-            self._since, number = rows[0] if rows else (0, None)
+            self._since: int = rows[0][0] if rows else 0
+            number = rows[0][1] if rows else None
             self._last = latest(self.tables, "number = ?", number)
 
     @property
@@ -107,7 +108,7 @@ class Conversation:
 
     def begin(self) -> list[str]:
         """Begin a prompt, and return what the person should know."""
-        notices, caveat = [], ""
+        notices, caveat = list[str](), ""
         if not self.join_open_task():
             earlier = self._last.contract.terms if self._last and self.orders.claims else None
             contract, options, caveat = read_terms(self.orders, earlier)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from ...disk.file import stamp
 from ...errors import NAME_ROOM, Problem, listing, plural, shown
@@ -44,7 +43,7 @@ def answer(conversation: Conversation, event: HookEvent) -> Answer:
 
     losses, own = _news(conversation, audit)
     firm = {path: own[path] for path in own if task.wants(path)}
-    breaches = replace(audit if is_owed else Audit(), losses=firm)
+    breaches = (audit if is_owed else Audit())._replace(losses=firm)
     findings = wording.findings(breaches)
     kinds = [each["event"] for each in recent]
     sent_back = kinds[::-1][: [*kinds[::-1], "gave_up"].index("gave_up")].count("sent_back")
@@ -68,12 +67,12 @@ def answer(conversation: Conversation, event: HookEvent) -> Answer:
 
     caveat = recent[0]["caveat"] if is_owed else ""
     if not conversation.is_guest:
-        verdict = replace(breaches, has_task=True, losses=losses, failure=caveat or None)
+        verdict = breaches._replace(has_task=True, losses=losses, failure=caveat or None)
         with conversation.ws._turn():
             conversation.ledger.end(task, verdict)
     notices = [*filter(None, [caveat]), *_report(conversation, losses)]
     if findings:
-        summary = replace(breaches, losses={}).summary().removeprefix(".")
+        summary = breaches._replace(losses={}).summary().removeprefix(".")
         notices.insert(0, f"FAILED after {SEND_BACKS} send-backs. {summary}".rstrip())
     kind = "gave_up" if findings else "made_good" if is_owed else "let_go"
     return _let_go(conversation, event, kind, notices, losses)

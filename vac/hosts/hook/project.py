@@ -38,7 +38,7 @@ def _search(start: Orders, conversation: str) -> Orders:
     projects, home = [], os.path.realpath(os.path.expanduser("~"))
     for each in tasks.upwards(start, str(start.root)):
         with closing(each.tables()) as tables:
-            # The agent may since have removed what made that folder a project, or made a nearer one.
+            # The agent may since have removed what made this a project, or made a nearer one.
             if tables.value("SELECT 1 FROM event WHERE conversation = ? LIMIT 1", conversation):
                 return each
             has_a_task = tables.value(f"SELECT 1 FROM task WHERE {OPEN}")

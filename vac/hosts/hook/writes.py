@@ -79,7 +79,7 @@ def preview(ws: Workspace, write: Write) -> None:
 def lasting_fault(path: str, old: Version, new: Version) -> WriteRefused | None:
     """Return the refusal of an edit, if it leaves damage that nobody means to mend later."""
     problem = damage.lasting(path, old, new)
-    return problem and WriteRefused.of(path, problem)
+    return WriteRefused.of(path, problem) if problem else None
 
 
 def _string(arguments: Json, key: str) -> str:

@@ -1,7 +1,5 @@
 """Whether another program is still writing a file, which may then look whole and not be."""
 
-from __future__ import annotations
-
 import os
 import stat
 import sys
