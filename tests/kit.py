@@ -1,8 +1,10 @@
 """What the tests of the core share."""
 
 import hashlib
+import importlib
 import json
 import os
+import pkgutil
 import re
 import shutil
 import sqlite3
@@ -14,6 +16,7 @@ from pathlib import Path
 
 import pytest
 
+import vac
 from vac import Contract, Workspace, WriteRefused
 from vac.limits import Limits
 
@@ -177,6 +180,10 @@ def as_ordinary_user(folder, job):
         return
     from tools.torture.faults import fork
 
+    # That user may not be able to read Python's own folder.
+    for each in pkgutil.walk_packages(vac.__path__, "vac."):
+        if each.name.split(".")[1] in ("damage", "formats", "history", "sandbox"):
+            importlib.import_module(each.name)
     nobody = 65534
     for path in folder, *folder.rglob("*"):
         os.chown(path, nobody, nobody)

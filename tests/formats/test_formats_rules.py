@@ -12,6 +12,7 @@ from format_samples import PNG, flaw, stream, verdict, zipped
 
 from vac import formats
 from vac.formats.rows import FORMATS
+from vac.read.version import Version
 
 PROJECT = Path(__file__).parents[2]
 PYTHON_2 = 'print "pears"\n'

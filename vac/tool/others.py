@@ -32,9 +32,7 @@ class OthersLines:
             and (told.problem.advice, told.stamp) == (SEND_AGAIN, proposal.file.stamp)
         )
         if dropped and not was_told:
-            cause = (
-                f"This write would drop {plural(len(dropped), 'line')} that someone else has added."
-            )
+            cause = f"Someone else has added {plural(len(dropped), 'line')} that this would drop."
             quote = b" / ".join(dropped[:LINES_ROOM]).decode(errors="replace") * proposal.may_quote
             raise proposal.refusal(
                 Problem("overwrite", cause, SEND_AGAIN, shown(quote, LINES_ROOM))
