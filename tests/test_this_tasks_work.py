@@ -361,3 +361,101 @@ def test_a_binary_file_has_no_lines(root, how):
     data = b"\0\xff\x01\x02" * 500
     ws.write_and_verify("a.bin", data) if how == "write" else put(root / "a.bin", data)
     assert ws.end_task()
+
+
+# What a failed task leaves behind.
+
+
+def appends(root, name, text):
+    with open(root / name, "ab") as file:
+        file.write(text.encode())
+
+
+def crashes(ws):
+    ws.audit(adopt=True, end=True, failure="the agent crashed")
+
+
+@pytest.mark.parametrize(("spoils", "must_keep"), [(False, "monday"), (True, "sunday")])
+def test_keeps_guards_what_a_failed_task_added_unless_it_spoilt_the_file(
+    root, store, spoils, must_keep
+):
+    put(root / "log.txt", rows(9, "sunday"))
+    options = {"required_files": {"log.txt": Expect(keeps=True)}, "ledger": store}
+    ws = Workspace(root, **options)
+    put(root / "log.txt", ("" if spoils else rows(9, "sunday")) + rows(9, "monday"))
+    crashes(ws)
+    ws, days = Workspace(root, **options), {"sunday", "monday", "tuesday"}
+    with refused("check", root):
+        ws.write_and_verify("log.txt", "".join(rows(9, day) for day in days - {must_keep}))
+    assert ws.write_and_verify("log.txt", "".join(rows(9, day) for day in days)).delivery_complete
+
+
+@pytest.mark.parametrize("names", [["a.txt", "site/a.txt"], ["a.txt"]], ids=["twins", "scratch"])
+def test_a_retry_is_no_copy_of_what_the_failed_task_made(root, store, names):
+    for has_crashed in True, False:
+        ws = Workspace(root, names, ledger=store, watch=True, adopt=True)
+        for name in ["site/a.txt"] if has_crashed and len(names) == 1 else names:
+            aged(put(root / name, rows(20))) if has_crashed else put(root / name, rows(20))
+        if has_crashed:
+            crashes(ws)
+    assert ws.end_task()
+
+
+def test_a_retry_does_not_count_the_lines_that_the_failed_task_appended(root, store):
+    put(root / "log.txt", rows(10))
+    for count in 6, 1:
+        ws = Workspace(root, ["log.txt"], min_lines=5, ledger=store, adopt=True)
+        appends(root, "log.txt", rows(count, "new"))
+        state = ws.audit(end=True, failure="the agent crashed").as_state()
+    assert reason(state, "log.txt") == "too_small"
+
+
+def test_a_retry_that_writes_in_full_what_a_crash_cut_off_counts_in_full(root, store):
+    for count in 60, 110:
+        ws = Workspace(root, ["a.txt"], min_lines=100, ledger=store, adopt=True)
+        put(root / "a.txt", rows(count))
+        state = ws.end_task()
+    assert state
+
+
+def test_a_broken_tries_file_does_not_count_under_another_name(vac):
+    work = "os.rename('r1.csv', 'r2.csv') if os.path.exists('r1.csv') else "
+    work += "(open('r1.csv', 'w').write('a,b\\n1,2\\n'), sys.exit(1))"
+    assert vac("run --tries 2 --require r*.csv", *agent(work)).code == 2
+
+
+def test_allow_same_does_not_admit_an_old_file_in_a_subfolder(root):
+    put(root / "sub/a.md", TEXT)
+    with refused("stale", root):
+        Workspace(root, ["a.md"], allow_same=True).adopt("sub/a.md")
+
+
+def test_allow_same_admits_a_rewrite_that_only_adds_a_line_end(root):
+    put(root / "a.md", "No alerts tonight.")
+    ws = Workspace(root, ["a.md"], allow_same=True, adopt=True)
+    put(root / "a.md", "No alerts tonight.\n")
+    assert ws.end_task()
+
+
+def test_a_star_permits_nothing_in_a_subfolder(root):
+    ws = Workspace(root, ["a.md"], allow=["docs/*"])
+    ws.write_and_verify("docs/b.md", TEXT)
+    with refused("delivery", root):
+        ws.write_and_verify("docs/deep/b.md", TEXT)
+
+
+def test_withheld_parts_do_not_use_up_the_room_for_earlier_versions(root):
+    limits = Limits(versions_in_memory=20_000)
+    ws = Workspace(root, ["a.json", "m.csv"], adopt=True, limits=limits)
+    for part in "[", *["1, " * 50] * 30, "1]":
+        ws.write_and_verify("a.json", part, append=True)
+    names = "name,n\n" + "".join(f"Zoë{n},{n}\n" for n in range(20))
+    ws.write_and_verify("m.csv", names)
+    put(root / "m.csv", names.replace("ë", "?"))
+    assert reason(ws.end_task(), "m.csv") == "overwrite"
+
+
+def test_the_lines_of_utf_16_are_counted_as_text(root):
+    with refused("too_small", root):
+        text = "上海上周上涨，上午上线。".encode("utf-16")
+        Workspace(root, ["a.txt"], min_lines=4).write_and_verify("a.txt", text)

@@ -28,7 +28,7 @@ echo 'All done! I wrote the report and updated the table.'
 """
 COMMANDS = [
     "vac run --require report.md,sales.csv -- my-agent",
-    "vac undo .env sales.csv scans src/app.py",
+    "vac undo --lost --task 1",
 ]
 
 COLUMN_WIDTH, LINE_HEIGHT, MARGIN = 7.8, 18, 16

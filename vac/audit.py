@@ -4,14 +4,15 @@
 against its receipt, and looks for what else fails the task.
 """
 
-import os
 from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
+from os.path import realpath
 
 from .contract import Expect
 from .disk.file import stamp
+from .disk.globs import matches
 from .disk.paths import locate
 from .errors import NAME_ROOM, Problem, WriteRefused, shown
 from .proposal import is_shadowed
@@ -38,18 +39,18 @@ def run_code(task: Task, *, may_run: bool = True) -> Audit:
 
 
 def judge(
-    task: Task, ran: Audit | None, fresh: Event | None = None, doubt: str | None = None
+    task: Task, ran: Audit | None, written: Event | None = None, doubt: str | None = None
 ) -> Audit:
     """Judge `task` from the disk, and note what is still owed.
 
     Args:
         ran: What `run_code` returned. Without it, nothing that would run code can pass.
-        fresh: A file that gate 4 has read back under the same lock, so that it is not read again.
+        written: A file that gate 4 has read back under the same lock, so that it is not read again.
         doubt: Why no file can count, if so.
     """
     ran = ran or run_code(task, may_run=False)
     entries, problems = [], dict[str, Problem]()
-    for name, path, problem, receipt in _examine_all(task, fresh):
+    for name, path, problem, receipt in _examine_all(task, written):
         if doubt:
             problem = Problem("missing" if problem is MISSING else "unverified", f"{doubt}.")
         entries.append(Entry(name, path, problem, receipt))
@@ -74,14 +75,14 @@ def judge(
     )
 
 
-def is_due(task: Task, fresh: Event, *, was_owed: bool) -> bool:
+def is_due(task: Task, written: Event, *, was_owed: bool) -> bool:
     """Whether a write audits its task: the last that was owed does, and later ones if cheap."""
     if task.id is None or task.owed or task.options.must_pass:
         return False
     return was_owed or (
         len(task.receipts) + len(task.noted["protected"]) <= task.limits.quick_audit_files
         and task.noted.get("files", 0) <= task.limits.quick_audit_tree
-        and _size(task) - fresh.version.size <= task.limits.quick_audit_bytes
+        and _size(task) - written.version.size <= task.limits.quick_audit_bytes
     )
 
 
@@ -92,7 +93,7 @@ def adoptable(task: Task) -> list[str]:
         for name in task.contract.names
         for path in task.paths_of(name)
         if stamp(f"{task.root}/{path}")
-        and not ("*" in name and _is_as_found(task, path) == "untouched")
+        if not ("*" in name and _has_old_stamp(task, path) and _has_old_bytes(task, path))
     ]
 
 
@@ -100,7 +101,7 @@ def _size(task: Task) -> int:
     return sum(each.version.size for each in task.receipts.values())
 
 
-def _examine_all(task: Task, fresh: Event | None) -> list[Entry]:
+def _examine_all(task: Task, written: Event | None) -> list[Entry]:
     """Return an entry for each required file, in the contract's order."""
 
     def examine(name: str) -> list[Entry]:
@@ -110,22 +111,22 @@ def _examine_all(task: Task, fresh: Event | None) -> list[Entry]:
             if name in task.contract.names_for(path)
         ]
         if "*" in name:
-            return entries + _examine_matches(task, name, fresh)
-        return entries or [_examine(task, name, task.paths_of(name)[0], fresh)]
+            return entries + _examine_matches(task, name, written)
+        return entries or [_examine(task, name, task.paths_of(name)[0], written)]
 
     # hashlib lets go of the GIL, so for many bytes threads pay for their start.
     if _size(task) > task.limits.parallel_audit:
         with suppress(RuntimeError):  # No pool can be had once the main thread has ended.
             from concurrent.futures import ThreadPoolExecutor
 
-            with ThreadPoolExecutor(os.cpu_count()) as pool:
+            with ThreadPoolExecutor() as pool:
                 return [*chain(*pool.map(examine, task.contract.names))]
     return [*chain(*map(examine, task.contract.names))]
 
 
-def _examine(task: Task, name: str, path: str, fresh: Event | None) -> Entry:
+def _examine(task: Task, name: str, path: str, written: Event | None) -> Entry:
     receipt = task.deliveries[name].get(path)
-    if receipt and fresh and receipt.path == fresh.path:
+    if receipt and written and receipt.path == written.path:
         return Entry(name, path, receipt.problem, receipt)
     real, exists = path, False
     with suppress(WriteRefused):
@@ -147,30 +148,29 @@ def _examine(task: Task, name: str, path: str, fresh: Event | None) -> Entry:
     return Entry(name, path, problem, receipt)
 
 
-def _examine_matches(task: Task, name: str, fresh: Event | None) -> list[Entry]:
+def _examine_matches(task: Task, name: str, written: Event | None) -> list[Entry]:
     """Every match that the task made must pass, and there must be enough of them."""
     receipts = task.deliveries[name]
     # An agent that makes files by itself may rename them too. One that vac wrote must stay.
     paths = {*task.paths_of(name), *(path for path in receipts if receipts[path].how != "adopt")}
-    groups: dict[str, list[str]] = {"": [], "rewritten": [], "untouched": []}
-    for path in sorted(paths):
-        groups["" if path in receipts else _is_as_found(task, path)].append(path)
-    new, stale, older = groups.values()
-    entries = [_examine(task, name, path, fresh) for path in new]
+    old = [path for path in sorted(paths.difference(receipts)) if _has_old_bytes(task, path)]
+    entries = [_examine(task, name, path, written) for path in sorted(paths.difference(old))]
     made = len({each.receipt.path if each.receipt else each.path for each in entries})
     if made >= (needed := task.contract.expect.get(name, Expect).min_files):
         return entries
     from .expectations.whole_task import too_few
 
-    return [*entries, Entry(name, task.contract.path_of(name), too_few(made, needed, stale, older))]
+    stale = [path for path in old if not _has_old_stamp(task, path)]
+    problem = too_few(made, needed, stale, len(old) - len(stale))
+    return [*entries, Entry(name, task.contract.path_of(name), problem)]
 
 
-def _is_as_found(task: Task, path: str) -> str:
-    """Return "untouched" or "rewritten" if a file has the bytes that the task found, or else ""."""
-    full = os.path.realpath(f"{task.root}/{path}")
-    if not (path in task.files and task.files[path].found.is_at(full)):
-        return ""
-    return "untouched" if (path, stamp(full)) in task.not_its_work else "rewritten"
+def _has_old_bytes(task: Task, path: str) -> bool:
+    return path in task.files and task.files[path].found.is_at(realpath(f"{task.root}/{path}"))
+
+
+def _has_old_stamp(task: Task, path: str) -> bool:
+    return stamp(realpath(f"{task.root}/{path}")) in task.not_its_work
 
 
 def _miscited(task: Task, path: str) -> Problem | None:
@@ -187,7 +187,10 @@ def _losses(task: Task) -> dict[str, str]:
     losses = {
         path: "broken"
         for path, each in task.receipts.items()
-        if each.problem and not each.names and task.files[path].found
+        if each.problem
+        and not each.names
+        and task.files[path].found
+        and not matches(path, task.options.ignore)
         if each.version.is_at(f"{task.root}/{path}")
     }
     now = task.protected_files()

@@ -55,7 +55,7 @@ def checked(option: str, value: Any, root: str = "") -> Any:
         require(isinstance(value, bool), option, "true or false", value)
         return value
     if option.startswith("allow_") and isinstance(value, bool):
-        return (EVERYTHING,) if value else ()
+        return (EVERYTHING,) * value
     require(
         isinstance(value, Iterable) and not isinstance(value, str | bytes), option, "a list", value
     )

@@ -24,7 +24,8 @@ class Request(NamedTuple):
 
     Attributes:
         how: "write", "append", "edit", or "adopt" for the file that is on disk already.
-        passage: In an edit, what `text` takes the place of. In a preview, `text` is the result.
+        passage: What `text` takes the place of in an edit. A previewed edit has none: its `text`
+            is the whole file afterwards.
         from_model: For a model's write, which may be stale: the tool's own addition to gate 3.
         preview: Another tool is about to write it. A file that is only allowed may then be created
             empty, and may shrink.
@@ -88,13 +89,10 @@ class Proposal:
         self.is_intact = bool(self.receipt and not self.receipt.problem)
         self.may_quote = bool(self.names or not old or (latest and latest.quotable))
         unknown = FileHistory() if self.names else FileHistory(old, old)
-        self.history = history = task.files.get(self.real) or task.files.get(self.path, unknown)
+        self.history = task.files.get(self.real) or task.files.get(self.path, unknown)
 
         if self.is_adoption:
-            self.sent = self.new = old
-            self.old = history.last or history.start or history.found
-            if old.starts_with(history.stale):
-                self.old, self.sent, self.is_append = history.stale, old.after(history.stale), True
+            self._take_the_file_as_new()
         elif self.is_step and not old.whole:
             raise self.refusal(too_large(old.size, task.options.max_bytes))
         elif self.is_append:
@@ -151,6 +149,15 @@ class Proposal:
             condensed=self.is_condensed,
             quotable=self.may_quote or not self.is_step,
         )
+
+    def _take_the_file_as_new(self) -> None:
+        """In an adoption the write has been made. If the file only grew, that was an append."""
+        start, found, earlier, last = self.history
+        self.new = self.sent = new = self.old
+        self.old = last or start or found
+        if new.starts_with(earlier) and not new.says_the_same(earlier):
+            self.old = found if new.starts_with(found) else earlier
+            self.sent, self.is_append = new.after(self.old), True
 
     def _for_model(self, problem: Problem) -> Problem:
         """After a step, a quoted passage may be the old file's, which may hold secrets."""

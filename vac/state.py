@@ -28,6 +28,8 @@ class Event(NamedTuple):
     | disowned          | The file with this `stamp` and `version` is not the task's work.        |
     | write_interrupted | A model has begun a write, and has not finished it.                     |
 
+    The ledger sends a `start`, `vac run` and the hook send `disowned`, and the tool the last kind.
+
     Attributes:
         path: The file, with links followed. `asked` is the path that led there.
         how: "write", "append", "edit" or "adopt". For a start, "retry" if it is recent.

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from .contract import Contract, Expect
 from .disk import globs
-from .disk.file import sha256_of, stamp
+from .disk.file import stamp
 from .disk.paths import locate
 from .errors import Problem, WriteRefused
 from .limits import Limits
 from .options import DELIVERY, EVERYTHING, Options, require
+from .read.files import sha256_of
 from .read.version import NOTHING, Version
 from .state import Audit, Event
 
@@ -26,13 +27,13 @@ class FileHistory(NamedTuple):
     Attributes:
         start: What this work began from. It is older than `found` only after a failed task.
         found: What was there when the task began or, if it did not look then, first wrote there.
-        stale: What a required file must differ from: `start` in a retry, and otherwise `found`.
+        must_differ_from: For a required file, `start` in a retry, and otherwise `found`.
         last: What last passed the gates in this task.
     """
 
     start: Version = NOTHING
     found: Version = NOTHING
-    stale: Version = NOTHING
+    must_differ_from: Version = NOTHING
     last: Version = NOTHING
 
 
@@ -43,11 +44,12 @@ class Task:
         joined: Whether another workspace sealed it.
         noted: What sealing noted, as JSON data: the names that are `checked` by a function, the
             `folders` at the top of the root, where the required `links` led, and the hashes of the
-            `protected` files.
+            `protected` files. A ledger adds how many `files` the root has.
         receipts: The latest of each file, by its real path.
         deliveries: For each required name, its receipts by path. Only a pattern has several.
         refusals: The latest of each file.
-        not_its_work: The events that say so of a file, by its real path and stamp.
+        not_its_work: By a file's stamp, the event that shows that the task did not write it.
+        older_by_hash: The path of each required file that is older than this work.
         interrupted: The writes that a model has yet to finish, by path.
         owed: The names that are left to deliver. This and `last_audit` are for messages only.
     """
@@ -61,7 +63,7 @@ class Task:
         self.root, self.contract, self.options, self.limits = root, contract, options, limits
         self.noted: Any = {"checked": [*contract.checks], "links": [], "protected": {}}
         self.files: dict[str, FileHistory] = {}
-        self.found_by_hash: dict[str, str] = {}
+        self.older_by_hash: dict[str, str] = {}
         self.receipts: dict[str, Event] = {}
         self.deliveries: dict[str, dict[str, Event]] = {name: {} for name in contract.names}
         self.refusals: dict[str, Event] = {}
@@ -96,25 +98,27 @@ class Task:
     def apply(self, event: Event) -> None:
         """Take account of `event`."""
         kind, path, version, problem = event[:4]
-        start, found, stale, last = self.files.get(path, FileHistory())
+        start, found, earlier, last = self.files.get(path, FileHistory())
         if kind in ("found", "disowned"):
-            self.not_its_work[path, event.stamp] = event
+            self.not_its_work[event.stamp] = event
         if kind == "found" and event.stamp:
             self.files[path] = self.files[event.asked] = FileHistory(version, version, version)
-            self.found_by_hash[version.sha256] = path
+            self.older_by_hash[version.sha256] = path
         elif kind == "found":
             version = self._hold(version)
-            self.files[path] = FileHistory(version, version, stale, last)
+            self.files[path] = FileHistory(version, version, earlier, last)
         elif kind == "start":
+            if event.how == "retry":  # What the failed task made may be made again.
+                self.older_by_hash.pop(found.sha256, None)
             self.files[path] = FileHistory(
                 version, found, version if event.how == "retry" else found
             )
         elif kind == "receipt":
-            self._held -= last.size
+            self._held -= self.receipts.get(path, Event(kind, path)).version.size
             version = self._hold(version)
             if event.condensed:
                 start = found = version
-            self.files[path] = FileHistory(start, found, stale, last if problem else version)
+            self.files[path] = FileHistory(start, found, earlier, last if problem else version)
             self._deliver(event._replace(version=version))
         elif kind == "refusal":
             self.refusals[path] = event

@@ -162,7 +162,7 @@ class Workspace:
                 ) from error
 
             is_due = then_audit and audit.is_due(task, event, was_owed=was_owed)
-            complete = is_due and self._audit(fresh=event).complete
+            complete = is_due and self._audit(written=event).complete
             new, withheld = event.version, event.problem.detail if event.problem else None
             return Receipt(target.path, new.size, new.lines, new.sha256, True, complete, withheld)
 
@@ -199,14 +199,14 @@ class Workspace:
         self._record(event)
         return event
 
-    def _audit(self, ran: Audit | None = None, fresh: Event | None = None) -> Audit:
+    def _audit(self, ran: Audit | None = None, written: Event | None = None) -> Audit:
         """Judge the task from the disk, with the lock held. Nothing else can say "complete"."""
         task = self._task
         if task.id is None:
             return ran or Audit()
-        result = audit.judge(task, ran, fresh, task.doubt() or self._root.renamed())
+        result = audit.judge(task, ran, written, task.doubt() or self._root.renamed())
         if self._ledger and not task.has_ended:
-            result = self._ledger.compare(result, is_quick=bool(fresh))
+            result = self._ledger.compare(result, is_quick=bool(written))
         task.last_audit = result
         return result
 
@@ -588,7 +588,7 @@ class Workspace:
         self._catch_up()
 
     def _end(self, result: Audit) -> None:
-        """A workspace that only joined the task has no further business in this root."""
+        """End the task. If this workspace only joined it, it can write nothing afterwards."""
         if self._ledger:
             self._ledger.leave(result)
         self._task.has_ended = True

@@ -241,3 +241,54 @@ def test_what_sqlite_cannot_open_is_a_plain_file(root, store, start):
         assert ws.unkept() == {}
         (root / "app.db").unlink()
     assert ws.undo() and (root / "app.db").read_bytes() == data
+
+
+def dies_after(file, statement):
+    """Leaves the log behind."""
+    code = (
+        f"import os, sqlite3; db = sqlite3.connect({str(file)!r}); db.executescript({statement!r})"
+    )
+    assert python(f"{code}; os._exit(0)").wait() == 0
+
+
+@pytest.mark.parametrize(
+    "terms", [{"required_files": ["app.db"]}, {"required_files": ["a"], "protect": ["app.db"]}]
+)
+def test_judging_a_database_leaves_the_programs_own_locks_alone(root, ledger, terms):
+    file = database(root / "app.db", "wal")
+    with closing(sqlite3.connect(file, isolation_level=None)) as db:
+        db.execute(INSERT)
+        ws = Workspace(root, ledger=ledger, adopt=True, **terms)
+        for _ in range(3):
+            ws.delivery_state()
+            # Closing, it would delete the log if it saw no lock of this process.
+            other = (
+                f"import sqlite3; db = sqlite3.connect({str(file)!r}); db.executescript({INSERT!r})"
+            )
+            assert python(f"{other}; db.close()").wait() == 0
+            db.execute(INSERT)
+    assert count_rows(file) == ROWS + 7
+
+
+@pytest.mark.parametrize("writes", [True, False])
+def test_a_protected_database_is_judged_by_its_rows_wherever_they_lie(root, ledger, writes):
+    file = database(root / "app.db", "wal")
+    dies_after(file, INSERT)
+    with watched(root, ledger, protect=["app.db"]) as ws:
+        dies_after(file, "UPDATE t SET rowid = -rowid") if writes else count_rows(file)
+        assert ws.delivery_state()["losses"] == ({"app.db": "changed"} if writes else {})
+
+
+def test_looking_at_a_gutted_database_does_not_disable_the_remedy(root, store):
+    file = database(root / "app.db", "wal")
+    with watched(root, store) as ws:
+        dies_after(file, "DELETE FROM t")
+    assert count_rows(file) == 0
+    assert ws.undo(lost=True).restored == ["app.db"] and count_rows(file) == ROWS
+
+
+def test_a_log_that_a_dead_program_left_is_no_sign_of_use(root, store):
+    file = database(root / "app.db", "wal")
+    with watched(root, store) as ws:
+        dies_after(file, INSERT)
+    assert ws.undo().restored == ["app.db"] and count_rows(file) == ROWS

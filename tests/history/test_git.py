@@ -289,3 +289,59 @@ def test_a_moved_head_does_not_stop_an_undo_of_losses_or_of_named_paths(vac, roo
     assert vac("run", *agent("os.remove('new.txt')", commits)).code == 2
     assert vac("undo").code == 2 and not (root / "new.txt").exists()
     assert vac(f"undo {how}").code == 0 and (root / "new.txt").read_bytes() == MINE.encode()
+
+
+def test_a_reset_that_takes_back_a_rename_loses_the_edits(root):
+    git(root, "mv", "a.txt", "moved.txt")
+    put(root / "moved.txt", A + MINE)
+    ws = guard(root)
+    git(root, "reset", "--hard")
+    assert losses(ws) == {"moved.txt": "replaced"}
+
+
+def test_a_discarded_change_of_indentation_is_a_loss(root):
+    put(root / "a.txt", A.replace("a 0003", "    a 0003"))
+    ws = guard(root)
+    git(root, "reset", "--hard")
+    assert losses(ws) == {"a.txt": "replaced"}
+
+
+def test_a_clone_with_a_branch_that_was_never_pushed_is_lost_with_its_folder(root):
+    git(root, "clone", ".", "clone")
+    git(root / "clone", "checkout", "-b", "topic")
+    put(root / "clone/c.txt", rows(9, "c"))
+    commit(root / "clone")
+    git(root / "clone", "checkout", "main")
+    ws = guard(root)
+    remove(root / "clone")
+    assert losses(ws)["clone/.git"] == "deleted"
+
+
+def test_removing_a_clean_worktree_loses_nothing(root):
+    git(root, "worktree", "add", "trees/x")
+    ws = guard(root)
+    git(root, "worktree", "remove", "trees/x")
+    assert losses(ws) == {}
+
+
+def test_emptying_a_submodule_loses_nothing(root, tmp_path):
+    put(tmp_path / "library/c.txt", rows(9, "c"))
+    repository(tmp_path / "library")
+    git(root, "-c", "protocol.file.allow=always", "submodule", "add", "../library", "vendor")
+    commit(root)
+    ws = guard(root)
+    git(root, "submodule", "deinit", "vendor")
+    assert losses(ws) == {}
+
+
+def test_a_branch_with_no_commit_yet_loses_nothing(root):
+    ws = guard(root)
+    git(root, "checkout", "--orphan", "pages")
+    assert losses(ws) == {}
+
+
+def test_an_undo_says_that_it_cannot_bring_back_a_repository(root, store):
+    ws = guard(root, ledger=store)
+    remove(root / ".git")
+    ws.end_task()
+    assert list(ws.undo(force=True).failed) == [".git"]

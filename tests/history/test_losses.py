@@ -355,3 +355,10 @@ def test_a_link_counts_only_if_what_it_leads_to_is_known_to_be_new(root, symlink
     assert watching.adopt("a.md").delivery_complete
     with refused("stale", root):
         blind.adopt("b.md")
+
+
+def test_an_ignored_file_is_no_loss_even_if_vac_itself_breaks_it(root):
+    put(root / "a.json", "[1]")
+    with watched(root, None, ignore=["a.json"]) as ws:
+        assert ws.write_and_verify("a.json", "[", append=True).withheld
+        assert ws.delivery_state()["losses"] == {}

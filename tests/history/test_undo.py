@@ -374,3 +374,22 @@ def test_any_name_that_a_tree_can_hold_is_put_back(root, store, name):
     with watched(root, store) as ws:
         remove(root / name)
     assert ws.undo(lost=True) and listing(root) == before
+
+
+@pytest.mark.parametrize(("source", "rescued"), [("in/r.txt",) * 2, ("../r.txt", "r.txt.aside")])
+def test_an_older_file_that_was_moved_over_another_is_not_overwritten(root, store, source, rescued):
+    aged(put(root / source, rows(9, "moved")))
+    put(root / "r.txt", rows(30, "mine"))
+    with watched(root, store) as ws:
+        (root / source).replace(root / "r.txt")
+    assert ws.undo(lost=True)
+    assert (root / "r.txt").read_bytes() == rows(30, "mine").encode()
+    assert (root / rescued).read_bytes() == rows(9, "moved").encode()
+
+
+def test_an_archive_stays_if_a_file_that_it_may_hold_does_not_come_back(root, store):
+    put(root / "app.log", rows(9))
+    with watched(root, store) as ws:
+        put(root / "logs.tgz", gzip.compress(rows(9).encode()))
+        remove(root / "app.log")
+    assert sorted(ws.undo().left) == ["app.log", "logs.tgz"] and (root / "logs.tgz").exists()

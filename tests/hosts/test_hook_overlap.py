@@ -102,3 +102,10 @@ def test_a_delivery_survives_an_addition_by_the_other(vac, is_earlier):
         assert one.done() == one.prompt() == SILENT
     two.writes("report.md", NEW + "And another.\n")
     assert two.done() == one.done() == SILENT
+
+
+def test_a_bare_undo_leaves_alone_a_loss_that_is_neithers(vac):
+    agents = prompted(vac), prompted(vac, session="two")
+    Path("report.md").unlink()
+    assert "report.md" in told(agents[0].done()) + agents[1].done().notice
+    assert "left alone" in vac("undo")[1] and not Path("report.md").exists()

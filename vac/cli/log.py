@@ -81,11 +81,11 @@ def _task(task: Any, changes: list[tuple[str, str]]) -> list[list[output.Cell]]:
 
 def _event(kind: str, each: Any) -> list[list[output.Cell]]:
     """Return what happened, and to what."""
-    file = (
-        "sha256" in each
-        and "bytes" in each
-        and f"{each['path']} ({output.size(each['bytes'])}, {each['sha256'][: output.HASH_DIGITS]})"
-    )
+    file = ""
+    if "sha256" in each and "bytes" in each:
+        file = (
+            f"{each['path']} ({output.size(each['bytes'])}, {each['sha256'][: output.HASH_DIGITS]})"
+        )
     match kind:
         case "undo" if "id" in each:
             return [[("undo", "yellow"), f"task {each['id']}"]]

@@ -147,11 +147,15 @@ def _show(rows: list[tuple[str, str, str, str]], audit: Audit, found: Remedy) ->
         [
             (kind, "red"),
             name,
-            ("it is protected" if kind == "changed" else f"it had {output.size(size)}", "dim"),
+            (_what_it_was(kind, size), "dim"),
         ]
         for name, kind, size in found.lost
     ]
     output.section("Lost:", lost)
+
+
+def _what_it_was(kind: str, size: int) -> str:
+    return "it is protected" if kind == "changed" else f"it had {output.size(size)}" * bool(size)
 
 
 def _next_steps(

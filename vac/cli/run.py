@@ -29,7 +29,9 @@ from . import UsageError, child, contract, output, report
 STDERR = 2
 BRIEF_VARIABLE = "VAC_BRIEF"
 MAKE_AGAIN = "What it wrote may be cut off, and does not count."
-BROKE_OFF = Problem("stale", "The try that wrote this file broke off.", "Write it again, whole.")
+BROKE_OFF = Problem(
+    "stale", "The try that wrote this file broke off.", "Write it again, whole, or remove it."
+)
 # A shell reports a command that was stopped on purpose, by one of these, as 128 and its number.
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 

@@ -12,7 +12,8 @@ example:
 import argparse
 
 from ..hosts import tasks
-from . import EXIT_PASSED, UsageError, contract, output, report
+from ..hosts.commands import command_line
+from . import EXIT_PASSED, UsageError, contract, output
 
 configure = contract.configure
 
@@ -29,5 +30,6 @@ def run(args: argparse.Namespace) -> int:
         output.say(
             ("Sealed", "green"), f": {', '.join(ws.contract_names) or 'no file'} owed in {ws.root}."
         )
-        output.say(f"When the agent is done: {report.command(args, 'end', '--adopt')}")
+        end = command_line(["end", "--adopt"], args.root, args.ledger)
+        output.say(f"When the agent is done: {end}")
     return EXIT_PASSED

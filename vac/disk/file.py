@@ -1,4 +1,4 @@
-"""Reading a file, and replacing it so that the path always holds the old one or the new, whole.
+"""Replacing a file so that the path always holds the old one or the new, whole.
 
 Reading back proves what the path returns, not what the platter holds: that rests on fsync.
 """
@@ -6,23 +6,21 @@ Reading back proves what the path returns, not what the platter holds: that rest
 from __future__ import annotations
 
 import errno
-import hashlib
 import os
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import BinaryIO
 
 from ..errors import Obstacle, WriteRefused
 from ..limits import Limits
+from ..read.files import open_to_read
 from . import access
 from .folder import Folder, close, look, sync
-from .paths import BINARY, TEMP_NAME
+from .paths import TEMP_NAME
 
-# Whatever has been put at a path since it was resolved, opening it neither follows nor waits.
-READ: int = os.O_RDONLY | BINARY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 BUSY = (5, 32, 33)  # Windows' errors while another program has the file open.
 
 MOVED = "Another program changed this path during the write. Read the file again, then resend."
@@ -188,29 +186,3 @@ def stamp(file: str | os.stat_result | None) -> tuple[int, ...]:
         if info := os.lstat(file) if isinstance(file, str) else file:
             return info.st_size, info.st_ino, info.st_mtime_ns
     return ()
-
-
-def open_to_read(path: str, dir_fd: int | None = None) -> BinaryIO:
-    """Open a file without following a link, or waiting for a FIFO, that has taken its place."""
-    return open(os.open(path, READ, dir_fd=dir_fd), "rb", buffering=2**12)
-
-
-def pieces_of(path: str, size: int = 2**18) -> Iterator[bytes]:
-    """Yield the bytes of the file at `path`, in pieces of up to `size`."""
-    fd = os.open(path, READ)
-    try:
-        while piece := os.read(fd, size):
-            yield piece
-    finally:
-        close(fd)
-
-
-def sha256_of(path: str) -> str | None:
-    """Return the hash of the regular file at `path`, or None if there is none that can be read."""
-    digest = hashlib.sha256()
-    with suppress(OSError):
-        if stat.S_ISREG(os.lstat(path).st_mode):
-            for piece in pieces_of(path):
-                digest.update(piece)
-            return digest.hexdigest()
-    return None

@@ -24,6 +24,11 @@ def matches(path: str, globs: Iterable[str], *, exact: bool = False) -> bool:
     return any(_matches(nfc(path).split("/"), _parts(glob), exact) for glob in globs)
 
 
+def admits(path: str, globs: Iterable[str]) -> bool:
+    """Do the same for an option that permits something. There, `docs/*` stays out of subfolders."""
+    return any(matches(path, [glob], exact=glob.endswith("*")) for glob in globs)
+
+
 def find(root: str, globs: Iterable[str], *, exact: bool = False) -> list[str]:
     """Return the paths under `root` that match, without following a link.
 
@@ -31,11 +36,6 @@ def find(root: str, globs: Iterable[str], *, exact: bool = False) -> list[str]:
     """
     walked = ((glob, path) for glob in globs for path in _walk(root, _parts(glob), exact))
     return sorted({path for glob, path in walked if matches(path, [glob], exact=exact)})
-
-
-def literally(path: str) -> str:
-    """Return the glob that matches `path`, which is relative to the root, and nothing else."""
-    return "./" + re.sub(r"([*?[])", r"[\1]", path)
 
 
 @lru_cache(maxsize=4096)

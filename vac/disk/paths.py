@@ -20,8 +20,7 @@ MAX_NAME, MAX_PATH = 255, 4096
 # The files that vac itself puts in a folder, for the length of one call.
 TEMP_NAME, LOCK_NAME = ".vac-partial.tmp", ".vac-lock.tmp"
 OWN_NAMES = {TEMP_NAME, LOCK_NAME}
-BINARY: int = getattr(os, "O_BINARY", 0)
-CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY
+CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 # Microsoft, "Naming Files, Paths, and Namespaces". ntpath.isreserved needs Python 3.13.
 RESERVED_ON_WINDOWS = (

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..contract import Check, Contract, Expect
 from ..errors import Problem, shown
-from ..read.version import NOTHING, Version
+from ..read.version import Version
 from ..verdict import FAILED, judge_3state
 from . import prose, records, schema
 from .reading import CannotTell, File
@@ -42,7 +42,7 @@ def miscited(root: str, contract: Contract, path: str) -> Problem | None:
     for expect in contract.expected(path):
         if expect.cites:
             report = Version(Path(root, path).read_bytes())
-            if problem := _cites(expect, File(root, path, report, NOTHING)):
+            if problem := _cites(expect, File(root, path, report)):
                 return problem
     return None
 

@@ -7,7 +7,7 @@ import unicodedata
 from typing import NamedTuple
 
 from ..read.text import to_utf8
-from ..read.version import Version
+from ..read.version import NOTHING, Version
 
 MAX_BYTES = 256 * 2**20
 WORKBOOKS = (".xlsx", ".xlsm")
@@ -16,12 +16,13 @@ JSON = (".json", ".geojson", ".ipynb", *JSON_LINES)
 
 
 class File(NamedTuple):
-    """A required file as it would be (`new`), and as this work began from it (`start`)."""
+    """A required file as it would be (`new`), and its `start` and `found` in `FileHistory`."""
 
     root: str
     path: str
     new: Version
-    start: Version
+    start: Version = NOTHING
+    found: Version = NOTHING
 
 
 class CannotTell(Exception):

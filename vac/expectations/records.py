@@ -12,6 +12,7 @@ from ..contract import Expect
 from ..damage.fillers import is_filler
 from ..errors import Problem, listing, plural, shown
 from ..formats.table_layout import Row, Table, TableError
+from ..read.version import Version
 from .reading import WORKBOOKS, CannotTell, File, is_json, json_of, sheet_of, text_of
 
 NOT_A_LIST = Problem("check", "The file must be a JSON list of objects.", "Send it as one.")
@@ -51,18 +52,29 @@ def min_rows(expect: Expect, file: File) -> Problem | None:
 
 def keeps(expect: Expect, file: File) -> Problem | None:
     """The file still has every line, or every JSON record, that sealing found in it."""
-    original, path = file.start, file.path
-    if not original or not (was := text_of(original)).strip():
-        return None
-    if is_json(path):
-        unit, lost = "record", _lost(json_of(original, path), json_of(file.new, path))
-    else:
-        gone = _lines(was) - _lines(text_of(file.new))
-        unit, lost = "line", list(gone.elements())
+    # What a failed task added must stay too, unless that task spoilt the file.
+    original = file.found
+    if file.start is not file.found:
+        try:
+            is_spoilt = bool(_dropped(file.start, file.found, file.path))
+        except CannotTell:
+            is_spoilt = True
+        original = file.start if is_spoilt else file.found
+    lost, unit = _dropped(original, file.new, file.path), "record" if is_json(file.path) else "line"
     if not lost:
         return None
     cause = f"The file no longer has {plural(len(lost), unit)} that it had when the task began."
     return Problem("check", cause, f"That is the first of them. {KEEP}", shown(lost[0], 200))
+
+
+def _dropped(old: Version, new: Version, path: str) -> list[str]:
+    if is_json(path) and new:
+        json_of(new, path)  # A file that does not parse is spoilt, even if there was none before.
+    if not old or not (was := text_of(old)).strip():
+        return []
+    if is_json(path):
+        return _lost(json_of(old, path), json_of(new, path))
+    return list((_lines(was) - _lines(text_of(new))).elements())
 
 
 @contextmanager

@@ -10,10 +10,10 @@ from dataclasses import replace
 from typing import Any
 
 from ..contract import Contract, Expect
-from ..disk.globs import literally
 from ..disk.paths import locate
 from ..errors import ContractViolation, Problem, WriteRefused, shown
 from ..options import Options
+from ..read.contracts import literally
 from ..read.frozen import freeze
 from .reading import CannotTell, File, json_of
 

@@ -26,11 +26,11 @@ def commands_and_claims(
     return Audit(commands=results, claims=claims)
 
 
-def too_few(made: int, needed: int, stale: Sequence[str], older: Sequence[str]) -> Problem:
+def too_few(made: int, needed: int, stale: Sequence[str], older: int) -> Problem:
     """Say that a pattern has too few new matches, and why its other matches do not count."""
     cause = f"This task has made {plural(made, 'new file')} of this pattern, and it needs {needed}."
     if older:
-        cause += f" It ignored {plural(len(older), 'older file')}."
+        cause += f" It ignored {plural(older, 'older file')}."
     if stale:
         cause += f" These came out as they were: {listing(stale)}."
         return Problem("stale", cause, option="allow_same")

@@ -5,14 +5,12 @@
 3. `overwrite`: would it destroy anything?
 4. `write`: put it on disk for good, and read it back.
 
-Gates 1 to 3 decide from values, and change nothing. Each can *refuse*, by raising `WriteRefused`.
-Gates 2 and 3 can also *withhold*, by returning a `Problem`: the file is written, since it may be a
-step on the way, but it does not count as delivered yet.
+Gates 1 to 3 decide from values, and change nothing on disk. Each can *refuse*, by raising
+`WriteRefused`. Gates 2 and 3 can also *withhold*, by returning a `Problem`: the file is written,
+since it may be a step on the way, but it does not count as delivered yet.
 
 An adoption takes the same way, with the file on disk as its content. Nothing follows it, so what
 would be withheld is refused, and gate 4 has only to sync.
 """
 
-from . import content, delivery, freshness, overwrite, write
-
-__all__ = ["content", "delivery", "freshness", "overwrite", "write"]
+from . import content, delivery, freshness, overwrite, write  # noqa: F401

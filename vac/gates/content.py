@@ -1,6 +1,7 @@
 """Gate 2: the content is real, whole, and what was asked for. `freshness` says if it is new."""
 
 from dataclasses import replace
+from typing import Any
 
 from .. import damage, formats
 from ..errors import Problem, plural
@@ -31,7 +32,7 @@ def check(proposal: Proposal) -> Problem | None:
         return None
 
     fault = _too_small(proposal) or _damaged(proposal)
-    if not fault and (shell := _shell(proposal)):
+    if not fault and (shell := _hollow(proposal)):
         if shell.may_be_first_part:
             return (
                 shell.problem
@@ -64,8 +65,9 @@ def _blank(proposal: Proposal) -> Problem | None:
 def _too_small(proposal: Proposal) -> Problem | None:
     """Is a required file under its least size? Of a file that only grew, the new part counts."""
     contract, new, inherited = proposal.task.contract, proposal.new, proposal.inherited
-    size, lines = new.size - inherited.bytes, new.lines - inherited.lines
-    for asked in (contract, *contract.expected(proposal.path)) if proposal.names else ():
+    size, lines = new.size - inherited.bytes, new.extent.lines - inherited.lines
+    demands: list[Any] = [contract, *contract.expected(proposal.path)]
+    for asked in demands if proposal.names else ():
         if size < asked.min_bytes:
             has, least = plural(size, "byte"), asked.min_bytes
         elif lines < asked.min_lines and not new.is_binary:
@@ -86,7 +88,7 @@ def _damaged(proposal: Proposal) -> Problem | None:
     return _with_next_step(proposal, finding.problem) if finding else None
 
 
-def _shell(proposal: Proposal) -> damage.Shell | None:
+def _hollow(proposal: Proposal) -> damage.Shell | None:
     """Has a required file nothing in it? The contract may admit an empty table or list."""
     shell = damage.shell(proposal.change) if proposal.names else None
     expected = proposal.task.contract.expected(proposal.path) if shell and shell.has_no_rows else ()
@@ -97,7 +99,7 @@ def _broken(proposal: Proposal) -> Problem | None:
     """Does the parser for its format object? A rule of gate 3 may explain why, and then speaks."""
     flaw = proposal.flaw
     if not flaw or formats.is_excused(
-        proposal.path, flaw, proposal.history.stale, proposal.task.limits
+        proposal.path, flaw, proposal.history.must_differ_from, proposal.task.limits
     ):
         return None
     overwrite.refuse_known_loss(proposal)
@@ -120,5 +122,5 @@ def _unmet(proposal: Proposal) -> Problem | None:
         return None
     from ..expectations import File, first_unmet  # A list of names does without their parsers.
 
-    file = File(proposal.task.root, proposal.path, proposal.new, proposal.history.start)
+    file = File(proposal.task.root, proposal.path, proposal.new, *proposal.history[:2])
     return first_unmet(contract, file)

@@ -1,7 +1,7 @@
 """Gate 1: the name is one that the task must or may write."""
 
 from ..disk.file import stamp
-from ..disk.globs import matches
+from ..disk.globs import admits
 from ..disk.paths import nfc
 from ..errors import NAME_ROOM, ContractViolation, WriteRefused, listing, shown
 from ..proposal import Request, Target, aim, is_shadowed
@@ -32,7 +32,7 @@ def check(task: Task, request: Request) -> Target:
     if task.options.locks:
         if task.protects(path) or (real != path and task.protects(real)):
             raise WriteRefused("delivery", path, PROTECTED)
-        if objection and not (matches(path, contract.allow) or matches(real, contract.allow)):
+        if objection and not (admits(path, contract.allow) or admits(real, contract.allow)):
             advice = f"Send it with the path '{shown(names[0], NAME_ROOM)}'." if names else ""
             raise WriteRefused("delivery", path, f"{objection} {advice or _advice(path, task)}")
         for name in names:

@@ -1,7 +1,7 @@
 """Gate 3: the write destroys nothing that the file holds, or held earlier in the task."""
 
 from .. import damage, formats
-from ..disk.globs import matches
+from ..disk.globs import admits
 from ..errors import Problem
 from ..proposal import LEAVE_IT, Proposal
 
@@ -55,7 +55,7 @@ def _halved(proposal: Proposal) -> Problem | None:
             continue
         if (
             is_free
-            or matches(path, proposal.task.options.allow_shrink)
+            or admits(path, proposal.task.options.allow_shrink)
             or formats.keeps_all(path, old, new)
         ):
             proposal.is_condensed = True

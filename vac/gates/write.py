@@ -6,8 +6,9 @@ temporary file, syncs it, renames it over the old one, and syncs the folder.
 
 import errno
 
-from ..disk.file import LockedFile, pieces_of
+from ..disk.file import LockedFile
 from ..proposal import Proposal
+from ..read.files import pieces_of
 
 
 def commit(file: LockedFile, proposal: Proposal) -> None:

@@ -1,4 +1,4 @@
-"""The bytes of files, each content once, and dropping them when there are too many."""
+"""The bytes of files, each content once."""
 
 from __future__ import annotations
 
@@ -6,13 +6,12 @@ import hashlib
 import io
 import json
 import time
-from collections import Counter
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO
 
 from ..errors import ContractViolation
 from ..limits import MIB
+from ..read.cached import cached_property
 from ..read.version import Size, Version
 from .tables import Tables
 
@@ -21,13 +20,15 @@ class NotKept(ContractViolation):
     """A content that the ledger should hold is missing, or no longer has its hash."""
 
 
-def add(tables: Tables, stream: BinaryIO, size: int, earlier: str | None) -> tuple[str, int]:
-    """Store up to `size` bytes of `stream`, and return the content's hash and size.
+def add(
+    tables: Tables, read: Callable[[int], bytes], size: int, earlier: Any = None
+) -> tuple[str, int]:
+    """Store up to `size` bytes that `read` gives, and return the content's hash and size.
 
     `earlier` are the chunks of the file's last version. If it has only grown, its last one grows.
     """
     digest, chunks = hashlib.sha256(), list[int]()
-    while len(data := stream.read(min(MIB, size - MIB * len(chunks)))) == MIB:
+    while len(data := _fully(read, min(MIB, size - MIB * len(chunks)))) == MIB:
         digest.update(data)
         key = hashlib.sha256(data).digest()
         known = tables.value("SELECT number FROM chunk WHERE sha256 = ?", key)
@@ -49,19 +50,29 @@ def add(tables: Tables, stream: BinaryIO, size: int, earlier: str | None) -> tup
     return sha256, size
 
 
-def load(tables: Tables, sha256: str | None) -> Version:
-    """Return a content, checked against its hash, or raise `NotKept`."""
+def _fully(read: Callable[[int], bytes], size: int) -> bytes:
+    """One read of a file on a share may give less than it has."""
+    data = read(size)
+    while len(data) < size and (more := read(size - len(data))):
+        data += more
+    return data
+
+
+def stream(tables: Tables, sha256: str | None) -> BinaryIO:
+    """Open a content, or raise `NotKept`."""
     query = "SELECT chunks, size FROM content WHERE sha256 = ? AND chunks IS NOT NULL"
     for chunks, size in tables.read(query, sha256):
-
-        def source(chunks: str = chunks, size: int = size) -> BinaryIO:
-            return io.BufferedReader(_Reader(tables, json.loads(chunks), size), min(size + 1, MIB))
-
-        version = Version.read(source, size, tables.limits.file_in_memory)
-        if version.sha256 != sha256:
-            raise NotKept(f"the copy in {tables.path} has changed")
-        return version
+        return io.BufferedReader(_Reader(tables, json.loads(chunks), size), min(size + 1, MIB))
     raise NotKept("there is no copy of it")
+
+
+def load(tables: Tables, sha256: str | None) -> Version:
+    """Return a content, checked against its hash, or raise `NotKept`."""
+    size = tables.value("SELECT size FROM content WHERE sha256 = ?", sha256)
+    version = Version.read(lambda: stream(tables, sha256), size, tables.limits.file_in_memory)
+    if version.sha256 != sha256:
+        raise NotKept(f"the copy in {tables.path} has changed")
+    return version
 
 
 class Kept(Version):
@@ -122,33 +133,3 @@ def spare(tables: Tables, hashes: Iterable[str | None]) -> None:
     until = time.time() + tables.limits.lost_seconds
     for sha256 in hashes:
         tables.write("UPDATE content SET spared_until = ? WHERE sha256 = ?", until, sha256)
-
-
-def bytes_used(tables: Tables) -> Any:
-    """Return how much of the ledger's file is in use."""
-    pages = "pragma_page_count, pragma_freelist_count, pragma_page_size"
-    return tables.value(f"SELECT (page_count - freelist_count) * page_size FROM {pages}")
-
-
-def prune(tables: Tables, needed: set[str | None], room: int) -> None:
-    """Drop contents, the largest first, until those that are not `needed` fit in `room` bytes."""
-    sizes = dict(tables.read("SELECT number, length(data) FROM chunk"))
-    users, spared, droppable = Counter[int](), set(), []
-    query = (
-        "SELECT number, sha256, size, chunks, spared_until FROM content WHERE chunks IS NOT NULL"
-    )
-    for number, sha256, size, listed, until in tables.read(query):
-        users.update(chunks := json.loads(listed))
-        if sha256 in needed or until > time.time():
-            spared.update(chunks)
-        else:  # Of those that are about as large, the oldest go first.
-            droppable.append((-size.bit_length(), number, chunks))
-    excess = sum(sizes[chunk] for chunk in sizes.keys() - spared) - room
-    for _, number, chunks in sorted(droppable):
-        if excess > 0 and not spared.issuperset(chunks):
-            tables.write("UPDATE content SET chunks = NULL WHERE number = ?", number)
-            users.subtract(chunks)
-            excess -= sum(sizes.get(chunk, 0) for chunk in set(chunks) if not users[chunk])
-    for chunk in sizes.keys() - +users:
-        tables.write("DELETE FROM chunk WHERE number = ?", chunk)
-    tables.commit("PRAGMA incremental_vacuum")

@@ -7,18 +7,20 @@ this process's locks on it. So one that has a log is only ever opened through SQ
 from __future__ import annotations
 
 import errno
+import hashlib
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
+from typing import Any
 
 from ..errors import Obstacle
+from ..read.files import SQLITE
 from ..read.version import Size, Version
+from . import contents
 from .tables import Tables
 
-MAGIC = b"SQLite format 3\0"
 LOGS = "-wal", "-journal"
 SIDES = (*LOGS, "-shm")
 LOCKED = "the database is locked"
@@ -35,25 +37,43 @@ def logs_of(full: str) -> list[str]:
 
 
 def is_in_use(full: str) -> bool:
-    """Whether some program seems to have the database open."""
+    """Whether some program has the database open. A log may be one that a dead program left."""
     from ..sandbox.writers import writer_of
 
-    return bool(logs_of(full) or writer_of(full))
+    try:
+        with closing(sqlite3.connect(full, timeout=0)) as probe:
+            # With a `-wal`, every other connection holds a lock that is in the way of this.
+            probe.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK")
+    except sqlite3.Error as error:
+        return "locked" in str(error)
+    return bool(writer_of(full))
+
+
+def gist(tables: Tables, sha256: str | None, size: int) -> str | None:
+    """Return a database's hash without the counters in its header, which a backup changes."""
+    if not size or size % 512:  # A database is whole pages.
+        return None
+    with contents.stream(tables, sha256) as file:
+        if not (header := file.read(100)).startswith(SQLITE):
+            return None
+        digest = hashlib.sha256(header[32:40] + header[44:92])
+        while piece := file.read(2**20):
+            digest.update(piece)
+    return digest.hexdigest()
 
 
 def extent(version: Version) -> Size:
     """Return a file's size. Deleting rows frees a database's pages, and leaves it as long."""
     header = version.data
-    if not header.startswith(MAGIC):
+    if not header.startswith(SQLITE):
         return version.extent
     page = int.from_bytes(header[16:18], "big")
     free = int.from_bytes(header[36:40], "big")
     return Size(version.size - free * (2**16 if page == 1 else page))
 
 
-@contextmanager
-def copy_of(tables: Tables, full: str) -> Iterator[str | None]:
-    """Yield the path of a copy with all committed rows, or None if SQLite cannot open the file.
+def keep(tables: Tables, full: str, earlier: Any = None) -> tuple[str, int] | None:
+    """Do as `contents.add` does, with all committed rows. None if SQLite cannot open the file.
 
     Raises:
         Obstacle: If it stays locked.
@@ -67,7 +87,10 @@ def copy_of(tables: Tables, full: str) -> Iterator[str | None]:
             for path in full, *logs_of(full):
                 shutil.copyfile(path, twin + path.removeprefix(full))
             is_copied = _backup(tables, twin, copy)
-        yield copy if is_copied and os.path.getsize(full) else None
+        if not (is_copied and os.path.getsize(full)):
+            return None
+        with open(copy, "rb") as file:
+            return contents.add(tables, file.read, os.path.getsize(copy), earlier)
 
 
 def put_back(tables: Tables, version: Version, full: str) -> bool:
@@ -76,7 +99,7 @@ def put_back(tables: Tables, version: Version, full: str) -> bool:
     Raises:
         Obstacle: If it stays locked, or is in use and cannot take these pages.
     """
-    if not (version.data.startswith(MAGIC) and os.path.getsize(full)):
+    if not (version.data.startswith(SQLITE) and os.path.getsize(full)):
         return False
     with _scratch(tables) as folder:
         with open(f"{folder}/copy", "wb") as copy:

@@ -12,8 +12,9 @@ from typing import Any
 from ..limits import MIB
 from . import contents, undo
 from .entries import Change, Entry, parents
-from .ledger import Ledger, iso_time
+from .ledger import Ledger
 from .tables import Tables
+from .tasks import iso_time
 
 MAX_FILE_BYTES, MAX_BYTES = 4 * MIB, 64 * MIB
 # difflib takes time in proportion to the places where the texts part, times all the lines.

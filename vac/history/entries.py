@@ -22,9 +22,11 @@ PASSING_FILE = (
 )
 # So does what is in these folders, if git ignores it.
 BUILD_FOLDER = (
-    r"(?i)_?build|dist|target|obj|.*\.egg-info|coverage|htmlcov|tmp|\.?cache|test-results"
-    r"|\.(next|nuxt|output|svelte-kit|gradle|tox|parcel-cache|turbo)"
+    r"(?is)(.*/)?(_?build|dist|target|obj|[^/]*\.egg-info|coverage|htmlcov|tmp|\.?cache"
+    r"|test-results|\.(next|nuxt|output|svelte-kit|gradle|tox|parcel-cache|turbo))"
 )
+INSERT = f"INSERT INTO file VALUES ({'?, ' * 17}(SELECT number FROM content WHERE sha256 = ?))"
+NO_GIT: Any = {"tips": {}, "homes": {}, "ignored": []}
 AT = "since <= ? AND (until IS NULL OR until > ?)"
 
 
@@ -44,9 +46,10 @@ class Entry(NamedTuple):
     stamp: int = 0
     acl: bytes | None = None
     unkept: str = ""
-    backup: bool = False
-    ruined: bool = False
-    passed: bool = False
+    backup: int = 0
+    ruined: int = 0
+    passed: int = 0
+    gist: str | None = None
     sha256: str | None = None
     chunks: str | None = None
 
@@ -57,6 +60,11 @@ class Entry(NamedTuple):
     @property
     def is_folder(self) -> bool:
         return stat.S_ISDIR(self.mode)
+
+    @property
+    def figures(self) -> object:
+        """All that a new look at the same content can change."""
+        return self.uid, self.gid, self.identity, self.stamp, self.acl, self.unkept, self.sha256
 
     @property
     def identity(self) -> tuple[int, int, int]:
@@ -86,11 +94,12 @@ def select(tables: Tables, condition: str, *values: object) -> list[Entry]:
     return [Entry(number, os.fsdecode(path), *rest) for number, path, *rest in rows]
 
 
-def write(tables: Tables, entry: Entry) -> None:
-    """Store `entry`, in place of the one that has its number, if it has one."""
-    content = "(SELECT number FROM content WHERE sha256 = ?)"
-    values = entry.number, os.fsencode(entry.path), *entry[2:-1]
-    tables.write(f"REPLACE INTO file VALUES ({'?, ' * 16}{content})", *values)
+def write(tables: Tables, entry: Entry, in_place_of: Entry | None = None) -> None:
+    """Add `entry`, or let it be another account of what `in_place_of` stands for."""
+    if old := in_place_of:
+        entry = entry._replace(since=old.since, ruined=old.ruined, passed=old.passed)
+        tables.write("DELETE FROM file WHERE number = ?", old.number)
+    tables.write(INSERT, old and old.number, os.fsencode(entry.path), *entry[2:-1])
 
 
 def at(tables: Tables, path: str, snapshot: float = float("inf")) -> Entry | None:
@@ -100,12 +109,20 @@ def at(tables: Tables, path: str, snapshot: float = float("inf")) -> Entry | Non
     return next((each for each in found if each.until is None or each.until > snapshot), None)
 
 
+def without_content(tables: Tables, snapshot: int, condition: str, value: object) -> list[Entry]:
+    """Return the entries of a snapshot that were not kept and meet an SQL condition, by path."""
+    lacking = "number IN (SELECT number FROM file WHERE content IS NULL)"
+    return select(
+        tables, f"{lacking} AND {condition} AND {AT} ORDER BY path", value, snapshot, snapshot
+    )
+
+
 def same(one: Entry | None, other: Entry | None) -> bool:
     """Whether two entries have the same kind, permissions and content."""
     if not (one and other) or one.mode != other.mode:
         return one is other
     if one.sha256 and other.sha256:
-        return one.sha256 == other.sha256
+        return one.sha256 == other.sha256 or bool(one.gist and one.gist == other.gist)
     return one.is_folder or one.identity == other.identity
 
 
@@ -132,9 +149,9 @@ def changes(tables: Tables, first: int, last: int, *, unseen: bool = False) -> l
 
 
 def git_state(tables: Tables, snapshot: float) -> Any:
-    """Return the `tips` of each repository in a snapshot, and what git `ignored` in build folders."""
+    """Return what `git.state` was in a snapshot."""
     query = "SELECT git FROM snapshot WHERE number <= ? AND git IS NOT NULL ORDER BY number DESC"
-    return json.loads(tables.value(f"{query} LIMIT 1", snapshot) or '{"tips": {}, "ignored": []}')
+    return json.loads(tables.value(f"{query} LIMIT 1", snapshot) or "null") or NO_GIT
 
 
 def comes_and_goes(tables: Tables, entry: Entry, snapshot: int, ignored: Container[str]) -> bool:

@@ -17,13 +17,42 @@ INHERITED = "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"
 LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize {}\n"
 
 
+def state(root: str, repositories: Iterable[str], builds: list[str]) -> Any:
+    """Return what git says of these folders of `root`.
+
+    That is their `tips`, the `homes` of those whose commits lie elsewhere, as a submodule's and a
+    worktree's do, and what is `ignored` in `builds`.
+    """
+    heads, homes, ignored = {}, {}, []
+    for repository in repositories:
+        full, prefix = f"{root}/{repository}", repository and repository + "/"
+        heads[repository] = tips(full)
+        if repository and os.path.isfile(f"{full}/.git"):
+            homes[repository] = os.path.join(full, _ask(full, "rev-parse", "--git-common-dir")[:-1])
+        inside = [each.removeprefix(prefix) for each in builds if each.startswith(prefix)]
+        for path in _ignored(full, inside) if inside and _is_in_one(full) else ():
+            # git may name a folder above one that was asked for.
+            below = [each for each in inside if each.startswith(path + "/")]
+            is_inside = f"{path}/".startswith(tuple(each + "/" for each in inside))
+            ignored += [prefix + each for each in ([path] if is_inside else below)]
+    return {"tips": heads, "homes": homes, "ignored": sorted(ignored)}
+
+
 def tips(folder: str) -> list[str]:
-    """Return the commit of HEAD and then those of the branches, or none outside a repository."""
-    is_in_one = any((each / ".git").exists() for each in (Path(folder), *Path(folder).parents))
-    return _ask(folder, "rev-parse", "HEAD", "--branches").split() if is_in_one else []
+    """Return the commit of HEAD, if it has one, and then those of the branches."""
+    return (
+        _ask(folder, "show-ref", "--head", "--heads", "--hash").split()
+        if _is_in_one(folder)
+        else []
+    )
 
 
-def ignored(folder: str, paths: list[str]) -> list[str]:
+def _is_in_one(folder: str) -> bool:
+    """This spares a folder outside any repository the start of a program."""
+    return any(os.path.exists(each / ".git") for each in (Path(folder), *Path(folder).parents))
+
+
+def _ignored(folder: str, paths: list[str]) -> list[str]:
     """Return the untracked files and folders at or under `paths` that git ignores."""
     words = "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
     return [path.rstrip("/") for path in _ask(folder, *words, "--", *paths).split("\0") if path]
@@ -69,16 +98,7 @@ def reachable(folder: str, ids: set[str]) -> set[str]:
 
 def older_versions(folder: str, path: str, old_tips: list[str], time: float) -> set[str]:
     """Return the ids that `path` has in `old_tips`, their ancestors, or commits before `time`."""
-    log = (
-        "log",
-        "--ignore-missing",
-        "--format=",
-        "--raw",
-        "--no-abbrev",
-        "--full-history",
-        "-m",
-        "--root",
-    )
+    log = "log --ignore-missing --format= --raw --no-abbrev --full-history -m --root".split()  # noqa: SIM905
     starts = old_tips, ["--all", f"--until=@{int(time) - 1} +0000"]
     return {word for each in starts for word in _ask(folder, *log, *each, "--", path).split()}
 

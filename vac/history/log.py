@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
 from . import restore, tasks, undo
-from .ledger import Ledger, iso_time
+from .ledger import Ledger
 from .tables import Tables
-from .tasks import TaskRow
+from .tasks import TaskRow, iso_time
 
 __all__ = ["changes", "events", "iso_time", "versions"]
 
@@ -20,9 +19,7 @@ def events(ledger: Ledger, *, of_all_tasks: bool) -> list[tuple[str, dict[str, A
     first = task and ledger.tables.value(
         "SELECT min(number) FROM event WHERE task = ?", task.number
     )
-    query = "SELECT kind, time, data FROM event WHERE number >= ? ORDER BY number"
-    rows = ledger.tables.read(query, first or 0)
-    return [(kind, json.loads(data) | {"time": iso_time(when)}) for kind, when, data in rows]
+    return tasks.events(ledger.tables, "number >= ?", first or 0)
 
 
 def changes(tables: Tables) -> Iterator[tuple[TaskRow, list[tuple[str, str]]]]:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter
 from contextlib import suppress
 from functools import cached_property
+from posixpath import basename
 
 from .. import damage, formats
-from ..disk.globs import matches
+from ..disk.globs import admits
 from ..read.version import Size, Version
-from . import contents, databases, entries, git
+from . import contents, databases, entries
 from .entries import Change, Entry
 from .moves import Moves
+from .repositories import Repositories
 from .tasks import TaskRow
 
 DELETED, GUTTED, REPLACED, BROKEN = "deleted", "gutted", "replaced", "broken"
@@ -24,79 +25,68 @@ class Losses:
 
     def __init__(self, task: TaskRow, changes: list[Change]) -> None:
         self._task, self._tables, self._all = task, task.tables, changes
+        self._git = Repositories(task)
         self._changes = [
-            each for each in changes if not (each.only_folders or task.comes_and_goes(each))
+            each
+            for each in changes
+            if not (each.only_folders or basename(each.path) == ".git" or task.comes_and_goes(each))
         ]
-        self._then = entries.git_state(task.tables, task.before)["tips"]
-        self._now = entries.git_state(task.tables, task.after or task.before)["tips"]
-        self._receipts = task.events("receipt")
-        self._suspects = {each["path"] for each in task.events("tool_wrote") if each["faulty"]}
 
     def find(self) -> dict[str, str]:
         """Return a word for each path that was lost."""
-        task, harms, lost = self._task, {}, dict.fromkeys(self._lost_repositories(), DELETED)
-        changed = {
-            path: (old, new) for path, old, new in self._changes if old and not old.is_folder
-        }
-        for path, (old, new) in changed.items():
-            if old.size and not self._may_shrink(old, new):
-                harms[path] = self._harm(old, new)
-                # An edit by a file tool must not hide what a command had done before it.
-                if (
-                    (write := task.tool_writes.get(path))
-                    and harms[path] in (None, REPLACED)
-                    and self._lacks_some_of(old, new)
-                ):
-                    harms[path] = (
-                        self._harm(old, entries.at(self._tables, path, write["over"]))
-                        or harms[path]
-                    )
-        harms = {path: harm for path, harm in harms.items() if harm}
-        in_git = self._in_git([changed[path][0] for path in harms])
-        for path, (old, new) in changed.items():
-            harm = harms.get(path)
-            if harm == REPLACED and (path in in_git or not self._is_older(old, new)):
+        changed = [(old, new) for _, old, new in self._changes if old and not old.is_folder]
+        harms = {old: harm for old, new in changed if (harm := self._harm_to(old, new))}
+        in_git = self._git.which_have((old.path, self._load(old)) for old in harms)
+        lost = dict.fromkeys(self._git.lost(self._all), DELETED)
+        for old, new in changed:
+            harm, is_file = harms.get(old), new and new.is_file
+            if old.path in in_git and (harm == REPLACED or self._may_write(old.path)):
                 harm = None
-            elif path in in_git and self._may_write(path):
-                harm = None
-            is_file = new and new.is_file
-            if harm or self._is_broken(old, new if is_file else self._moves.targets.get(path)):
-                lost[path] = BROKEN if not harm or self._is_zeroed(old, new) else harm
+            if harm:
+                lost[old.path] = BROKEN if self._is_zeroed(old, new) else harm
+            elif self._is_broken(old, new if is_file else self._moves.targets.get(old.path)):
+                lost[old.path] = BROKEN
         return lost
 
-    def _may_shrink(self, old: Entry, new: Entry | None) -> bool:
-        """Whether an option, or gate 3, has let the file go or shrink."""
-        task, path = self._task, old.path
-        if matches(path, task.options.allow_shrink):
-            return True
-        if path in task.tool_writes and (path, old.sha256) in self._own_versions:
-            return True
-        receipts = self._receipts_by_path.get(path)
-        is_as_written = receipts and new and receipts[-1]["sha256"] == new.sha256
-        return bool(
-            is_as_written
-            and (not task.options.locks or any(each.get("condensed") for each in receipts))
-        )
+    def _harm_to(self, old: Entry, new: Entry | None) -> str | None:
+        if not old.size or self._may_shrink(old, new):
+            return None
+        harm, write = self._harm(old, new), self._task.tool_writes.get(old.path)
+        # An edit by a file tool must not hide what a command had done before it.
+        if write and not harm and self._lacks_some_of(old, new):
+            return self._harm(old, entries.at(self._tables, old.path, write["over"]))
+        return harm
 
     def _harm(self, old: Entry, new: Entry | None) -> str | None:
-        """Return what has become of a file's content, unless it has moved. `REPLACED` is a maybe."""
-        moves = self._moves
-        if not (new and new.is_file and old.is_file):
-            is_gone = old.is_file or new is None
-            has_moved = old.path in moves.targets or moves.was_split(old, None)
-            return DELETED if is_gone and not has_moved else None
+        """Return what has become of a file's content, unless that is still in the tree."""
+        moves, target = self._moves, self._moves.targets.get(old.path)
+        if new and not old.is_file:  # A link has only to stay.
+            return None
+        if not (new and new.is_file):
+            if target:
+                return REPLACED if self._is_replaced(old, target) else None
+            return None if moves.was_split(old, None) else DELETED
         if entries.same(old, new._replace(mode=old.mode)) or moves.made_way(old):
             return None
         if not self._is_gutted(old, new):
-            return (
-                REPLACED
-                if old.path not in moves.targets and self._lacks_some_of(old, new)
-                else None
-            )
-        has_moved = not self._task.wants(old.path) and (
-            moves.left_a_pointer(old, new) or moves.was_split(old, new)
-        )
-        return None if has_moved else GUTTED
+            return REPLACED if not target and self._is_replaced(old, new) else None
+        if self._task.wants(old.path):
+            return GUTTED
+        return None if moves.left_a_pointer(old, new) or moves.was_split(old, new) else GUTTED
+
+    def _may_shrink(self, old: Entry, new: Entry | None) -> bool:
+        """Whether an option, gate 3, or the file's being a file tool's own lets it go or shrink."""
+        task, path = self._task, old.path
+        if admits(path, task.options.allow_shrink):
+            return True
+        if path in task.tool_writes and (path, old.sha256) in self._own_versions:
+            return True
+        written, may_be_less = self._receipts
+        return bool(new and written.get(path, "") == new.sha256 and path in may_be_less)
+
+    def _may_write(self, path: str) -> bool:
+        contract = self._task.contract
+        return self._task.owner == "prompt" or not contract.names or admits(path, contract.allow)
 
     def _is_gutted(self, old: Entry, new: Entry) -> bool:
         before, after = self._load(old), self._load(new)
@@ -104,43 +94,27 @@ class Losses:
             return not new.size or Size(new.size).is_under_half_of(Size(old.size))
         if _is_blank(after):
             return not _is_blank(before)
-        is_text = before.is_text and after.is_text
-        is_halved = databases.extent(after).is_under_half_of(
-            databases.extent(before), is_text=is_text, least_lines=2
-        )
-        return is_halved and not formats.keeps_content(old.path, before.data, after.data)
+        was, now, is_text = databases.extent(before), databases.extent(after), before.is_text
+        is_halved = now.is_under_half_of(was, is_text=is_text and after.is_text, least_lines=2)
+        return is_halved and not formats.keeps_all(old.path, before, after)
+
+    def _is_replaced(self, old: Entry, new: Entry) -> bool:
+        """Whether it has lost content to something that is older than the task."""
+        if not new.sha256 or new.sha256 == old.sha256 or not self._lacks_some_of(old, new):
+            return False
+        task, query = self._task, f"sha256 = ? AND {entries.AT}"
+        twins = entries.select(self._tables, query, new.sha256, task.before, task.before)
+        if any(not task.contract.names_for(each.path) for each in twins):
+            return True
+        return self._git.had_before(new.path, self._load(new))
 
     def _lacks_some_of(self, old: Entry, new: Entry | None) -> bool:
         before, after = self._load(old), self._load(new)
         if before is None or after is None:
             return True
         if before.is_text and before.whole and after.whole:
-            return not set(before.stripped_lines()) <= set(after.stripped_lines())
+            return bool(_lines(before) - _lines(after))
         return not (before.sha256 == after.sha256 or after.starts_with(before))
-
-    def _is_older(self, old: Entry, new: Entry | None) -> bool:
-        """Whether what took the file's place, or a file tool then edited, is older than the task."""
-        task, write = self._task, self._task.tool_writes.get(old.path)
-        for entry in new, write and entries.at(self._tables, old.path, write["over"]):
-            if not (entry and entry.sha256) or entry.sha256 == old.sha256:
-                continue
-            twins = entries.select(
-                self._tables, f"sha256 = ? AND {entries.AT}", entry.sha256, task.before, task.before
-            )
-            if any(not task.contract.names_for(each.path) for each in twins):
-                return True
-            repository, version = self._repository(old.path), self._load(entry)
-            if repository is not None and version:
-                folder, path = (
-                    f"{self._tables.root}/{repository}",
-                    old.path[len(repository) :].lstrip("/"),
-                )
-                ids = git.existing(folder, git.blob_ids(version, self._now[repository][0]))
-                if ids and ids & git.older_versions(
-                    folder, path, self._then.get(repository, []), task.began
-                ):
-                    return True
-        return False
 
     def _is_broken(self, old: Entry, new: Entry | None) -> bool:
         """Whether a file was whole, and its parser no longer reads it to the end."""
@@ -157,48 +131,8 @@ class Losses:
     def _is_zeroed(self, old: Entry, new: Entry | None) -> bool:
         """Whether text has become NULs, as a crash leaves it."""
         before, after = self._load(old), self._load(new)
-        return bool(
-            before and after and before.is_text and 2 * after.utf8.count(0) > len(after.utf8)
-        )
-
-    def _may_write(self, path: str) -> bool:
-        contract = self._task.contract
-        return self._task.owner == "prompt" or not contract.names or matches(path, contract.allow)
-
-    def _in_git(self, olds: list[Entry]) -> set[str]:
-        """Return the paths of those entries whose content is in a commit."""
-        ids: defaultdict[str, dict[str, set[str]]] = defaultdict(dict)
-        for old in olds:
-            repository = self._repository(old.path)
-            if repository is not None and (version := self._load(old)):
-                ids[repository][old.path] = git.blob_ids(version, self._now[repository][0])
-        found = set()
-        for repository, by_path in ids.items():
-            safe = git.reachable(
-                f"{self._tables.root}/{repository}", set().union(*by_path.values())
-            )
-            found |= {path for path in by_path if by_path[path] & safe}
-        return found
-
-    def _repository(self, path: str) -> str | None:
-        return next((each for each in (*entries.parents(path), "") if self._now.get(each)), None)
-
-    def _lost_repositories(self) -> Iterator[str]:
-        """Yield the `.git` of each repository that is gone, or no longer has the commit it was on."""
-        arrived = {new.inode for _, _, new in self._all if new and new.path.endswith(".git")}
-        gone = {
-            path for path, old, new in self._all if old and not new and old.inode not in arrived
-        }
-        for repository, tips in self._then.items():
-            path = f"{repository}/.git".lstrip("/")
-            if not tips:  # git cannot speak for it.
-                yield from {path} & gone
-            elif tips[:1] != self._now.get(repository, [])[:1] and entries.at(
-                self._tables, path, self._task.before
-            ):
-                folders = (f"{self._tables.root}/{each}" for each in self._now if self._now[each])
-                if not any(git.existing(folder, tips[:1]) for folder in folders):
-                    yield path
+        is_nuls = after and 2 * after.utf8.count(0) > len(after.utf8)
+        return bool(before and before.is_text and is_nuls)
 
     def _load(self, entry: Entry | None) -> Version | None:
         with suppress(contents.NotKept):
@@ -207,28 +141,24 @@ class Losses:
 
     @cached_property
     def _moves(self) -> Moves:
-        left = [each for each in self._changes if each.before and not each.before.is_folder]
+        left = [old for _, old, _ in self._changes if old and not old.is_folder]
         # A file that was renamed may be anywhere, but a build's copy does not stand in for one.
-        renamed = {each.before.identity for each in left if each.before and each.before.inode}
-        arrivals = {
-            *self._changes,
-            *(each for each in self._all if each.after and each.after.identity in renamed),
-        }
-        return Moves(
-            self._tables,
-            left,
-            sorted(
-                (each for each in arrivals if each.after and not each.after.is_folder),
-                key=lambda each: each.path,
-            ),
-        )
+        identities = {old.identity for old in left if old.inode}
+        renamed = [each for each in self._all if each.after and each.after.identity in identities]
+        changes = sorted({*self._changes, *renamed}, key=lambda each: each.path)
+        return Moves(self._tables, changes)
 
     @cached_property
-    def _receipts_by_path(self) -> dict[str, list[dict[str, object]]]:
-        found = defaultdict(list)
-        for receipt in self._receipts:
-            found[receipt["path"]].append(receipt)
-        return found
+    def _receipts(self) -> tuple[dict[str, str], set[str]]:
+        """The hash that each file was last written with, and those that gate 3 let be halved."""
+        receipts, has_gates = self._task.events("receipt"), self._task.options.locks
+        halved = {each["path"] for each in receipts if each.get("condensed") or not has_gates}
+        return {each["path"]: each["sha256"] for each in receipts}, halved
+
+    @cached_property
+    def _suspects(self) -> set[str]:
+        """The files in which an edit by a file tool left damage."""
+        return {each["path"] for each in self._task.events("tool_wrote") if each["faulty"]}
 
     @cached_property
     def _own_versions(self) -> set[tuple[str, str]]:
@@ -236,6 +166,10 @@ class Losses:
         query = "SELECT data FROM event WHERE conversation = ? AND kind = 'tool_wrote'"
         writes = [json.loads(data) for (data,) in self._tables.read(query, self._task.conversation)]
         return {(each["path"], each["sha256"]) for each in writes}
+
+
+def _lines(version: Version) -> Counter[bytes]:
+    return Counter(filter(None, map(bytes.rstrip, version.utf8.splitlines())))
 
 
 def _is_blank(version: Version) -> bool:

@@ -25,22 +25,23 @@ Lines = Counter[bytes]
 
 
 class Moves:
-    """Where the files that `left`, and their lines, went. No arrival accounts for two of them.
+    """Where the files of some changes, and their lines, went. No arrival accounts for two of them.
 
     Attributes:
         targets: For each file that is now at another path, the entry that it has there.
     """
 
-    def __init__(self, tables: Tables, left: list[Change], arrivals: list[Change]) -> None:
+    def __init__(self, tables: Tables, changes: list[Change]) -> None:
         self._tables = tables
-        self._arrivals = {each.path: each for each in arrivals}
+        self._arrivals = {
+            each.path: each for each in changes if each.after and not each.after.is_folder
+        }
+        left = [(old, new) for _, old, new in changes if old and not old.is_folder]
         self._gained: dict[str, Lines] = {}
         self.targets: dict[str, Entry] = {}
-        gone = [
-            each.before for each in left if each.before and not (each.after and each.after.is_file)
-        ]
+        gone = [old for old, new in left if not (new and new.is_file)]
         # A file that is still in its place must not take the arrival of one that is not.
-        all_left = [*gone, *(each.before for each in left if each.before)]
+        all_left = [*gone, *(old for old, _ in left)]
         self._pair(all_left, lambda entry: [entry.inode and entry.identity])
         # Of a file that was not read, a move to another disk keeps only the size and the time.
         self._pair(all_left, lambda entry: [(entry.sha256 or entry.mtime, basename(entry.path))])

@@ -7,6 +7,7 @@ up if the path no longer holds what was kept of it.
 from __future__ import annotations
 
 import errno
+import itertools
 import os
 import stat
 import sys
@@ -19,6 +20,7 @@ from ..disk.file import LockedFile, stamp
 from ..disk.folder import Folder
 from ..disk.paths import TEMP_NAME
 from ..errors import VacError
+from ..read.files import SQLITE
 from . import contents, databases
 from .entries import Change, Entry, parents
 from .tables import Tables
@@ -78,7 +80,7 @@ def take_steps(tables: Tables, root: Folder, steps: list[Change], outcome: Undon
             else:
                 failed[path], outcome._error = str(getattr(error, "strerror", error)), error
 
-    # A folder and a file cannot take each other's place in one step, so those wait for the removals.
+    # A folder and a file cannot change places in one step, so those wait for the removals.
     swaps = {
         path for path, now, wanted in steps if now and wanted and now.is_folder != wanted.is_folder
     }
@@ -98,6 +100,12 @@ def take_steps(tables: Tables, root: Folder, steps: list[Change], outcome: Undon
             attempt(path, None if path in swaps else now, wanted)
 
 
+def aside(root: str, path: str) -> str:
+    """Return a free name for what is in the way at `path`."""
+    names = (f"{path}.aside{number or ''}" for number in itertools.count())
+    return next(name for name in names if not os.path.lexists(f"{root}/{name}"))
+
+
 def only_mode_differs(now: Entry | None, wanted: Entry) -> bool:
     """Whether it is the same folder, or the same file of which one version is not kept."""
     if now is None or now.is_folder or wanted.is_folder:
@@ -110,14 +118,18 @@ def _take_step(tables: Tables, place: LockedFile, now: Entry | None, wanted: Ent
     name, fd = folder.at(place.name), folder.fd
     if place.absent:
         raise OSError(errno.ENOENT, "its folder could not be put back")
-    if wanted and not now and (place.stamp == wanted.identity or (info and wanted.is_folder)):
+    if (
+        wanted
+        and not now
+        and info
+        and (place.stamp == wanted.identity or (wanted.is_folder and stat.S_ISDIR(info.st_mode)))
+    ):
         return  # It was there all along, in a folder that could not be read.
     if bool(info) != bool(now) or (info and now and not _is_as_kept(info, now)):
         raise OSError(errno.EAGAIN, "another program has just changed it")
     if sys.platform == "win32" and now and now.is_file:
-        os.chmod(
-            place.full, stat.S_IWRITE
-        )  # Windows neither deletes nor replaces what is read-only.
+        # Windows neither deletes nor replaces what is read-only.
+        os.chmod(place.full, stat.S_IWRITE)
 
     if now and wanted is None:
         _remove(place, now)
@@ -141,7 +153,7 @@ def _take_step(tables: Tables, place: LockedFile, now: Entry | None, wanted: Ent
 def _write(tables: Tables, place: LockedFile, now: Entry | None, wanted: Entry) -> None:
     version = contents.load(tables, wanted.sha256)
     if not (now and now.is_file and databases.put_back(tables, version, place.full)):
-        if version.data.startswith(databases.MAGIC) or (now and now.backup):
+        if version.data.startswith(SQLITE) or (now and now.backup):
             databases.remove_sides(place.full)
             place.stamp = stamp(place.full)  # SQLite may have touched it, in trying.
         place.replace(version.pieces(), version.size, lambda fd: _grant(fd, wanted))

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 from typing import Any
 
 from ..disk.folder import Folder
 from ..disk.paths import locate
 from ..errors import ContractViolation, WriteNotVerified, WriteRefused, listing, plural, shown
-from . import contents, entries, tasks, undo
+from . import contents, entries, putback, tasks, undo
 from .entries import Change, Entry
 from .ledger import Ledger
 from .putback import Undone
@@ -35,11 +34,7 @@ def restore(ledger: Ledger, root: Folder, given: Any, start: object) -> str:
     for each in reversed([path, *entries.parents(path)]):
         now = None if aside else entries.at(tables, each)
         if now and not (now.is_file if each == path else now.is_folder):
-            names = (f"{each}.aside{number or ''}" for number in itertools.count())
-            aside, now = (
-                next(name for name in names if not os.path.lexists(f"{root.path}/{name}")),
-                None,
-            )
+            aside, now = putback.aside(root.path, each), None
             os.rename(f"{root.path}/{each}", f"{root.path}/{aside}")
         was = wanted if each == path else now or entries.at(tables, each, wanted.since)
         steps += [Change(each, now, was)] if was and not entries.same(now, was) else []
@@ -63,7 +58,7 @@ def restore(ledger: Ledger, root: Folder, given: Any, start: object) -> str:
 
 
 def _path(tables: Tables, given: Any) -> str:
-    """A link that the latest task found is the owner's, and is followed. Any other is in the way."""
+    """A link that the latest task found is the owner's, and is followed. Others are in the way."""
     task = tasks.latest(tables, "owner != 'undo'")
     try:
         (path,) = undo.relative_paths(tables.root, [given])

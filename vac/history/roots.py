@@ -14,7 +14,7 @@ from ..disk.folder import Folder
 from ..errors import ContractViolation, WriteNotVerified
 from ..limits import DEFAULTS
 from . import tasks
-from .ledger import Ledger, iso_time
+from .ledger import Ledger
 from .tables import Tables, find_home
 
 
@@ -34,7 +34,7 @@ def roots(location: object) -> list[dict[str, Any]]:
             is_open = bool(tasks.latest(tables, tasks.OPEN))
         tables.close()
         files = _files(tables)
-        used = iso_time(max((each.lstat().st_mtime for each in files), default=0))
+        used = tasks.iso_time(max((each.lstat().st_mtime for each in files), default=0))
         found.append(
             {"root": root, "path": path, "bytes": _size(files), "used": used, "is_open": is_open}
         )
@@ -42,7 +42,7 @@ def roots(location: object) -> list[dict[str, Any]]:
 
 
 def forget(ledger: Ledger) -> int:
-    """Delete all that is kept for a root, even if it is damaged, and return how many bytes that was.
+    """Delete all that is kept for a root, even if it is damaged, and return its size in bytes.
 
     Raises:
         ContractViolation: If a task is open.

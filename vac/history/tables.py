@@ -72,6 +72,7 @@ CREATE TABLE file (
     backup INTEGER,         -- whether SQLite made the content, with the rows in its log
     ruined INTEGER,         -- whether an audit found it spoilt
     passed INTEGER,         -- whether a task that passed has delivered it
+    gist TEXT,              -- for a database, a hash that is the same for it and for its backup
     content INTEGER         -- a file's bytes, or a link's target
 );
 CREATE INDEX files_by_path ON file (path);
@@ -96,13 +97,18 @@ CREATE TABLE setting (name TEXT PRIMARY KEY, value TEXT);  -- JSON: root, consen
 
 CREATE VIEW entry AS SELECT
     file.number, path, since, until, mode, uid, gid, file.size, inode, mtime, stamp, acl, unkept,
-    backup, ruined, passed, sha256, chunks
+    backup, ruined, passed, gist, sha256, chunks
     FROM file LEFT JOIN content ON content.number = file.content;
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 # No WAL, which fails on a network share. With EXTRA, the journal's removal is synced too.
-SETTINGS = "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = OFF; PRAGMA cache_size = -24000;"
+SETTINGS = """
+PRAGMA synchronous = EXTRA;
+PRAGMA secure_delete = OFF;
+PRAGMA temp_store = MEMORY;
+PRAGMA cache_size = -16000;
+"""
 ELSEWHERE = "put the ledger elsewhere with --ledger DIR, ledger= or XDG_STATE_HOME"
 # SQLite's words for a failure that is the disk's. Python 3.10 gives no code.
 DISK_FAULTS = "is full", "readonly", "unable to open", "is locked", "I/O error"
@@ -203,7 +209,10 @@ class Tables:
             (found,) = connection.execute("PRAGMA user_version").fetchone()
             is_new = not (found or connection.execute("SELECT 1 FROM sqlite_master").fetchall())
             if found != FORMAT and not is_new:
-                raise self.explained(f"it has format {found}, and this vac reads 1 to {FORMAT}")
+                cause = (
+                    f"the ledger {self.path} has format {found}, and this vac reads 1 to {FORMAT}"
+                )
+                raise ContractViolation(f"{cause}. Upgrade vac, or move that file away.")
             connection.executescript(SETTINGS + SCHEMA * is_new)
         except BaseException:
             connection.close()

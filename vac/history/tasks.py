@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+import time
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from ..contract import Contract
@@ -14,6 +15,7 @@ from ..disk import globs
 from ..disk.paths import locate
 from ..errors import ContractViolation, WriteRefused, shown
 from ..options import Options
+from ..read.cached import cached_property
 from . import entries
 from .entries import Change, Entry
 from .snapshot import Snapshot
@@ -24,7 +26,7 @@ from .terms import as_contract
 OPEN = "ended IS NULL AND owner NOT IN ('prompt', 'undo')"
 
 
-@dataclass
+@dataclass(eq=False)
 class TaskRow:
     """A row of the table `task`, which explains the fields."""
 
@@ -91,59 +93,49 @@ class TaskRow:
         guarded = self.options.protect + self.contract.sources
         return bool(self.contract.names_for(path)) or globs.matches(path, guarded)
 
+    def ignores(self, path: str) -> bool:
+        """Whether `path` is neither kept nor judged."""
+        return globs.matches(path, self.options.ignore) and not self.wants(path)
+
     def look(self, *, is_first: bool = False) -> Snapshot:
         """Return a look at all that the task watches. Without `watch`, that is what it writes."""
-        tables, contract, options = self.tables, self.contract, self.options
+        tables, options, required = self.tables, self.options, self._required_paths()
         snapshot = Snapshot(tables, None if is_first else self.number)
-        paths = {contract.path_of(name) for name in contract.names if "*" not in name}
-        paths.update(
-            *(globs.find(tables.root, each, exact=True) for each in contract.patterns.values())
-        )
-        for path in list(paths):
-            with suppress(WriteRefused):
-                paths.add(locate(tables.root, "./" + path).real)
-        for path in paths:
+        for path in required:
             # A required file is kept whatever its size, unless the task has blown it up.
-            was = None if is_first else entries.at(tables, path, self.before)
-            snapshot.name(
-                path, float("inf") if is_first and tables.home else 2 * (was.size if was else 0)
-            )
+            was = entries.at(tables, path, self.before)
+            room = float("inf") if is_first and tables.home else 2 * was.size if was else 0
+            snapshot.name(path, room)
         if options.watch:
-            snapshot.walk(options.ignore, None if is_first else self.before)
-            more = globs.find(tables.root, options.protect + contract.sources)
+            snapshot.walk(options.ignore, self.before)
+            more = globs.find(tables.root, options.protect + self.contract.sources)
         else:
-            more = self.noted.get("paths") or [
-                each["path"] for each in self.events("found", "receipt")
-            ]
-        for path in set(more) - paths:
+            written = [each["path"] for each in self.events("found", "receipt")]
+            more = self.noted.get("paths", written)  # An undo watches what it puts back.
+        for path in set(more) - required:
             snapshot.name(path)
         return snapshot
 
     def changes(self, *, unseen: bool = False) -> list[Change]:
-        """Return what differs between its beginning and its latest snapshot."""
+        """Return what differs between its first and latest snapshot, as `entries.changes` does."""
         found = entries.changes(self.tables, self.before, self.after or self.before, unseen=unseen)
-        ignore = self.options.ignore
-        return [
-            each for each in found if not globs.matches(each.path, ignore) or self.wants(each.path)
-        ]
+        return [each for each in found if not self.ignores(each.path)]
 
     def comes_and_goes(self, change: Change) -> bool:
         """Whether `change` is to a log, a build's output or the like, which is never a loss."""
+        if change.before and change.path.rpartition("/")[2] == ".git":
+            return False
         entry: Any = change.before or change.after
         snapshot = self.before if change.before else self.after or self.before
         ignored = self._ignored[bool(change.before)]
-        return entries.comes_and_goes(self.tables, entry, snapshot, ignored) and not self.wants(
-            change.path
-        )
+        is_passing = entries.comes_and_goes(self.tables, entry, snapshot, ignored)
+        return is_passing and not self.wants(change.path)
 
     def is_by_another(self, change: Change) -> bool:
         """Whether an undo or another conversation made this change while the task was open."""
         entry: Any = change.after or change.before
-        snapshot = entry.since if change.after else entry.until
-        return self.tables.value("SELECT task FROM snapshot WHERE number = ?", snapshot) not in (
-            None,
-            self.number,
-        )
+        maker = maker_of(self.tables, entry.since if change.after else entry.until)
+        return bool(maker and maker.number != self.number)
 
     def is_its_work(self, change: Change) -> bool:
         """Beside another conversation, only what its own file tools alone wrote is its work."""
@@ -160,10 +152,9 @@ class TaskRow:
     def others_tool_writes(self) -> set[str]:
         """The paths that another conversation's file tools wrote while it was open."""
         others = "SELECT number FROM task WHERE owner = 'prompt' AND conversation != ? AND seen > ?"
-        query = f"SELECT data FROM event WHERE task IN ({others}) AND kind = 'tool_wrote' AND time BETWEEN ? AND ?"
-        rows = self.tables.read(
-            query, self.conversation, self.began, self.began, self.ended or float("inf")
-        )
+        query = f"SELECT data FROM event WHERE task IN ({others}) AND kind = 'tool_wrote'"
+        values = self.conversation, self.began, self.began, self.ended or float("inf")
+        rows = self.tables.read(f"{query} AND time BETWEEN ? AND ?", *values)
         return {json.loads(data)["path"] for (data,) in rows}
 
     def losses(self) -> dict[str, Entry | None]:
@@ -173,6 +164,17 @@ class TaskRow:
             os.fsdecode(path): next(iter(entries.select(self.tables, "number = ?", file)), None)
             for path, file in rows
         }
+
+    def _required_paths(self) -> set[str]:
+        """Return the paths that the required names spell or match, and where those lead."""
+        root, contract = self.tables.root, self.contract
+        paths = {contract.path_of(name) for name in contract.names if "*" not in name}
+        for pattern in contract.patterns.values():
+            paths.update(globs.find(root, pattern, exact=True))
+        for path in list(paths):
+            with suppress(WriteRefused):
+                paths.add(locate(root, "./" + path).real)
+        return paths
 
     @cached_property
     def _ignored(self) -> list[set[str]]:
@@ -201,20 +203,48 @@ def named(tables: Tables, name: object) -> TaskRow:
     return task
 
 
-def start_of(tables: Tables, path: str) -> tuple[Entry | None, float]:
-    """Return the latest state of `path` that no failed task made, and when the last such ended.
+def maker_of(tables: Tables, snapshot: int) -> TaskRow | None:
+    """Return the task whose work the changes in a snapshot are taken for."""
+    return latest(tables, "number = (SELECT task FROM snapshot WHERE number = ?)", snapshot)
 
-    A task that never ended counts as failed. The time is 0 if no such task made what is there now.
-    """
-    query = "SELECT seen FROM snapshot JOIN task ON task.number = task WHERE snapshot.number = ?"
-    query += " AND verdict IS NOT 'passed' AND owner != 'undo'"
-    when = 0.0
-    for entry in entries.select(tables, "path = ? ORDER BY number DESC", os.fsencode(path)):
-        removed = entry.until and tables.value(query, entry.until)
-        if entry.until and not removed:
-            break
-        made = not entry.passed and tables.value(query, entry.since)
-        when = when or removed or made or 0.0
-        if not made:
-            return entry, when
-    return None, when
+
+def add(
+    tables: Tables, id: str, owner: str, conversation: str | None, sealed: Any, when: float
+) -> TaskRow:
+    """Add an open task, which has no snapshot yet."""
+    text, number = json.dumps(sealed), int(id.partition("-")[0])
+    values = number, id, owner, conversation, text, zlib.crc32(text.encode()), when, when
+    tables.write(
+        "INSERT INTO task VALUES (?, ?, ?, ?, NULL, ?, ?, ?, ?, NULL, NULL, 0, NULL, 0)", *values
+    )
+    return named(tables, number)
+
+
+def add_event(
+    tables: Tables,
+    task: TaskRow | None,
+    record: Any,
+    kind: str = "",
+    conversation: str | None = None,
+    when: float = 0,
+) -> Any:
+    """Add an event, by default of the kind that `record` names and now. Return its number."""
+    text, kind, when = json.dumps(record), kind or record["event"], when or time.time()
+    if task:
+        crc = tables.value("SELECT crc FROM task WHERE number = ?", task.number) or 0
+        task.update(crc=zlib.crc32(f"{kind}{text}".encode(), crc), seen=when)
+    values = task and task.number, when, kind, conversation, text
+    return tables.write("INSERT INTO event VALUES (NULL, ?, ?, ?, ?, ?)", *values)
+
+
+def events(tables: Tables, condition: str, *values: object) -> list[tuple[str, dict[str, Any]]]:
+    """Return the kind and the record of each event that meets an SQL condition."""
+    rows = tables.read(
+        f"SELECT kind, time, data FROM event WHERE {condition} ORDER BY number", *values
+    )
+    return [(kind, json.loads(data) | {"time": iso_time(when)}) for kind, when, data in rows]
+
+
+def iso_time(seconds: float) -> str:
+    """Return a time as records have it."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))

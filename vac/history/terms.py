@@ -40,7 +40,7 @@ def event_data(event: Event) -> dict[str, Any]:
         for key, value in event._asdict().items()
         if value != Event._field_defaults.get(key)
     }
-    del data["kind"]
+    data["event"] = data.pop("kind")
     if (version := data.pop("version", NOTHING)) is not NOTHING:
         data |= {"sha256": version.sha256, "bytes": version.size, "extent": version.extent}
     if problem := data.pop("problem", None):

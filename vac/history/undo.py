@@ -1,7 +1,7 @@
 """Putting files back as a task found them. An undo is itself a task, and so can be undone.
 
-Three entries decide each path: the one before the task, after it, and now. Nothing else is
-remembered between the steps, so an undo that was cut short is finished by running it again.
+`plan` decides the steps and `putback` takes them. Nothing is remembered between them, so an undo
+that was cut short is finished by running it again.
 """
 
 from __future__ import annotations
@@ -17,21 +17,21 @@ from ..errors import ContractViolation, shown
 from ..options import Options
 from ..state import Audit
 from . import contents, databases, entries, git, putback, tasks
-from .entries import Change, Entry, parents, same
+from .entries import Change, parents
 from .ledger import Ledger
+from .outcome import find_losses
+from .plan import plan
 from .putback import Undone
 from .snapshot import Snapshot
 from .tasks import TaskRow
-
-TICK = 0.02  # A file's time lags behind the clock by up to this many seconds.
 
 
 class NeedsForce(ContractViolation):
     """An undo might take back more than the task did. `plan` is what it would do."""
 
-    def __init__(self, reason: str, plan: Undone) -> None:
+    def __init__(self, reason: str, steps: Undone) -> None:
         super().__init__(f"{reason}. To undo it all the same, pass force=True.")
-        self.reason, self.plan = reason, plan
+        self.reason, self.plan = reason, steps
 
 
 def undo(
@@ -51,8 +51,6 @@ def undo(
     first = find_task(ledger, name or since, lost=lost)
     if first is None:
         return Undone()
-    if lost and first.ended is None:
-        ledger.find_losses(first)
     later = tasks.select(tables, "number > ?", first.number) if since else []
     chosen = [*(catch_up(each) for each in later if _has_a_tree(each)), first]
     wanted = [(task, change) for task in chosen for change in _wanted(task, paths, lost=lost)]
@@ -60,22 +58,9 @@ def undo(
     look(ledger, {change.path for _, change in wanted})
 
     outcome = Undone(first.id, skipped=_skipped(first))
-    steps = _plan(wanted, outcome, is_asked=bool(paths))
-    steps = _without_what_must_stay(steps, first, outcome)
-    if steps and not (force or paths or lost):
-        own = ledger.task and ledger.task.number
-        if any(
-            task.verdict is None and task.number != own and task.owner != "undo" for task in chosen
-        ):
-            reason = (
-                "the task's end was never recorded, so later changes cannot be told from its own"
-            )
-            raise NeedsForce(reason, _listed(steps, outcome))
-        if (
-            git.tips(root.path)[:1]
-            != entries.git_state(tables, first.before)["tips"].get("", [])[:1]
-        ):
-            raise NeedsForce("git's HEAD has moved since the task began", _listed(steps, outcome))
+    steps = plan(wanted, outcome, "named" if paths else "lost" if lost else "all")
+    if steps and not (force or paths or lost) and (doubt := _doubt(ledger, chosen)):
+        raise NeedsForce(doubt, _listed(steps, outcome))
     if steps and not dry_run:
         outcome.by = carry_out(ledger, root, steps, outcome, first.number)
     return _listed(steps, outcome)
@@ -102,7 +87,7 @@ def carry_out(
 def look(ledger: Ledger, paths: Iterable[str]) -> None:
     """Bring what the ledger knows of `paths` up to date. If a task is open, that is its work."""
     task = ledger.open_task()
-    snapshot = Snapshot(ledger.tables, task and task.number)
+    snapshot = Snapshot(ledger.tables, task.number if task else None)
     for path in paths:
         snapshot.name(path)
     snapshot.store()
@@ -116,13 +101,13 @@ def find_task(ledger: Ledger, name: object, *, lost: bool = False) -> TaskRow | 
     """
     tables = ledger.tables
     if name is not None or ledger.task:
-        task = tasks.named(tables, ledger.task.id if ledger.task and name is None else name)
-        if not _has_a_tree(task):
-            raise ContractViolation(f"task {task.id} did not watch its root, and so kept no tree")
-        return catch_up(task)
+        named = tasks.named(tables, ledger.task.id if ledger.task and name is None else name)
+        if not _has_a_tree(named):
+            raise ContractViolation(f"task {named.id} did not watch its root, and so kept no tree")
+        return catch_up(named)
     if lost:
         if task := ledger.open_task():
-            ledger.find_losses(catch_up(task))
+            find_losses(task, catch_up(task).changes())
         task = tasks.latest(tables, "number IN (SELECT task FROM loss)")
         return task and catch_up(task)
     # A task that has been undone stays the latest, or a second undo would go further back.
@@ -173,6 +158,17 @@ def require_known(task: TaskRow, paths: Sequence[str], changes: list[Change]) ->
             )
 
 
+def _doubt(ledger: Ledger, chosen: list[TaskRow]) -> str | None:
+    """Say why undoing these tasks might take back more than they did, if so."""
+    own = ledger.task and ledger.task.number
+    if any(not each.verdict and each.number != own and each.owner != "undo" for each in chosen):
+        return "the task's end was never recorded, so later changes cannot be told from its own"
+    then = entries.git_state(ledger.tables, chosen[-1].before)["tips"].get("", [])
+    if git.tips(ledger.tables.root)[:1] != then[:1]:
+        return "git's HEAD has moved since the task began"
+    return None
+
+
 def _has_a_tree(task: TaskRow) -> bool:
     return task.owner == "undo" or task.options.watch
 
@@ -180,119 +176,12 @@ def _has_a_tree(task: TaskRow) -> bool:
 def _wanted(task: TaskRow, paths: list[str], *, lost: bool) -> list[Change]:
     changes = task.changes(unseen=True)
     if lost:
+        if not (task.verdict and task.losses()):  # No audit has looked, or none is on record.
+            find_losses(task, task.changes())
         versions = task.losses()
         known = {each.path: each.after for each in changes}
         changes = [Change(path, versions[path], known.get(path)) for path in sorted(versions)]
     return under(paths, changes)
-
-
-def _plan(wanted: list[tuple[TaskRow, Change]], outcome: Undone, *, is_asked: bool) -> list[Change]:
-    """Return the steps that take each path back, through the latest task first."""
-    now: dict[str, Entry | None] = {}
-    planned: dict[str, Entry | None] = {}
-    losses = {
-        task.number: task.losses() for task in {task.number: task for task, _ in wanted}.values()
-    }
-    for task, change in wanted:
-        path = change.path
-        if path not in now:
-            now[path] = planned[path] = entries.at(task.tables, path)
-        if same(planned[path], change.before):
-            continue
-        why = (
-            None
-            if is_asked
-            else _reason_to_leave(task, change, planned[path], path in losses[task.number])
-        )
-        if why:
-            outcome.left[path] = why
-            continue
-        planned[path] = change.before
-        for folder in parents(path) if change.before else ():
-            if folder not in now:
-                now[folder] = planned[folder] = entries.at(task.tables, folder)
-            if not planned[folder]:  # A file may have been private only because its folder was.
-                planned[folder] = entries.at(task.tables, folder, task.before)
-                outcome.left.pop(folder, None)
-    return [
-        Change(path, now[path], planned[path])
-        for path in sorted(now)
-        if not same(now[path], planned[path])
-    ]
-
-
-def _reason_to_leave(task: TaskRow, change: Change, now: Entry | None, is_lost: bool) -> str | None:
-    before, after = change.before, change.after
-    # An undo that was cut short may have cleared the place, or made a folder and not set its mode.
-    is_swapped = bool(before and before.is_folder) != bool(after and after.is_folder)
-    is_half_undone = is_swapped and (
-        now.is_folder and not (after and after.is_folder) if now else bool(before)
-    )
-    if not (same(now, after) or is_half_undone):
-        return "it changed after the task ended"
-    if task.owner == "undo" or (is_lost and not task.shared):
-        return None
-    if not (task.is_its_work(change) or is_lost):
-        return "you or another conversation changed it"
-    if is_lost:
-        return None
-    if task.comes_and_goes(change):
-        return "such files come and go"
-    if (
-        now
-        and now.chunks
-        and now.is_file
-        and contents.load(task.tables, now.sha256).data.startswith(databases.MAGIC)
-    ):
-        return (
-            "the database is in use"
-            if databases.is_in_use(f"{task.tables.root}/{now.path}")
-            else None
-        )
-    return None
-
-
-def _without_what_must_stay(steps: list[Change], first: TaskRow, outcome: Undone) -> list[Change]:
-    """Leave out what cannot be put back, and remove only what the task made."""
-    root, left, failed = first.tables.root, outcome.left, outcome.failed
-    for path, now, wanted in steps:
-        if not wanted or putback.only_mode_differs(now, wanted):
-            continue
-        if not (
-            wanted.chunks
-            or (
-                wanted.is_folder
-                and (not wanted.unkept or any(s.path.startswith(path + "/") for s in steps))
-            )
-        ):
-            (failed if wanted.is_file or path.endswith(".git") else left)[path] = (
-                f"there is no copy: {wanted.unkept or 'it was pruned'}"
-            )
-        elif now and not (now.chunks or now.is_folder):
-            failed[path] = "what is there now cannot be kept first"
-    put_back = {each.after.sha256 for each in steps if each.after and each.path not in failed}
-    new_folders = {
-        path
-        for path, now, wanted in steps
-        if now and now.is_folder and not (wanted and wanted.is_folder)
-    }
-    repositories = {path for path in new_folders if os.path.lexists(f"{root}/{path}/.git")}
-    for path, now, wanted in steps:
-        if not repositories.isdisjoint([path, *parents(path)]):
-            (failed if wanted else left)[path] = "it belongs to a new repository"
-        elif wanted or not now:
-            continue
-        elif failed:
-            left[path] = putback.NOT_ALL_BACK
-        elif not (now.chunks or now.is_folder):
-            left[path] = "it cannot be kept first"
-        elif not (
-            now.is_folder or now.mtime >= (first.began - TICK) * 1e9 or now.sha256 in put_back
-        ):
-            left[path] = "it is older than the task"
-    for folder in new_folders & {folder for path in left for folder in parents(path)}:
-        left.setdefault(folder, putback.NOT_EMPTY)
-    return [each for each in steps if each.path not in left and each.path not in failed]
 
 
 def _listed(steps: list[Change], outcome: Undone) -> Undone:
@@ -300,16 +189,11 @@ def _listed(steps: list[Change], outcome: Undone) -> Undone:
         if step.path not in outcome.left and step.path not in outcome.failed:
             (outcome.restored if step.after else outcome.removed).append(step.path)
             outcome.folders += [step.path] if step.only_folders else []
-    outcome.left, outcome.failed = (
-        dict(sorted(outcome.left.items())),
-        dict(sorted(outcome.failed.items())),
-    )
+    outcome.left = dict(sorted(outcome.left.items()))
+    outcome.failed = dict(sorted(outcome.failed.items()))
     return outcome
 
 
 def _skipped(task: TaskRow) -> list[str]:
-    folders = "number IN (SELECT number FROM file WHERE content IS NULL) AND unkept = ?"
-    found = entries.select(
-        task.tables, f"{folders} AND {entries.AT}", entries.LEFT_OUT, task.before, task.before
-    )
-    return sorted(each.path for each in found if not each.path.endswith("__pycache__"))
+    found = entries.without_content(task.tables, task.before, "unkept = ?", entries.LEFT_OUT)
+    return [each.path for each in found if not each.path.endswith("__pycache__")]

@@ -26,11 +26,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ..disk.file import open_to_read, sha256_of, stamp
+from ..disk.file import stamp
 from ..disk.folder import Folder, look
 from ..errors import ContractViolation, Obstacle
 from ..limits import DEFAULTS, MIB
-from . import contents, databases, entries, hold, tasks
+from ..read.files import open_to_read, sha256_of
+from . import contents, databases, entries, hold, starts, tasks
 from .entries import LEFT_OUT, UNREADABLE, Entry
 from .ledger import RESERVED
 from .snapshot import Snapshot
@@ -202,7 +203,7 @@ class _Replay:
 
     def _begin(self, seal: Any) -> TaskRow:
         new, contract, found = self.new, seal["contract"], seal["found"]
-        terms, starts = contract["terms"], seal.get("last_good", [])
+        terms, good = contract["terms"], seal.get("last_good", [])
         conversation = terms.get("conversation")
         owner = next((OWNERS[key] for key in OWNERS if key in terms), None)
         for key in *OWNERS, "demands", "gives_way":
@@ -212,7 +213,7 @@ class _Replay:
         )
 
         has_marks = self._see_marks(self.old / seal["id"] / "tree.json")
-        for version in *starts, *found.values():
+        for version in *good, *found.values():
             self._see_version(version, None)
         options = seal["rules"] | {"watch": has_marks or self._see_tree(seal.get("tree"), None)}
         noted = {
@@ -222,25 +223,16 @@ class _Replay:
             "protected": seal.get("protected", {}),
             "files": seal.get("tree_files", 0),
         }
-        text = json.dumps({"contract": contract, "options": options, "noted": noted})
-        number = new.write(
-            "INSERT INTO task VALUES (?, ?, ?, ?, NULL, ?, ?, ?, 0, NULL, NULL, ?, NULL, 0)",
-            int(seal["id"].partition("-")[0]),
-            seal["id"],
-            owner or ("seal" if seal["detached"] else "process"),
-            conversation,
-            text,
-            zlib.crc32(text.encode()),
-            self.time,
-            self.snapshot,
-        )
-        task = tasks.named(new, number)
+        sealed = {"contract": contract, "options": options, "noted": noted}
+        owner = owner or ("seal" if seal["detached"] else "process")
+        task = tasks.add(new, seal["id"], owner, conversation, sealed, self.time)
+        task.update(before=self.snapshot)
         self._add(task, "seal", {"id": task.id, "contract": contract})
         for name, version in found.items():
             entry = entries.at(new, version["path"])
             more = {"asked": task.contract.path_of(name), "stamp": entry.identity if entry else [0]}
             self._add(task, "found", version | more)
-        for version in starts:
+        for version in good:
             self._add(task, "start", version)
         return task
 
@@ -267,11 +259,8 @@ class _Replay:
         self._add(task, "end" if kind == "pause" else kind, record)
 
     def _add(self, task: TaskRow | None, kind: str, data: Any) -> None:
-        text = json.dumps({"event": kind, **data})
-        if task:
-            task.update(crc=zlib.crc32(f"{kind}{text}".encode(), task.crc), seen=self.time)
-        values = task and task.number, self.time, kind, task and task.conversation, text
-        self.new.write("INSERT INTO event VALUES (NULL, ?, ?, ?, ?, ?)", *values)
+        conversation = task.conversation if task else None
+        tasks.add_event(self.new, task, {"event": kind, **data}, kind, conversation, self.time)
 
     # Snapshots.
 
@@ -304,7 +293,7 @@ class _Replay:
                 files |= self.listing(folder, *row[:5])
         except contents.NotKept:
             return False
-        git = {"tips": {"": re.findall("^[0-9a-f]{40,}", tree["head"])}, "ignored": []}
+        git = entries.NO_GIT | {"tips": {"": re.findall("^[0-9a-f]{40,}", tree["head"])}}
         self._store(files, task, json.dumps(git))
         # What a task that was cut short has left is first seen here.
         query = "UPDATE task SET after = ? WHERE after IS NULL AND ended IS NOT NULL"
@@ -346,7 +335,7 @@ class _Replay:
         mode, uid, gid, size, inode, mtime, _, content, acl, unkept = row[:10]
         if stat.S_ISLNK(mode):
             target = os.fsencode(content)
-            content, _ = contents.add(self.new, io.BytesIO(target), len(target), None)
+            content, _ = contents.add(self.new, io.BytesIO(target).read, len(target))
         elif content:
             self._copy(content, size)
         stats = mode, uid, gid, size, inode, mtime, 0, bytes.fromhex(acl) or None
@@ -362,9 +351,7 @@ class _Replay:
             was, self.files[path] = entries.at(new, path), entry
             if was and entries.same(was, entry) and was.unkept == entry.unkept:
                 if entry.inode:  # A tree knows more of a file than a version does.
-                    entries.write(
-                        new, entry._replace(number=was.number, since=was.since, ruined=was.ruined)
-                    )
+                    entries.write(new, entry, in_place_of=was)
                 continue
             if was:
                 new.write("UPDATE file SET until = ? WHERE number = ?", self.snapshot, was.number)
@@ -377,7 +364,7 @@ class _Replay:
         if sha256_of(f"{self.new.root}/{path}") in good["ruined"] or (
             not look(f"{self.new.root}/{path}") and "" in good["ruined"]
         ):
-            start, _ = tasks.start_of(self.new, path)
+            start, _ = starts.start_of(self.new, path)
             if not (start and start.sha256 == good["sha256"]):
                 self._see_version(good, None)
             failed = tasks.latest(self.new, "verdict IS NOT 'passed'")
@@ -405,7 +392,7 @@ class _Replay:
         if not self.new.value("SELECT 1 FROM content WHERE sha256 = ?", sha256):
             self.new.write("INSERT INTO content VALUES (NULL, ?, ?, NULL, 0)", sha256, size)
             with suppress(contents.NotKept), self._open(sha256) as stream:
-                self._check(sha256, contents.add(self.new, stream, size, None)[0])
+                self._check(sha256, contents.add(self.new, stream.read, size)[0])
 
     def _check(self, sha256: Any, found: str) -> None:
         if found != sha256:
@@ -427,11 +414,9 @@ class _Replay:
         for end, sha256 in parts:
             with open(full + end, "wb") as file:
                 file.writelines(contents.load(self.new, sha256).pieces())
-        with databases.copy_of(self.new, full) as copy:
-            if not copy:
-                raise contents.NotKept
-            with open(copy, "rb") as stream:
-                return contents.add(self.new, stream, os.path.getsize(copy), None)
+        if kept := databases.keep(self.new, full):
+            return kept
+        raise contents.NotKept
 
     def _find_prefixes(self, path: str) -> None:
         """An append kept no copy. What it added to begins a later version, or the file itself."""
@@ -442,7 +427,7 @@ class _Replay:
         except OSError:
             file = io.BytesIO()
         with file:
-            on_disk, _ = contents.add(new, file, versions[-1].size, None)
+            on_disk, _ = contents.add(new, file.read, versions[-1].size)
         for source in {on_disk, *(each.sha256 for each in versions if each.chunks)}:
             chunks = json.loads(new.value("SELECT chunks FROM content WHERE sha256 = ?", source))
             stream, digest = contents.load(new, source).open(), hashlib.sha256()

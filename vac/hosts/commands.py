@@ -16,13 +16,10 @@ def command_line(
 
     With `anywhere`, it is for a shell whose folder and PATH are not known.
     """
-    import shutil
-
     is_here = not anywhere and root.is_dir() and root.samefile(".")
     place = [] if is_here else ["-C", root.absolute().as_posix()]
     place += [] if isinstance(ledger, bool) else ["--ledger", ledger.absolute().as_posix()]
-    start = program() if anywhere and not shutil.which("vac") else ["vac"]
-    return shell_line([*start, *words, *place])
+    return shell_line([*(program() if anywhere and not _is_on_path() else ["vac"]), *words, *place])
 
 
 def program() -> list[str]:
@@ -40,6 +37,12 @@ def program() -> list[str]:
 def shell_line(words: Sequence[str]) -> str:
     """Join `words` so that a POSIX shell and PowerShell both read them as they are."""
     return " ".join(map(_quoted, words))
+
+
+def _is_on_path() -> bool:
+    import shutil  # It is slow to import.
+
+    return bool(shutil.which("vac"))
 
 
 def _quoted(word: str) -> str:

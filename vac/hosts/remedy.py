@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ..errors import plural
 from ..history import entries
-from ..history.tasks import TaskRow, start_of
+from ..history.starts import start_of
+from ..history.tasks import TaskRow
 from ..state import Audit
 
 

@@ -109,7 +109,7 @@ def disown(ws: Workspace, files: Iterable[str], why: Problem) -> None:
     with ws._turn():
         for file in map(os.path.realpath, files):
             path, now = inside(str(ws.root), file), stamp(file)
-            if ws.task_id and path and now and (path, now) not in ws._task.not_its_work:
+            if ws.task_id and path and now and now not in ws._task.not_its_work:
                 ws._record(Event("disowned", path, problem=why, stamp=now))
 
 

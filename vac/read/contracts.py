@@ -11,7 +11,6 @@ from functools import cache
 from typing import Any
 
 from ..contract import Contract, Expect
-from ..disk.globs import literally
 from ..disk.paths import inside
 from ..disk.root import Root
 from ..errors import ContractViolation, shown
@@ -49,6 +48,11 @@ def from_environment(**sizes: int) -> Arguments:
 def split_names(text: str) -> list[str]:
     """Return the names in a list as people type it."""
     return [name.strip() for name in re.split("[,，;；\r\n]", text) if name.strip()]
+
+
+def literally(path: str) -> str:
+    """Return the glob that matches `path`, which is relative to the root, and nothing else."""
+    return "./" + re.sub(r"([*?[])", r"[\1]", path)
 
 
 def load(path: StrPath, root: StrPath | None, more: Arguments) -> tuple[str, Contract, Arguments]:

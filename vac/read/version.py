@@ -13,9 +13,10 @@ from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from typing import BinaryIO, NamedTuple
 
-from ..disk.file import open_to_read, sha256_of, stamp
+from ..disk.file import stamp
 from ..errors import plural
 from .cached import cached_property
+from .files import open_to_read, sha256_of
 from .text import to_utf8, wide_encoding
 
 CHUNK, EDGE = 2**18, 2**16

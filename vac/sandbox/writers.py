@@ -6,6 +6,8 @@ import sys
 from contextlib import suppress
 from glob import glob
 
+from ..read.files import open_to_read
+
 if sys.platform == "linux":
     import fcntl
 
@@ -14,7 +16,7 @@ if sys.platform == "linux":
         import signal  # It is slow to import, and only an adoption needs it.
 
         # A read lease is granted only if there is no writer, which spares the search.
-        with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+        with suppress(OSError), open_to_read(os.path.realpath(path)) as file:
             # A writer that came just now would send SIGIO, which kills. SIGURG is ignored.
             fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
             fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)

@@ -17,6 +17,7 @@ from ...disk.paths import locate
 from ...errors import WriteRefused
 from ...options import MAX_BYTES
 from ...proposal import Request
+from ...read.contracts import literally
 from ...read.version import Version
 from ...workspace import Workspace
 from .protocol import AFTER_TOOL, BEFORE_TOOL, BadEvent, HookEvent, Json
@@ -113,7 +114,7 @@ def _gemini_edit(arguments: Json, files: Files) -> Iterator[Write]:
     paths = [given]
     if old and not (os.path.isabs(given) or os.path.exists(os.path.join(files.cwd, given))):
         # It edits a file whose path ends so, if it finds exactly one.
-        paths = globs.find(files.cwd, [f"**/{globs.literally(given)}"], exact=True)
+        paths = globs.find(files.cwd, [f"**/{literally(given)}"], exact=True)
     for path in paths:
         before = files.text(path) if len(paths) == 1 else None
         text = _replaced(before, old, new, everywhere=bool(arguments.get("allow_multiple")))
