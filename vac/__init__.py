@@ -7,23 +7,30 @@ in gates/. `Workspace._audit` then decides, from the disk, whether the task is d
 import importlib
 from typing import TYPE_CHECKING
 
-from .contract import Contract, Expect
 from .errors import ContractViolation, NotDelivered, WriteNotVerified, WriteRefused
 from .receipt import Receipt
 from .verdict import Verdict, judge_3state
-from .workspace import Workspace
 
 if TYPE_CHECKING:
+    from .contract import Contract, Expect
     from .tool import WriteTool
+    from .workspace import Workspace
 else:
+    # These, and modules such as `vac.limits`, are imported on first use, so that a command starts
+    # quickly.
+    _HOMES = {
+        "Contract": "contract",
+        "Expect": "contract",
+        "WriteTool": "tool",
+        "Workspace": "workspace",
+    }
 
     def __getattr__(name):
-        """Import the tool, and packages such as `vac.claims`, when they are first used."""
-        if name == "WriteTool":
-            return importlib.import_module(".tool", __name__).WriteTool
-        if name in ("claims", "sandbox", "tool"):
-            return importlib.import_module(f".{name}", __name__)
-        raise AttributeError(f"module 'vac' has no attribute {name!r}")
+        try:
+            module = importlib.import_module(f".{_HOMES.get(name, name)}", __name__)
+        except ModuleNotFoundError as error:
+            raise AttributeError(name) from error
+        return getattr(module, name) if name in _HOMES else module
 
 
 __version__ = "0.2.0"

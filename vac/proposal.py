@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -26,7 +25,8 @@ class Request(NamedTuple):
         how: "write", "append", "edit", or "adopt" for the file that is on disk already.
         passage: What `text` takes the place of in an edit. A previewed edit has none: its `text`
             is the whole file afterwards.
-        from_model: For a model's write, which may be stale: the tool's own addition to gate 3.
+        from_model: For a model's write, which may be stale: the tool's own addition to gate 3,
+            which is called with the `Proposal`.
         preview: Another tool is about to write it. A file that is only allowed may then be created
             empty, and may shrink.
     """
@@ -35,7 +35,7 @@ class Request(NamedTuple):
     text: object = b""
     how: str = "write"
     passage: object = None
-    from_model: Callable[[Proposal], None] | None = None
+    from_model: Any = None
     preview: bool = False
 
 

@@ -398,8 +398,8 @@ class Workspace:
     def __enter__(self) -> Workspace:
         return self
 
-    def __exit__(self, kind: Any, error: object, trace: object) -> None:
-        if error is not None:
+    def __exit__(self, kind: Any, *rest: object) -> None:
+        if kind:
             with suppress(VacError), self._turn():  # The error that is on its way out says more.
                 self._end(self._audit(Audit(failure=f"the program raised {kind.__name__}")))
         elif self._task.id and not (result := self.audit(end=True)).complete:
@@ -564,9 +564,7 @@ class Workspace:
     def _seal(self, contract: Contract, owner: str, conversation: str | None = None) -> None:
         with self._turn(".") as root:
             if self.task_id:
-                raise ContractViolation(
-                    "a contract is sealed already, and only end_task() lifts it"
-                )
+                raise ContractViolation("a task is open already, and only end_task() ends it")
             options = self._options
             if contract.expect:
                 from .expectations import with_schemas

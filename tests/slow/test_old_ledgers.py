@@ -33,8 +33,8 @@ from tools.torture import faults
 from vac import ContractViolation, Workspace
 from vac.errors import VacError
 from vac.history import contents, entries, hold, tasks, upgrade
+from vac.history.place import tables_of
 from vac.history.roots import roots
-from vac.history.tables import Tables
 from vac.limits import Limits
 
 SIDE_FILES = "-wal", "-shm", "-journal"
@@ -120,7 +120,7 @@ def test_consent_is_kept(vac, tmp_path):
 
 def test_every_entry_of_every_tree_is_as_it_was(frozen):
     root, store, expected = frozen
-    with closing(Tables(str(root), str(store), Limits())) as tables:
+    with closing(tables_of(str(root), store)) as tables:
         for was in expected["tasks"]:
             task = tasks.named(tables, was["id"])
             assert (task.ended is None) == was["open"]
@@ -166,7 +166,7 @@ def test_notes_and_claims_keep_their_fields(frozen):
 )
 def test_the_owner_is_no_longer_in_the_terms(tmp_path, name, owners):
     root, store, _ = thaw(name, tmp_path)
-    with closing(Tables(str(root), str(store), Limits())) as tables:
+    with closing(tables_of(str(root), store)) as tables:
         found = tasks.select(tables, "1")
     assert {task.owner for task in found} == owners
     assert not any(task.contract.terms for task in found)
@@ -195,7 +195,7 @@ def test_a_retry_is_measured_against_the_last_good_version(tmp_path, is_pruned):
     ws = Workspace(root, ["report.md"], ledger=store)
     with refused("overwrite", root):
         ws.write_and_verify("report.md", "Longer than the ruin.\n")
-    with closing(Tables(str(root), str(store), Limits())) as tables:
+    with closing(tables_of(str(root), store)) as tables:
         assert tables.setting("consent") == expected["consent"]
         assert not tasks.start_of(tables, "src/app.txt")[1], "that row is stale"
 
@@ -296,7 +296,7 @@ def test_a_failure_of_any_call_leaves_the_old_ledger_or_the_new(onwards):
 
         with tempfile.TemporaryDirectory(dir=MEMORY_DISK) as base:
             root, store, expected = thaw("open", Path(base))
-            tables = Tables(str(root), str(store), Limits())
+            tables = tables_of(str(root), store)
             with suppress(OSError), faults.interposed(fail):
                 upgrade.convert(tables)
             check_whole(root, store, expected)

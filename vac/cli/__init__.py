@@ -8,12 +8,12 @@ was asked for is imported, because a hook starts this program before every write
 from __future__ import annotations
 
 import argparse
-import atexit
 import gc
 import importlib
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
@@ -57,14 +57,21 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message}. See `{self.prog} --help`.")
 
 
+def program() -> NoReturn:
+    """Run the command of this process, and end the process."""
+    gc.set_threshold(200_000)  # Searches for cycles would slow the start, and a walk of a tree.
+    code = main()
+    for stream in sys.stdout, sys.stderr:
+        with suppress(OSError, ValueError):
+            stream.flush()
+    os._exit(code)  # All is on disk, and taking Python apart would add a sixth to a hook's time.
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
     if argv is None and sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
         # LANG=C with Python's UTF-8 mode turned off could not even spell a model's file names.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-    if argv is None:
-        atexit.register(gc.freeze)  # A last search for cycles would take a tenth of the time.
-        gc.set_threshold(50_000)  # So would the searches while it starts, or walks a tree.
     output.prepare()
     try:
         code = _dispatch(list(sys.argv[1:] if argv is None else argv))

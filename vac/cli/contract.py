@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-from dataclasses import fields
 from pathlib import Path
 
 from ..hosts import tasks
@@ -57,8 +56,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--claims", metavar="FILE", type=Path, help="claims that every audit must verify")
     for option, default, text in (
-        ("--keep-file", Orders.keep_file, "the largest file that is kept for `vac undo`"),
-        ("--keep-tree", Orders.keep_tree, "how much of the tree is kept"),
+        ("--keep-file", Orders().keep_file, "the largest file that is kept for `vac undo`"),
+        ("--keep-tree", Orders().keep_tree, "how much of the tree is kept"),
     ):
         text += " (default: %(default)s)"
         add(option, metavar="MIB", type=whole_number, default=default, help=text)
@@ -80,7 +79,7 @@ def nearest(args: argparse.Namespace, paths: list[str]) -> tuple[Workspace, list
 
 def orders(args: argparse.Namespace, *, guards: bool = False) -> Orders:
     """Return what the options ask for. With `guards`, they may describe a task with no file."""
-    asked = Orders(**{key.name: getattr(args, key.name) for key in fields(Orders)})
+    asked = Orders(**{key: getattr(args, key) for key in Orders._fields})
     if not asked.has_a_contract:
         idle = ["min_bytes", "min_lines", "allow_same"]
         for option in idle if guards else [*idle, "allow", "allow_shrink", "claims"]:

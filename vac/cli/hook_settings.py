@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from dataclasses import fields, replace
 from pathlib import Path
 
 from ..hosts.commands import program, shell_line
@@ -54,12 +53,12 @@ def _command(orders: Orders, *, names_root: bool) -> str:
     if names_root or orders.demands_a_contract:
         words += ["-C", orders.root.absolute().as_posix()]
     if orders.require:
-        orders = replace(orders, allow=orders.allow or [EVERYTHING])
-    for field in fields(Orders)[1:]:
-        option, value = "--" + field.name.replace("_", "-"), getattr(orders, field.name)
-        if value is True and not field.default:
+        orders = orders._replace(allow=orders.allow or [EVERYTHING])
+    for key, default in list(Orders._field_defaults.items())[1:]:
+        option, value = "--" + key.replace("_", "-"), getattr(orders, key)
+        if value is True and not default:
             words.append(option)
-        elif value != field.default:
+        elif value != default:
             for each in value if isinstance(value, list) else [value]:
                 text = each.absolute().as_posix() if isinstance(each, Path) else str(each)
                 words += [f"{option}={text}"] if text.startswith("-") else [option, text]

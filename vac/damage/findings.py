@@ -1,20 +1,18 @@
 """What the rules report."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..errors import Problem
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     """The name of the rule that objects, and its problem."""
 
     rule: str
     problem: Problem
 
 
-@dataclass(frozen=True)
-class Shell:
+class Shell(NamedTuple):
     """A required file that has nothing in it.
 
     Attributes:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple
 
 from ..errors import Problem
 from . import (
@@ -26,8 +26,7 @@ from . import (
 from .change import Change
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     """One kind of damage.
 
     Attributes:
@@ -42,7 +41,6 @@ class Rule:
     name: str
     test: Callable[[Change], Problem | None]
     only: frozenset[str] | None = None
-    _: KW_ONLY
     raw: bool = False
     by_line: bool = False
     required_only: bool = False

@@ -20,11 +20,6 @@ PASSING_FILE = (
     r"(?is).*\.log(\.\d\d?|\.\d.*\.gz)?|nohup\.out|\..*\.sw[a-p]|.+~|\.#.*|#.*#|~\$.*|\.~lock\..*#"
     r"|.*\.(pyc|pid)|\.coverage|\.ds_store|thumbs\.db"
 )
-# So does what is in these folders, if git ignores it.
-BUILD_FOLDER = (
-    r"(?is)(.*/)?(_?build|dist|target|obj|[^/]*\.egg-info|coverage|htmlcov|tmp|\.?cache"
-    r"|test-results|\.(next|nuxt|output|svelte-kit|gradle|tox|parcel-cache|turbo))"
-)
 INSERT = f"INSERT INTO file VALUES ({'?, ' * 17}(SELECT number FROM content WHERE sha256 = ?))"
 NO_GIT: Any = {"tips": {}, "homes": {}, "ignored": []}
 AT = "since <= ? AND (until IS NULL OR until > ?)"

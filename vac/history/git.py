@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,14 +15,19 @@ from ..read.version import Version
 # A repository's own settings must not run a program, take a lock, or reach a server.
 GIT = ["git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"]
 INHERITED = "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"
+# What is in these folders comes and goes, if git ignores it.
+BUILD_FOLDER = (
+    r"(?is)(.*/)?(_?build|dist|target|obj|[^/]*\.egg-info|coverage|htmlcov|tmp|\.?cache"
+    r"|test-results|\.(next|nuxt|output|svelte-kit|gradle|tox|parcel-cache|turbo))"
+)
 LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize {}\n"
 
 
-def state(root: str, repositories: Iterable[str], builds: list[str]) -> Any:
+def state(root: str, repositories: Iterable[str], folders: list[str]) -> Any:
     """Return what git says of these folders of `root`.
 
     That is their `tips`, the `homes` of those whose commits lie elsewhere, as a submodule's and a
-    worktree's do, and what is `ignored` in `builds`.
+    worktree's do, and what is `ignored` in those `folders` that builds fill.
     """
     heads, homes, ignored = {}, {}, []
     for repository in repositories:
@@ -29,8 +35,9 @@ def state(root: str, repositories: Iterable[str], builds: list[str]) -> Any:
         heads[repository] = tips(full)
         if repository and os.path.isfile(f"{full}/.git"):
             homes[repository] = os.path.join(full, _ask(full, "rev-parse", "--git-common-dir")[:-1])
-        inside = [each.removeprefix(prefix) for each in builds if each.startswith(prefix)]
-        for path in _ignored(full, inside) if inside and _is_in_one(full) else ():
+        own = [each.removeprefix(prefix) for each in folders if each.startswith(prefix)]
+        inside = list(filter(re.compile(BUILD_FOLDER).fullmatch, own)) if _is_in_one(full) else []
+        for path in _ignored(full, inside) if inside else ():
             # git may name a folder above one that was asked for.
             below = [each for each in inside if each.startswith(path + "/")]
             is_inside = f"{path}/".startswith(tuple(each + "/" for each in inside))

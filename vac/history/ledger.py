@@ -22,13 +22,13 @@ from ..options import Options
 from ..read.version import Version
 from ..state import Audit, Event
 from . import entries, hold, outcome, pruning, starts, tasks, terms
+from .place import tables_of
 from .snapshot import Snapshot
-from .tables import Tables, find_home
+from .tables import Tables
 from .tasks import TaskRow
 
 # The kinds of event that a task is made of. All others are only there to be read.
 EVENTS = "found", "start", "receipt", "refusal", "disowned", "write_interrupted"
-RESERVED = "begin", "seal", "replace", "receipt", "refusal", "restore", "void", "end"
 HELD = "process", "run", "server"  # The owners whose task is abandoned when they die.
 
 
@@ -40,13 +40,14 @@ class Ledger:
         last_event: The number of the latest event that this process knows.
     """
 
-    def __init__(self, root: str, location: object, limits: Limits) -> None:
+    def __init__(self, root: str, location: object, limits: Limits, key: str = "") -> None:
         if location is None or location is False:
-            home, room = None, limits.versions_in_memory
-            limits = replace(limits, kept_tree_bytes=room, history_bytes=room)
+            room = limits.versions_in_memory
+            self.tables = Tables(
+                root, None, replace(limits, kept_tree_bytes=room, history_bytes=room)
+            )
         else:
-            home = find_home(root, location)
-        self.tables = Tables(root, home, limits)
+            self.tables = tables_of(root, location, limits, key)
         self.task: TaskRow | None = None
         self.last_event, self._crc = 0, 0
         self._hold: Folder | None = None
@@ -218,7 +219,7 @@ class Ledger:
 
     def note_for_user(self, event: str, fields: Any) -> None:
         """Store a record of the caller's own, which is never taken for one of vac's."""
-        if event in RESERVED:
+        if event in tasks.RESERVED:
             raise ContractViolation(f"only vac itself records the event {event!r}")
         self.note("note", {**fields, "event": event})
 

@@ -15,7 +15,8 @@ from ..errors import ContractViolation, WriteNotVerified
 from ..limits import DEFAULTS
 from . import tasks
 from .ledger import Ledger
-from .tables import Tables, find_home
+from .place import find_home, tables_of
+from .tables import Tables
 
 
 def roots(location: object) -> list[dict[str, Any]]:
@@ -27,7 +28,7 @@ def roots(location: object) -> list[dict[str, Any]]:
         if re.fullmatch(r"[0-9a-f]{24}(\.sqlite)?", each.name)
     }
     for key in keys:
-        tables, root, path = Tables("", home, DEFAULTS, key), None, f"{home}/{key}.sqlite"
+        tables, root, path = tables_of("", home, key=key), None, f"{home}/{key}.sqlite"
         is_open = False
         with suppress(ContractViolation, OSError):
             root = tables.setting("root")
@@ -68,10 +69,7 @@ def forget_all(location: object, tell: Callable[[str], None]) -> int:
     """Do the same for each root that has no open task, and `tell` of the others."""
     freed = 0
     for each in roots(location):
-        ledger = Ledger("", None, DEFAULTS)
-        ledger.tables = Tables(
-            each["root"] or "", os.path.dirname(each["path"]), DEFAULTS, Path(each["path"]).stem
-        )
+        ledger = Ledger(each["root"] or "", location, DEFAULTS, Path(each["path"]).stem)
         try:
             freed += forget(ledger)
         except ContractViolation as error:

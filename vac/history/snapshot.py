@@ -6,7 +6,6 @@ import errno
 import io
 import json
 import os
-import re
 import stat
 import time
 from collections.abc import Collection
@@ -21,7 +20,7 @@ from ..read import files
 from . import contents, databases, entries, git
 from .entries import UNREADABLE, Entry
 from .tables import Tables
-from .walk import Walk, stamp_of
+from .walk import SIGNS, Walk
 
 SECOND = 10**9
 
@@ -53,8 +52,7 @@ class Snapshot:
         if sum(walk.sizes) > room:
             sizes = sorted(walk.sizes)
             self._fitting = sizes[sum(total <= room for total in accumulate(sizes))] - 1
-        builds = list(filter(re.compile(entries.BUILD_FOLDER).fullmatch, walk.folders))
-        state = git.state(self._tables.root, {"", *walk.repositories}, builds)
+        state = git.state(self._tables.root, {"", *walk.repositories}, walk.folders)
         if state != entries.git_state(self._tables, self._number):
             self._git = json.dumps(state)
 
@@ -65,10 +63,9 @@ class Snapshot:
             self._look(each)
 
     def store(self) -> int:
-        """Keep what has changed, the smallest files first, and return the snapshot's number."""
+        """Keep what has changed, and return the snapshot's number."""
         tables, is_news = self._tables, bool(self._git)
         self._deadline = time.monotonic() + self._limits.snapshot_seconds
-        # A log goes last, since it needs no copy if its database got one with its rows.
         for path in sorted(self._seen, key=self._order):
             is_news |= self._store(path)
         if not is_news:
@@ -78,8 +75,11 @@ class Snapshot:
         return self._number
 
     def _order(self, path: str) -> float:
+        """A log goes last, since its database's copy may have its rows. Small files go first."""
         info = self._seen[path]
-        return float("inf") if path.endswith(databases.SIDES) else info.st_size if info else 0
+        if path.endswith(databases.SIDES):
+            return float("inf")
+        return info.st_size // MIB if info else 0  # The rest stay in the order of their folders.
 
     def _look(self, path: str) -> None:
         if path and not self._seen.get(path):
@@ -179,4 +179,4 @@ def _settled_stamp(info: os.stat_result) -> int:
     """
     tick, now = SECOND // 20 if info.st_mtime_ns % SECOND else 3 * SECOND, time.time_ns()
     is_settled = abs(now - info.st_mtime_ns) > tick and abs(now - info.st_ctime_ns) > tick
-    return stamp_of(info) if is_settled else 0
+    return hash(SIGNS(info)) if is_settled else 0

@@ -7,13 +7,11 @@ import hashlib
 import json
 import os
 import sqlite3
-import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from ..disk.folder import look, make_folder
-from ..disk.paths import inside
-from ..disk.root import absolute
 from ..errors import ContractViolation, Obstacle
 from ..limits import Limits
 
@@ -117,14 +115,22 @@ DISK_FAULTS = "is full", "readonly", "unable to open", "is locked", "I/O error"
 class Tables:
     """One root's ledger in the folder `home`, or in memory if that is None.
 
-    The caller holds the root's lock from the first statement until `close`.
+    The caller holds the root's lock from the first statement until `close`. If a folder stands at
+    `stem`, as older formats have it, `convert` is called first.
 
     Attributes:
         stem: The path of the file without its suffix. All that belongs to it starts so.
     """
 
-    def __init__(self, root: str, home: str | None, limits: Limits, key: str = "") -> None:
-        self.root, self.home, self.limits = root, home, limits
+    def __init__(
+        self,
+        root: str,
+        home: str | None,
+        limits: Limits,
+        key: str = "",
+        convert: Callable[[Tables], None] | None = None,
+    ) -> None:
+        self.root, self.home, self.limits, self._convert = root, home, limits, convert
         key = key or hashlib.sha256(os.fsencode(os.path.normcase(root))).hexdigest()[:24]
         self.stem = os.path.join(home or "", key)
         self.path = f"{self.stem}.sqlite" if home else ":memory:"
@@ -189,10 +195,8 @@ class Tables:
         return ContractViolation(f"{cause}. Move that file away, or `vac forget` starts afresh.")
 
     def _connect(self) -> sqlite3.Connection:
-        if self.home and look(self.stem):
-            from . import upgrade
-
-            upgrade.convert(self)
+        if self._convert and look(self.stem):
+            self._convert(self)
         if self.home and not look(self.path):
             try:
                 make_folder(self.home, 0o700)
@@ -222,25 +226,3 @@ class Tables:
             self.set("root", self.root)
             self.commit()
         return connection
-
-
-def find_home(root: str | None, location: object) -> str:
-    """Return the folder of ledgers that `location` stands for. `True` is the state directory.
-
-    Raises:
-        ContractViolation: If that is not a folder outside `root`.
-    """
-    if location is True:
-        usual = {"win32": os.environ.get("LOCALAPPDATA"), "darwin": "~/Library/Application Support"}
-        state = os.environ.get("XDG_STATE_HOME") or usual.get(sys.platform) or "~/.local/state"
-        location = os.path.join(state, "vac")
-    if not (isinstance(location, str | os.PathLike) and location) or "\0" in str(location):
-        raise ContractViolation(f"ledger must be True or a path, not {location!r}")
-    home = absolute(location)
-    if os.path.isfile(home) or (root and inside(root, home) is not None):
-        is_home = root == os.path.realpath(os.path.expanduser("~"))
-        raise ContractViolation(
-            f"{'the root is your home folder, and ' * is_home}the ledger must be a folder outside "
-            f"the root, not {home}. Work in a subfolder, or {ELSEWHERE}."
-        )
-    return home

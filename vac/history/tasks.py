@@ -6,8 +6,8 @@ import json
 import os
 import time
 import zlib
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from ..contract import Contract
@@ -22,15 +22,15 @@ from .snapshot import Snapshot
 from .tables import Tables
 from .terms import as_contract
 
+# The names that a caller's own note cannot have.
+RESERVED = "begin", "seal", "replace", "receipt", "refusal", "restore", "void", "end"
 # The condition for a root's open task. A prompt's is in nobody's way, and so is not that.
 OPEN = "ended IS NULL AND owner NOT IN ('prompt', 'undo')"
 
 
-@dataclass(eq=False)
 class TaskRow:
     """A row of the table `task`, which explains the fields."""
 
-    tables: Tables
     number: int
     id: str
     owner: str
@@ -45,6 +45,10 @@ class TaskRow:
     before: int
     after: int | None
     shared: bool
+
+    def __init__(self, tables: Tables, row: Sequence[object]) -> None:
+        vars(self).update(zip(TaskRow.__annotations__, row, strict=True))
+        self.tables = tables
 
     @cached_property
     def sealed(self) -> tuple[Contract, Options, Any]:
@@ -186,7 +190,7 @@ class TaskRow:
 def select(tables: Tables, condition: str, *values: object, limit: int = -1) -> list[TaskRow]:
     """Return the tasks that meet an SQL condition, the latest first."""
     query = f"SELECT * FROM task WHERE {condition} ORDER BY number DESC LIMIT {limit}"
-    return [TaskRow(tables, *row) for row in tables.read(query, *values)]
+    return [TaskRow(tables, row) for row in tables.read(query, *values)]
 
 
 def latest(tables: Tables, condition: str = "1", *values: object) -> TaskRow | None:

@@ -33,7 +33,6 @@ from ..limits import DEFAULTS, MIB
 from ..read.files import open_to_read, sha256_of
 from . import contents, databases, entries, hold, starts, tasks
 from .entries import LEFT_OUT, UNREADABLE, Entry
-from .ledger import RESERVED
 from .snapshot import Snapshot
 from .tables import Tables
 from .tasks import TaskRow
@@ -182,7 +181,9 @@ class _Replay:
             self.time = datetime.fromisoformat(record.pop("time")[:-1] + "+00:00").timestamp()
             del record["crc"]
             kind = record["event"]
-            if record.pop("_note", False) or not (kind in RESERVED or KEYS.get(kind) in record):
+            if record.pop("_note", False) or not (
+                kind in tasks.RESERVED or KEYS.get(kind) in record
+            ):
                 self._add(task, "note", record)
             elif kind == "seal":
                 task = self._begin(record)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import stat
 import sys
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
+from operator import attrgetter
+from typing import Any
 
 from ..disk import globs
 from ..disk.paths import OWN_NAMES
@@ -17,9 +18,8 @@ from .tables import Tables
 JUNCTION = 0xA0000003  # On Windows, a link that looks like a folder.
 
 
-def stamp_of(info: os.stat_result) -> int:
-    """What changes when a file does. A program can set mtime back, but not ctime."""
-    return hash((info.st_mode, info.st_size, info.st_ino, info.st_mtime_ns, info.st_ctime_ns))
+# What changes when a file does. A program can set mtime back, but not ctime.
+SIGNS = attrgetter("st_mode", "st_size", "st_ino", "st_mtime_ns", "st_ctime_ns")
 
 
 class Walk:
@@ -45,10 +45,10 @@ class Walk:
         self.closed: dict[str, str] = {}
         self.folders, self.repositories, self.sizes = list[str](), list[str](), list[int]()
         waiting = self._enter("")[1]
-        for folder, info in waiting:
+        for folder, info, stamp in waiting:
             why, inner = self._enter(folder) if self._may_enter(folder, info) else (LEFT_OUT, [])
             waiting += inner
-            if self._unseen.pop(folder, None) != info.st_mode or why:
+            if stamp != info.st_mode or why:
                 self.news[folder], self.closed[folder] = info, why
         self.news |= dict.fromkeys(self._unseen.keys() - self.news.keys())
         self._unseen.clear()
@@ -57,16 +57,11 @@ class Walk:
         is_link = getattr(info, "st_reparse_tag", 0) == JUNCTION
         return not (is_link or folder.rpartition("/")[2] in globs.TOOLS_FOLDERS)
 
-    def _enter(self, folder: str) -> tuple[str, list[tuple[str, os.stat_result]]]:
-        """Note the files in `folder`. Return why it is left out, if so, and its subfolders."""
-        found, inner, prefix = {}, [], folder and folder + "/"
+    def _enter(self, folder: str) -> tuple[str, list[Any]]:
+        """Note the files in `folder`. Return why it is left out, if so, and its subfolders to enter."""
+        prefix, inner = folder and folder + "/", []
         try:
-            with _listing(f"{self._tables.root}/{folder}") as listed:
-                for entry in listed:
-                    try:
-                        found[entry.name] = entry.stat(follow_symlinks=False)
-                    except FileNotFoundError:
-                        continue
+            found = _listing(f"{self._tables.root}/{folder}")
         except OSError:
             return UNREADABLE, []
         if folder and not globs.TOOLS_MARKS.isdisjoint(found):
@@ -79,26 +74,31 @@ class Walk:
         unseen, sizes = self._unseen, self.sizes
         for name, info in found.items():
             path = prefix + name
-            if unseen.get(path) == stamp_of(info):  # Most of a large tree takes only these lines.
-                del unseen[path]
+            stamp = unseen.pop(path, None)
+            if stamp == hash(SIGNS(info)):  # Most of a large tree takes only these lines.
                 sizes.append(info.st_size)
             elif name in OWN_NAMES or (self._ignore and globs.matches(path, self._ignore)):
-                continue
+                unseen.update({} if stamp is None else {path: stamp})
             elif stat.S_ISDIR(info.st_mode):
-                inner.append((path, info))
+                inner.append((path, info, stamp))
             else:
                 self.news[path] = info
                 sizes.append(info.st_size)
         return "", inner
 
 
-@contextmanager
-def _listing(full: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+def _listing(full: str) -> dict[str, os.stat_result]:
     """Through a descriptor, the kernel need not follow the whole path again for each file."""
-    fd = os.open(full, os.O_RDONLY | os.O_DIRECTORY) if sys.platform != "win32" else None
+    fd, found = None if sys.platform == "win32" else os.open(full, os.O_RDONLY | os.O_DIRECTORY), {}
     try:
-        with os.scandir(full if fd is None else fd) as listed:
-            yield listed
+        for entry in os.scandir(full if fd is None else fd):
+            try:  # On Windows, the listing's own figures lack the inode.
+                found[entry.name] = (
+                    os.lstat(entry) if fd is None else entry.stat(follow_symlinks=False)
+                )
+            except FileNotFoundError:
+                continue
     finally:
         if fd is not None:
             os.close(fd)
+    return found

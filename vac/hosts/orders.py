@@ -6,14 +6,14 @@ import hashlib
 import os
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..contract import Contract
 from ..errors import ContractViolation
-from ..history.tables import Tables, find_home
-from ..limits import DEFAULTS, MIB, Limits
+from ..history.place import tables_of
+from ..history.tables import Tables
+from ..limits import MIB, Limits
 from ..options import DELIVERY
 from ..read.contracts import from_environment, joined, read, split
 
@@ -21,8 +21,7 @@ FILE_NAMES = "vac.toml", "vac.json"
 LISTS = "allow", "allow_shrink", "allow_same", "protect", "ignore", "must_pass"
 
 
-@dataclass(frozen=True)
-class Orders:
+class Orders(NamedTuple):
     """The options that `vac run`, `seal`, `hook` and `mcp` share.
 
     Attributes:
@@ -75,7 +74,7 @@ class Orders:
 
     def tables(self) -> Tables:
         """Return the root's ledger, whether or not anything is kept there yet."""
-        return Tables(self.real_root, find_home(self.real_root, self.ledger), DEFAULTS)
+        return tables_of(self.real_root, self.ledger)
 
     def read(self, terms: Any = None) -> tuple[Contract, dict[str, Any], Sequence[str]]:
         """Return what the contract file, the options and the environment ask for together.

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +73,7 @@ def current(orders: Orders) -> Workspace:
 def upwards(orders: Orders, start: str) -> Iterator[Orders]:
     """Yield `orders` for `start` and each folder above it, up to the one that holds the ledger."""
     for folder in Path(start), *Path(start).parents:
-        each = replace(orders, root=folder)
+        each = orders._replace(root=folder)
         try:
             each.tables()
         except ContractViolation:
