@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from itertools import islice
 from typing import Any, Literal
 
@@ -35,6 +35,7 @@ class Problem:
     cause: str
     advice: str = ""
     quote: str = ""
+    _: KW_ONLY
     evidence: str = ""
     option: str = ""
 
