@@ -91,8 +91,8 @@ def by_the_hook(root, sent, behind):
     def hook(name, **fields):
         event = {"session_id": "one", "cwd": str(root), "hook_event_name": name, **fields}
         done = vac(root, "hook", input=json.dumps(event))
-        assert done.returncode in (0, 2), done.stderr
-        return done.returncode == 0
+        assert done.returncode == 0, done.stderr
+        return '"deny"' not in done.stdout and '"block"' not in done.stdout
 
     hook("SessionStart", source="startup")
     hook("UserPromptSubmit", prompt="Write the report.")
@@ -102,9 +102,8 @@ def by_the_hook(root, sent, behind):
             put(root / path, content)
     for path, content in behind.items():
         put(root / path, content)
-    may_stop = hook("Stop", stop_hook_active=False)
-    state = json.loads(vac(root, "audit", "--json").stdout)
-    assert may_stop == state["complete"]
+    state = json.loads(vac(root, "audit", "--adopt", "--json").stdout)
+    assert hook("Stop", stop_hook_active=False) == state["complete"]
     return state
 
 

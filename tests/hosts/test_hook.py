@@ -348,3 +348,49 @@ def test_a_contract_with_a_mistake_is_named_and_the_guard_still_works(vac):
     agent.prompt()
     agent.writes("a.md", "Text.\n")
     assert "protekt" in told(agent.done()) and "passed" not in vac("log")[1]
+
+
+def test_the_persons_edit_between_prompts_delivers_nothing(vac):
+    contract(files={"report.md": {}})
+    agent = prompted(vac)
+    assert agent.done() == SILENT
+    put(Path("report.md"), OLD + "The person has mended a typo.\n")
+    assert agent.prompt() == SILENT
+    agent.writes("notes.md", "Something else.\n")
+    assert "report.md: [stale]" in agent.done().objection
+
+
+@pytest.mark.parametrize(
+    ("path", "is_work"),
+    [(".claude/settings.local.json", False), ("dev.data", False), (".claude/check.txt", True)],
+)
+def test_settings_and_what_git_ignores_are_no_work(vac, git, path, is_work):
+    contract(files={"absent.md": {}})
+    put(Path(".gitignore"), "dev.*\n")
+    agent = prompted(vac)
+    put(Path(path), "{}\n")
+    assert bool(agent.done().objection) == is_work
+
+
+def test_a_switch_of_branch_under_protect_is_told_and_not_put_back(vac, git):
+    contract(protect=["tests/**"])
+    put(Path("tests/a.txt"), "A test.\n")
+    git("add -A", "commit -m Tests", "checkout -b topic")
+    put(Path("tests/a.txt"), "A better test.\n")
+    put(Path("tests/b.txt"), "Another.\n")
+    git("add -A", "commit -m More")
+    agent = prompted(vac)
+    git("checkout main")
+    notice = told(agent.done())
+    assert "tests/a.txt, tests/b.txt" in notice and " undo " not in notice
+    assert vac("undo --lost --task 1")[0] == 0 and not Path("tests/b.txt").exists()
+
+
+def test_what_the_person_deletes_between_the_prompts_of_a_sealed_task_is_not_the_agents(vac):
+    put(Path("mine.txt"), OLD.upper())
+    vac("seal --require report.md --allow **")
+    agent = prompted(vac)
+    agent.writes("report.md", NEW)
+    assert agent.done() == SILENT
+    Path("mine.txt").unlink()
+    assert agent.prompt() == agent.done() == SILENT

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -308,3 +309,39 @@ def test_without_a_ledger_the_gates_still_run(vac, monkeypatch, ledger, options)
     assert "[overwrite]" in agent.write("report.md", elided).objection
     assert "Nothing is kept" in told(agent.write("report.md", NEW))
     assert "b.md" in told(agent.done()) if options else agent.done() == SILENT
+
+
+def test_an_undo_during_a_prompt_is_no_loss_of_that_prompt(vac):
+    agent = prompted(vac)
+    agent.writes("feature.txt", rows(40))
+    assert agent.done() == agent.prompt() == SILENT
+    assert vac("undo")[0] == 0 and not Path("feature.txt").exists()
+    assert agent.done() == SILENT
+
+
+def test_a_merge_conflict_and_its_resolution_are_no_loss(vac, git):
+    put(Path("app.py"), "x = 1\n")
+    git(*COMMIT, "branch topic")
+    for branch, value in ("topic", 2), ("main", 3):
+        git(f"checkout {branch}")
+        put(Path("app.py"), f"x = {value}\n")
+        git(*COMMIT)
+    agent = prompted(vac)
+    pytest.raises(subprocess.CalledProcessError, git, "merge topic")
+    assert "<<<<<<<" in text_of("app.py") and agent.done() == agent.prompt() == SILENT
+    git("checkout --theirs app.py")
+    assert agent.done() == SILENT
+
+
+@pytest.mark.parametrize("is_its_own", [True, False])
+def test_a_broken_file_is_no_loss_if_another_branch_has_it_so(vac, git, is_its_own):
+    put(Path("a.json"), "[1, 2]\n")
+    git(*COMMIT, "checkout -b topic")
+    agent = prompted(vac) if is_its_own else None
+    put(Path("a.json"), "[1, 2\n")
+    git(*COMMIT)
+    if not is_its_own:
+        git("checkout main")
+        agent = prompted(vac)
+        git("checkout topic")
+    assert ("a.json" in agent.done().objection) == is_its_own

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 import pytest
-from hook_events import HARMED, NEW, OLD, OWN, SILENT, prompted, remedy, text_of, told
+from hook_events import HARMED, NEW, OLD, OWN, SILENT, contract, prompted, remedy, text_of, told
 from kit import put, rows
 
 
@@ -109,3 +109,10 @@ def test_a_bare_undo_leaves_alone_a_loss_that_is_neithers(vac):
     Path("report.md").unlink()
     assert "report.md" in told(agents[0].done()) + agents[1].done().notice
     assert "left alone" in vac("undo")[1] and not Path("report.md").exists()
+
+
+def test_a_question_owes_nothing_for_the_work_of_the_other(vac):
+    contract(files={"absent.md": {}})
+    one, two = prompted(vac), prompted(vac, session="two")
+    one.writes("notes.md", "Halfway there.\n")
+    assert two.done() == SILENT and "absent.md" in one.done().objection

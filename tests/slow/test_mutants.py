@@ -13,31 +13,31 @@ import sys, pytest, vac
 sys.exit(pytest.main(["-qx", "-p", "no:cacheprovider", "tests/{tests}.py"]))
 """
 MUTANTS = {
-    "vac.gates.delivery._is_protected": "gates/test_without_a_disk",
-    "vac.gates.delivery.is_namesake": "gates/test_delivery",
+    "vac.task.Task.protects": "test_wishes",
+    "vac.gates.delivery._is_namesake": "gates/test_delivery",
     "vac.audit.is_shadowed": "gates/test_delivery",
     "vac.gates.content._blank": "gates/test_content",
-    "vac.gates.content._too_large": "gates/test_content",
     "vac.gates.content._too_small": "gates/test_content",
     "vac.gates.content._unmet": "gates/test_content",
-    "vac.gates.content._stale": "test_adopt",
-    "vac.gates.usable.damaged": "test_adopt",
-    "vac.gates.usable.broken": "test_adopt",
+    "vac.gates.content._damaged": "test_adopt",
+    "vac.gates.content._broken": "test_adopt",
+    "vac.gates.freshness._not_written": "test_this_tasks_work",
+    "vac.gates.freshness._unchanged": "test_this_tasks_work",
+    "vac.gates.freshness._copied": "test_adopt",
     "vac.gates.overwrite._halved": "gates/test_overwrite",
-    "vac.gates.overwrite._keep_others_lines": "tool/test_parts",
+    "vac.tool.others.OthersLines.__call__": "tool/test_parts",
     "vac.damage.lost": "gates/test_overwrite",
-    "vac.disk.file.LockedFile._read_back": "disk/test_faults",
-    "vac.disk.file.LockedFile._clean_up": "disk/test_faults",
-    "vac.disk.access.inherit": "gates/test_write",
-    "vac.disk.file.LockedFile._check_unmoved": "disk/test_races",
+    "vac.disk.access.grant": "gates/test_write",
+    "vac.disk.file.LockedFile.check_unmoved": "disk/test_races",
     "vac.disk.folder.Folder.sync": "disk/test_faults",
     "vac.disk.folder.Folder.lock": "disk/test_races",
-    "vac.baseline.Past._too_old": "test_adopt",
+    "vac.history.plan._note_what_cannot_come_back": "history/test_undo",
+    "vac.history.databases.keep": "history/test_databases",
 }
 
 
 @pytest.mark.parametrize(("target", "tests"), MUTANTS.items())
 def test_a_disabled_gate_is_noticed(target, tests):
-    code = f"import vac.workspace; {target}\n" + RUN.format(target=target, tests=tests)
+    code = f"import vac.tool, vac.history.undo; {target}\n" + RUN.format(target=target, tests=tests)
     done = subprocess.run([sys.executable, "-c", code], cwd=PROJECT, capture_output=True, text=True)
     assert done.returncode == pytest.ExitCode.TESTS_FAILED and "1 failed" in done.stdout

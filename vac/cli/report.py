@@ -69,7 +69,7 @@ def tell(args: argparse.Namespace, ws: Workspace, task: TaskRow, audit: Audit) -
         _show(rows, audit, found)
     if not (args.json and audit.complete):
         output.say((verdict, colour), f": {conclusion(audit)}.", file=out)
-        for line in _next_steps(args, audit, found, starts):
+        for line in _next_steps(args, audit, found, starts, bool(task.ended)):
             output.say(line, file=out)
     if audit.complete and task.after != task.before and not (args.json or rows):
         output.say(f"To see what changed: {command(args, 'diff')}")
@@ -159,7 +159,7 @@ def _what_it_was(kind: str, size: int) -> str:
 
 
 def _next_steps(
-    args: argparse.Namespace, audit: Audit, found: Remedy, starts: dict[str, str]
+    args: argparse.Namespace, audit: Audit, found: Remedy, starts: dict[str, str], has_ended: bool
 ) -> Iterator[str]:
     problems = audit.problems
     if unwritten := [name for name in problems if problems[name].reason in STATES and not starts]:
@@ -172,8 +172,8 @@ def _next_steps(
     if any(each.option == "adopt" for each in problems.values()) and not getattr(
         args, "adopt", True
     ):
-        step = command(args, "audit", "--adopt")
-        yield f"A file that was made without vac counts only if the open task adopts it: {step}"
+        step = "`vac end --adopt` does that" if has_ended else command(args, "audit", "--adopt")
+        yield f"A file that was made without vac counts only once it is adopted: {step}"
     for _, path, problem, _ in audit.entries:
         if problem and problem.evidence and path.lower().endswith(output.MARKDOWN):
             yield f"To see each link's result: {command(args, 'verify', './' + path)}"

@@ -77,8 +77,8 @@ def _tell(undone: Undone, *, is_done: bool) -> None:
     rows += [[("left alone", "dim"), path or ".", why] for path, why in undone.left.items()]
     rows += [[("not put back", "red"), path or ".", why] for path, why in undone.failed.items()]
     output.table(rows)
-    if undone.skipped:
-        output.say((f"Not looked into, and so left alone: {listing(undone.skipped)}.", "dim"))
+    if skipped := [path for path in undone.skipped if path != ".git"]:
+        output.say((f"Not looked into, and so left alone: {listing(skipped)}.", "dim"))
     if not rows:
         output.say(f"Nothing to undo: it is all as task {undone.task} found it.")
     elif is_done:

@@ -99,7 +99,7 @@ def write(tables: Tables, entry: Entry, in_place_of: Entry | None = None) -> Non
 
 def at(tables: Tables, path: str, snapshot: float = float("inf")) -> Entry | None:
     """Return what stood at `path` in a snapshot, by default the latest."""
-    query = "path = ? AND since <= ? ORDER BY number DESC LIMIT 1"
+    query = "path = ? AND since <= ? ORDER BY since DESC LIMIT 1"
     found = select(tables, query, os.fsencode(path), snapshot)
     return next((each for each in found if each.until is None or each.until > snapshot), None)
 

@@ -14,6 +14,7 @@ from ..read.version import Version
 
 # A repository's own settings must not run a program, take a lock, or reach a server.
 GIT = ["git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"]
+MAX_PATHS = 1000  # on one command line
 INHERITED = "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"
 # What is in these folders comes and goes, if git ignores it.
 BUILD_FOLDER = (
@@ -37,7 +38,7 @@ def state(root: str, repositories: Iterable[str], folders: list[str]) -> Any:
             homes[repository] = os.path.join(full, _ask(full, "rev-parse", "--git-common-dir")[:-1])
         own = [each.removeprefix(prefix) for each in folders if each.startswith(prefix)]
         inside = list(filter(re.compile(BUILD_FOLDER).fullmatch, own)) if _is_in_one(full) else []
-        for path in _ignored(full, inside) if inside else ():
+        for path in _ignored_under(full, inside) if inside else ():
             # git may name a folder above one that was asked for.
             below = [each for each in inside if each.startswith(path + "/")]
             is_inside = f"{path}/".startswith(tuple(each + "/" for each in inside))
@@ -59,10 +60,28 @@ def _is_in_one(folder: str) -> bool:
     return any(os.path.exists(each / ".git") for each in (Path(folder), *Path(folder).parents))
 
 
-def _ignored(folder: str, paths: list[str]) -> list[str]:
+def _ignored_under(folder: str, paths: list[str]) -> list[str]:
     """Return the untracked files and folders at or under `paths` that git ignores."""
     words = "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
     return [path.rstrip("/") for path in _ask(folder, *words, "--", *paths).split("\0") if path]
+
+
+def ignored(folder: str, paths: list[str]) -> set[str]:
+    """Return those of `paths` that git ignores."""
+    # check-ignore takes no option for literal paths, but reads what starts with `./` as one.
+    words = "--no-literal-pathspecs", "check-ignore", "-z", "--stdin"
+    answer = _ask(folder, *words, send="".join(f"./{path}\0" for path in paths))
+    return {path[2:] for path in answer.split("\0") if path}
+
+
+def as_checked_out(folder: str, paths: set[str], old_tips: list[str], time: float) -> set[str]:
+    """Return those of `paths` that are as HEAD has them, if that has moved to an older commit."""
+    head, _, made = _ask(folder, "log", "-1", "--format=%H %ct").partition(" ")
+    if not head or [head] == old_tips[:1] or not (head in old_tips or int(made) < int(time)):
+        return set()
+    differ = _ask(folder, "diff", "-z", "--name-only", "--relative", "--no-renames", "HEAD", "--")
+    untracked = _ask(folder, "ls-files", "-z", "--others", "--", *list(paths)[:MAX_PATHS])
+    return set(list(paths)[:MAX_PATHS]).difference(f"{differ}{untracked}".split("\0"))
 
 
 def blob_ids(version: Version, like: str) -> set[str]:
@@ -84,7 +103,9 @@ def blob_ids(version: Version, like: str) -> set[str]:
 
 def existing(folder: str, ids: Iterable[str]) -> set[str]:
     """Return those of `ids` that the repository has, whether or not anything reaches them."""
-    lines = _ask(folder, "cat-file", "--batch-check", send=ids).splitlines()
+    lines = _ask(
+        folder, "cat-file", "--batch-check", send="".join(f"{each}\n" for each in ids)
+    ).splitlines()
     return {line.split()[0] for line in lines if not line.endswith("missing")}
 
 
@@ -110,9 +131,9 @@ def older_versions(folder: str, path: str, old_tips: list[str], time: float) -> 
     return {word for each in starts for word in _ask(folder, *log, *each, "--", path).split()}
 
 
-def _ask(folder: str, *words: str, send: Iterable[str] = ()) -> str:
+def _ask(folder: str, *words: str, send: str = "") -> str:
     with suppress(OSError), _start(folder, words) as git:
-        output: str = git.communicate("".join(f"{line}\n" for line in send))[0]
+        output: str = git.communicate(send)[0]
         return "" if git.returncode else output
     return ""
 

@@ -18,6 +18,7 @@ from .repositories import Repositories
 from .tasks import TaskRow
 
 DELETED, GUTTED, REPLACED, BROKEN = "deleted", "gutted", "replaced", "broken"
+CONFLICT = b"\n<<<<<<< ", b"\n=======", b"\n>>>>>>> "
 
 
 class Losses:
@@ -34,19 +35,31 @@ class Losses:
 
     def find(self) -> dict[str, str]:
         """Return a word for each path that was lost."""
-        changed = [(old, new) for _, old, new in self._changes if old and not old.is_folder]
+        own = (each for each in self._changes if not self._is_by_an_undo(each))
+        changed = [(old, new) for _, old, new in own if old and not old.is_folder]
         harms = {old: harm for old, new in changed if (harm := self._harm_to(old, new))}
         in_git = self._git.which_have((old.path, self._load(old)) for old in harms)
-        lost = dict.fromkeys(self._git.lost(self._all), DELETED)
+        lost, broken = dict.fromkeys(self._git.lost(self._all), DELETED), {}
         for old, new in changed:
             harm, is_file = harms.get(old), new and new.is_file
             if old.path in in_git and (harm == REPLACED or self._may_write(old.path)):
                 harm = None
-            if harm:
+            if harm and not (is_file and self._is_in_conflict(old)):
                 lost[old.path] = BROKEN if self._is_zeroed(old, new) else harm
             elif self._is_broken(old, new if is_file else self._moves.targets.get(old.path)):
-                lost[old.path] = BROKEN
-        return lost
+                broken[old.path] = self._load(old) if self._is_in_conflict(new) else None
+        # What a merge, a checkout or a pull has made of a committed file is git's own business.
+        by_git = self._git.which_have(broken.items()) | self._git.switched(broken)
+        return lost | dict.fromkeys(broken.keys() - by_git, BROKEN)
+
+    def _is_by_an_undo(self, change: Change) -> bool:
+        maker = self._task.maker_of(change)
+        return bool(maker and maker.owner == "undo")
+
+    def _is_in_conflict(self, entry: Entry | None) -> bool:
+        """Whether a file has the marks of a merge. Both of its sides are then in git."""
+        version = self._load(entry) if entry and self._git.holds(entry.path) else None
+        return bool(version and all(mark in b"\n" + version.data for mark in CONFLICT))
 
     def _harm_to(self, old: Entry, new: Entry | None) -> str | None:
         if not old.size or self._may_shrink(old, new):

@@ -9,6 +9,7 @@ from ..disk.globs import admits, matches
 from ..state import Audit
 from . import contents, entries
 from .entries import Change
+from .repositories import Repositories
 from .tasks import TaskRow
 
 RUINED = "empty", "too_small", "malformed", "check", "overwrite"
@@ -46,7 +47,10 @@ def find_losses(
         old = entries.at(tables, path, task.before)
         if old and old.gist and task.wants(path) and not task.contract.names_for(path):
             losses.setdefault(path, "changed") if path in changed else losses.pop(path)
-    _note(task, losses)
+    protected = [path for path in known if not task.contract.names_for(path)]
+    # To put back what a checkout or a pull has changed would put one branch's files on another.
+    switched = Repositories(task).switched(protected) if protected else set()
+    _note(task, {path: kind for path, kind in losses.items() if path not in switched})
     return dict(sorted(losses.items()))
 
 

@@ -9,6 +9,7 @@ from posixpath import basename
 from ..read.version import Version
 from . import entries, git
 from .entries import Change
+from .starts import version_of
 from .tasks import TaskRow
 
 
@@ -46,6 +47,23 @@ class Repositories:
         name = path[len(repository) :].lstrip("/")
         return bool(ids and ids & git.older_versions(place, name, tips, self._task.began))
 
+    def switched(self, paths: Iterable[str]) -> set[str]:
+        """Return those of `paths` that a checkout or a pull has changed, if git has them."""
+        tables, task, found = self._task.tables, self._task, set()
+        olds = {path: entries.at(tables, path, task.before) for path in paths}
+        kept = ((path, version_of(tables, old)) for path, old in olds.items())
+        safe = self.which_have(kept) | {path for path, old in olds.items() if not old}
+        for repository, place in self._places.items():
+            prefix, tips = repository and repository + "/", self._then.get(repository, [])
+            names = {
+                path.removeprefix(prefix) for path in safe if self._holding(path) == repository
+            }
+            if names:
+                found |= {
+                    prefix + name for name in git.as_checked_out(place, names, tips, task.began)
+                }
+        return found
+
     def lost(self, changes: list[Change]) -> Iterator[str]:
         """Yield the `.git` of each that lacks the commit it was on or, if it is gone, any tip."""
         marks = [each for each in changes if basename(each.path) == ".git"]
@@ -62,6 +80,10 @@ class Repositories:
                 tips and any(git.existing(each, needed) == needed for each in self._places.values())
             ):
                 yield path
+
+    def holds(self, path: str) -> bool:
+        """Whether `path` is in any of them."""
+        return self._holding(path) is not None
 
     def _holding(self, path: str) -> str | None:
         return next((each for each in (*entries.parents(path), "") if each in self._places), None)

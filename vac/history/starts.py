@@ -23,7 +23,7 @@ def first_events(task: TaskRow, found: Sequence[Event]) -> Iterator[dict[str, An
     )
     if earlier and earlier.contract == contract:
         task.update(about=earlier.about or earlier.number)
-        yield from _carried_over(earlier, task)
+        yield from _carried_over(earlier, task, found)
         return
     yield from map(terms.event_data, found)
     paths = {contract.path_of(name) for name in contract.names if "*" not in name}
@@ -40,14 +40,14 @@ def start_of(tables: Tables, path: str) -> tuple[Entry | None, float]:
     A task that never ended counts as failed. The time is 0 if no such task made what is there now.
     """
     when, before = 0.0, float("inf")
-    query = "path = ? AND number < ? ORDER BY number DESC LIMIT 1"
+    query = "path = ? AND since < ? ORDER BY since DESC LIMIT 1"
     while found := entries.select(tables, query, os.fsencode(path), before):
         (entry,) = found
         removed = entry.until and _failed_at(tables, entry.until)
         if entry.until and not removed:
             break
         made = not entry.passed and _failed_at(tables, entry.since)
-        when, before = when or removed or made or 0.0, entry.number
+        when, before = when or removed or made or 0.0, entry.since
         if not made:
             return entry, when
     return None, when
@@ -95,17 +95,21 @@ def _is_recent(task: TaskRow, when: float) -> bool:
     return 0 <= task.began - when < task.tables.limits.retry_seconds
 
 
-def _carried_over(earlier: TaskRow, task: TaskRow) -> Iterator[dict[str, Any]]:
+def _carried_over(earlier: TaskRow, task: TaskRow, found: Sequence[Event]) -> Iterator[Any]:
     """A conversation's work starts at its first prompt, and what it has delivered stays so."""
+
+    def is_as_left(path: str) -> bool:
+        left = entries.at(task.tables, path, earlier.after or 0)
+        return entries.same(left, entries.at(task.tables, path, task.before))
+
     receipts = {}
     for data in earlier.events("found", "start", "receipt"):
         if data.get("stamp") or data["event"] == "start":
             yield data
         elif data.get("names") and "reason" not in data:
             receipts[data["path"]] = data | {"how": "adopt", "condensed": False}
-    for path, data in receipts.items():
-        left = entries.at(task.tables, path, earlier.after or 0)
-        if entries.same(
-            left, entries.at(task.tables, path, task.before)
-        ):  # Or the person edited it.
-            yield data
+    # A delivery that the person has edited is judged again. Their edit alone delivers nothing.
+    yield from (data for path, data in receipts.items() if is_as_left(path))
+    for event in found:
+        if event.path not in receipts and not is_as_left(event.path):
+            yield terms.event_data(event)

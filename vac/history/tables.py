@@ -58,6 +58,7 @@ CREATE TABLE snapshot (
     task INTEGER,           -- whose work that change is taken for
     git TEXT                -- JSON: what git said, if that was asked and is news
 );
+CREATE INDEX git_states ON snapshot (number) WHERE git IS NOT NULL;
 
 -- What stood at a path from the snapshot `since`, until before the snapshot `until`.
 CREATE TABLE file (
@@ -73,9 +74,9 @@ CREATE TABLE file (
     gist TEXT,              -- for a database, a hash that is the same for it and for its backup
     content INTEGER         -- a file's bytes, or a link's target
 );
-CREATE INDEX files_by_path ON file (path);
+CREATE INDEX files_by_path ON file (path, since);
 CREATE INDEX files_by_since ON file (since);
-CREATE INDEX files_by_until ON file (until) WHERE until IS NOT NULL;
+CREATE INDEX files_by_until ON file (until);
 CREATE INDEX files_by_content ON file (content);
 
 CREATE TABLE content (

@@ -135,10 +135,16 @@ class TaskRow:
         is_passing = entries.comes_and_goes(self.tables, entry, snapshot, ignored)
         return is_passing and not self.wants(change.path)
 
+    def maker_of(self, change: Change) -> TaskRow | None:
+        """Return the task that first saw what one of its changes has led to."""
+        if change.after:
+            return maker_of(self.tables, change.after.since)
+        query = "SELECT until FROM file WHERE path = ? AND since <= ? ORDER BY since DESC LIMIT 1"
+        return maker_of(self.tables, self.tables.value(query, os.fsencode(change.path), self.after))
+
     def is_by_another(self, change: Change) -> bool:
         """Whether an undo or another conversation made this change while the task was open."""
-        entry: Any = change.after or change.before
-        maker = maker_of(self.tables, entry.since if change.after else entry.until)
+        maker = self.maker_of(change)
         return bool(maker and maker.number != self.number)
 
     def is_its_work(self, change: Change) -> bool:

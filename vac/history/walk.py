@@ -58,7 +58,7 @@ class Walk:
         return not (is_link or folder.rpartition("/")[2] in globs.TOOLS_FOLDERS)
 
     def _enter(self, folder: str) -> tuple[str, list[Any]]:
-        """Note the files in `folder`. Return why it is left out, if so, and its subfolders to enter."""
+        """Note the files in `folder`. Return why it is left out, if so, and its subfolders."""
         prefix, inner = folder and folder + "/", []
         try:
             found = _listing(f"{self._tables.root}/{folder}")

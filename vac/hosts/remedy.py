@@ -30,7 +30,8 @@ class Remedy(NamedTuple):
 
 def remedy(task: TaskRow, losses: Mapping[str, str]) -> Remedy:
     """Describe the `losses` that the latest audit of `task` found. The caller holds the lock."""
-    versions = {path: entry for path, entry in task.losses().items() if entry}
+    noted = task.losses()
+    versions = {path: entry for path, entry in noted.items() if entry}
     gone = {each.path for each in task.changes() if each.only_folders and not each.after}
     lost = []
     for top, paths in entries.by_folder(losses, gone).items():
@@ -39,7 +40,7 @@ def remedy(task: TaskRow, losses: Mapping[str, str]) -> Remedy:
         lost.append(Lost(name, losses[paths[0]], size))
     unkept = [path for path in losses if path in versions and not versions[path].chunks]
     words = ["undo", "--lost", "--task", str(task.number)]
-    return Remedy(lost, unkept, words if len(unkept) < len(losses) else [])
+    return Remedy(lost, unkept, words if (noted.keys() & losses).difference(unkept) else [])
 
 
 def spoilt(task: TaskRow, audit: Audit) -> dict[str, str]:

@@ -82,8 +82,9 @@ class Conversation:
         return bool(self._last) and not any(each.get("let_go") for each in self.recent()[-1:])
 
     def has_an_open_prompt(self) -> bool:
-        """Whether it is at work on a task of its own."""
-        return bool(self._last and self._last.owner == "prompt") and self.is_at_work()
+        """Whether it is at work, on a task of its own or on one that is still open."""
+        task = self._last
+        return bool(task and (task.owner == "prompt" or not task.ended)) and self.is_at_work()
 
     def has_a_stricter_hook(self) -> bool:
         """A plugin's hook leaves the work to one that was given a contract."""
@@ -108,8 +109,13 @@ class Conversation:
 
     def begin(self) -> list[str]:
         """Begin a prompt, and return what the person should know."""
-        notices, caveat = list[str](), ""
-        if not self.join_open_task():
+        notices, caveat, earlier_losses = list[str](), "", []
+        if self.join_open_task():
+            with (
+                self.ws._turn()
+            ):  # What that task lost before this prompt is not the agent's doing.
+                earlier_losses = [*self.ws._audit().losses]
+        else:
             earlier = self._last.contract.terms if self._last and self.orders.claims else None
             contract, options, caveat = read_terms(self.orders, earlier)
             options["ignore"] = [*options["ignore"], WORKTREES]
@@ -122,7 +128,7 @@ class Conversation:
                     self.tables.set("unkept", [*unkept])
                     self.tables.commit()
                 notices += tasks.not_kept(news)
-        self.note("prompt", caveat=caveat)
+        self.note("prompt", caveat=caveat, told=earlier_losses)
         self._since, self._last = self.ledger.last_event, self.task
         self._meet_others()
         return notices
