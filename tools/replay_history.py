@@ -24,10 +24,11 @@ from typing import NamedTuple
 
 from damage_files import DAMAGES, Write, as_text
 from real_edits import Edit, Repository, transcript_edits
-from vac.problem import Problem
 
 from vac import Workspace, WriteRefused, damage, formats
-from vac.proposal import Mode, Origin, Request
+from vac.errors import Problem
+from vac.proposal import Request
+from vac.tool.others import OthersLines
 
 HALVING = "halving"
 # These follow from the contract's own terms, and do not depend on a judgement of the content.
@@ -44,7 +45,7 @@ class Objection(NamedTuple):
 def objection(write: Write, *, allow_shrink: bool = False) -> Objection | None:
     """Send the write through the gates as the tool does, and say what stops it, if anything."""
     request = Request(
-        write.path, write.text, Mode.APPEND if write.append else Mode.WRITE, Origin.MODEL
+        write.path, write.text, "append" if write.append else "write", from_model=OthersLines()
     )
     with tempfile.TemporaryDirectory() as root:
         try:
@@ -56,7 +57,7 @@ def objection(write: Write, *, allow_shrink: bool = False) -> Objection | None:
             target.write_bytes(write.old)
         workspace = Workspace(root, [f"./{write.path}"], allow_shrink=allow_shrink)
         try:
-            workspace.submit(request)
+            workspace._write(request)
         except WriteRefused as refused:
             return Objection(_rule(write, refused.problem), refused.detail)
         problems = [*workspace.audit().problems.values()]

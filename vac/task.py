@@ -83,7 +83,7 @@ class Task:
         Raises:
             ContractViolation: If a required file is protected too.
         """
-        self.noted["folders"] = [each.name for each in os.scandir(self.root) if each.is_dir()]
+        self.noted["folders"] = [each.name for each in os.scandir(self.root) if os.path.isdir(each)]
         self.noted["protected"] = self.protected_files()
         events = []
         for path in (path for name in self.contract.names for path in self.paths_of(name)):

@@ -223,9 +223,9 @@ def test_what_is_over_a_limit_is_named_and_small_files_go_first(root, store):
     ws = Workspace(root, ["required"], ledger=store, watch=True, limits=limits)
     assert list(ws.unkept()) == ["huge"]
     ws.end_task()
-    put(root / "small", os.urandom(200))
+    put(root / "larger", os.urandom(950))
     ws.init_task(["required"])
-    assert list(ws.unkept()) == ["huge", "large"]
+    assert list(ws.unkept()) == ["huge", "larger"]
     put(root / "huge", "")
     assert ws.end_task()["losses"] == {"huge": "gutted"}
 

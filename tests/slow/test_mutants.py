@@ -23,7 +23,7 @@ MUTANTS = {
     "vac.gates.content._broken": "test_adopt",
     "vac.gates.freshness._not_written": "test_this_tasks_work",
     "vac.gates.freshness._unchanged": "test_this_tasks_work",
-    "vac.gates.freshness._copied": "test_adopt",
+    "vac.gates.freshness._copied": "history/test_losses",
     "vac.gates.overwrite._halved": "gates/test_overwrite",
     "vac.tool.others.OthersLines.__call__": "tool/test_parts",
     "vac.damage.lost": "gates/test_overwrite",

@@ -18,10 +18,9 @@ from decimal import Decimal
 from pathlib import Path
 from urllib.parse import quote
 
-from vac.problem import Problem
-
 from tools.claims.public_tables import Fact, facts, tables
 from vac.claims import citations
+from vac.errors import Problem
 
 CITATIONS = 8
 

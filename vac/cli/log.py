@@ -70,13 +70,24 @@ def _version(each: Any) -> list[output.Cell]:
 
 def _task(task: Any, changes: list[tuple[str, str]]) -> list[list[output.Cell]]:
     what = OWNERS.get(task.owner) or listing(task.contract.names) or "no required file"
-    verdict = task.verdict or ("cut short" if task.ended else "open")
+    verdict = _ending(ends[-1]) if task.ended and (ends := task.events("end")) else task.verdict
     rows: list[list[output.Cell]] = [
-        [(log.iso_time(task.began), "dim"), (f"task {task.id}", "bold"), f"{what}: {verdict}"]
+        [
+            (log.iso_time(task.began), "dim"),
+            (f"task {task.id}", "bold"),
+            f"{what}: {verdict or 'open'}",
+        ]
     ]
     return rows + output.shortened(
         [["", kind, path] for kind, path in changes], f"`vac diff --task {task.number}`"
     )
+
+
+def _ending(record: Any) -> str:
+    owed = listing([*record.get("missing", ()), *record.get("unverified", ())])
+    reasons = [f"not delivered: {owed}"] * bool(owed) + record.get("failures", [])
+    failed = f"failed: {'; '.join(reasons[:MAX_REASONS])}" if reasons else "cut short"
+    return "passed" if record["complete"] else failed
 
 
 def _event(kind: str, each: Any) -> list[list[output.Cell]]:
@@ -105,10 +116,7 @@ def _event(kind: str, each: Any) -> list[list[output.Cell]]:
         case "refusal":
             return [[("refused", "red"), f"{each['path']} ({each['reason']})"]]
         case "end":
-            owed = listing([*each.get("missing", ()), *each.get("unverified", ())])
-            reasons = [f"not delivered: {owed}"] * bool(owed) + each.get("failures", [])
-            failed = f"failed: {'; '.join(reasons[:MAX_REASONS])}" if reasons else "cut short"
-            return [[("ended", "bold"), "passed" if each["complete"] else failed]]
+            return [[("ended", "bold"), _ending(each)]]
         case "claims":
             return [[claim["verdict"].lower(), claim["detail"]] for claim in each["decided"]]
         case "note":

@@ -23,12 +23,14 @@ from ..errors import Problem, listing
 from ..hosts import tasks
 from ..state import Audit
 from ..tool import wording
+from ..tool.parts import interrupt
 from ..workspace import Workspace
 from . import UsageError, child, contract, output, report
 
 STDERR = 2
 BRIEF_VARIABLE = "VAC_BRIEF"
 MAKE_AGAIN = "What it wrote may be cut off, and does not count."
+UNFINISHED = Problem("invalid", "The file was still being written when the command ended.")
 BROKE_OFF = Problem(
     "stale", "The try that wrote this file broke off.", "Write it again, whole, or remove it."
 )
@@ -131,6 +133,8 @@ def _try(
     with output.progress("Auditing"):
         if failure and args.tries:  # It may have been cut off anywhere, and the next may not know.
             tasks.disown(ws, files(), BROKE_OFF)
+        for path in unfinished:
+            interrupt(ws, path, UNFINISHED)
         ws._adopt_all(unless=unfinished)
         audit = ws.audit(failure=failure)
     was_stopped = any(ending.status in (-number, 128 + number) for number in STOP_SIGNALS)

@@ -90,8 +90,9 @@ class Ledger:
         """
         if owner != "prompt" and (other := self.open_task()):
             if not self.is_abandoned(other):
-                advice = "`vac end` closes it, and Workspace.resume() joins it"
-                raise ContractViolation(f"a task is still open in {self.tables.root}. {advice}")
+                whose = ", and another process is at work on it" * (other.owner in HELD)
+                cause = f"a task is still open in {self.tables.root}{whose}"
+                raise ContractViolation(f"{cause}. `vac end` closes it, and resume() joins it.")
             self.end(other, None)
         task = self.begin(contract, options, noted, owner, conversation)
         for data in starts.first_events(task, found):

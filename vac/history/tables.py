@@ -17,7 +17,6 @@ from ..limits import Limits
 
 FORMAT = 3
 SCHEMA = f"""
-PRAGMA page_size = 8192;
 PRAGMA auto_vacuum = INCREMENTAL;
 BEGIN;
 CREATE TABLE task (

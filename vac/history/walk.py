@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import stat
 import sys
@@ -62,7 +63,9 @@ class Walk:
         prefix, inner = folder and folder + "/", []
         try:
             found = _listing(f"{self._tables.root}/{folder}")
-        except OSError:
+        except OSError as error:
+            if not folder and error.errno not in (errno.ENOENT, errno.ENOTDIR):
+                raise  # Nothing at all would be known.
             return UNREADABLE, []
         if folder and not globs.TOOLS_MARKS.isdisjoint(found):
             earlier = self._since and entries.at(self._tables, folder, self._since)
