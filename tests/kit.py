@@ -182,7 +182,7 @@ def as_ordinary_user(folder, job):
 
     # That user may not be able to read Python's own folder.
     for each in pkgutil.walk_packages(vac.__path__, "vac."):
-        if each.name.split(".")[1] in ("damage", "formats", "history", "sandbox"):
+        if each.name.split(".")[1] in ("damage", "history", "sandbox"):
             importlib.import_module(each.name)
     nobody = 65534
     for path in folder, *folder.rglob("*"):

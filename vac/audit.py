@@ -4,7 +4,6 @@
 against its receipt, and looks for what else fails the task.
 """
 
-from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -58,7 +57,7 @@ def judge(
             problem = replace(problem, cause=f"{shown(path, NAME_ROOM)}: {problem.cause}")
         if problem:
             problems.setdefault(name, problem)
-    task.owed = OrderedDict.fromkeys(problems)
+    task.owed = task.owed.fromkeys(problems)
     others = {
         path: why for path, why in task.interrupted.items() if not task.contract.names_for(path)
     }

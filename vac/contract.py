@@ -189,12 +189,7 @@ class Contract:
                 name = self._by_key.get(self._key(spelt), "")
                 require(name, "the name of a check", "a required file", spelt)
                 require(isinstance(value, kind), f"the value for {spelt!r}", kind.__name__, value)
-                require(
-                    bound.setdefault(name, value) == value,
-                    f"each value for {name!r}",
-                    "the same",
-                    value,
-                )
+                require(bound.setdefault(name, value) == value, name, "given one value", value)
         return freeze(bound)
 
 

@@ -56,22 +56,15 @@ def checked(option: str, value: Any, root: str = "") -> Any:
         return value
     if option.startswith("allow_") and isinstance(value, bool):
         return (EVERYTHING,) * value
-    require(
-        isinstance(value, Iterable) and not isinstance(value, str | bytes), option, "a list", value
-    )
+    is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    require(is_list, option, "a list", value)
     items = tuple(value)
     if option in TEXTS:
-        require(
-            all(isinstance(each, str) and each.strip() for each in items),
-            option,
-            "a list of texts",
-            value,
-        )
+        are_texts = all(isinstance(each, str) and each.strip() for each in items)
+        require(are_texts, option, "a list of texts", value)
         return items
     try:
-        return tuple(
-            _from_root(root, glob, option) if root else glob for glob in map(spelling, items)
-        )
+        return tuple(_from_root(root, spelling(each), option) for each in items)
     except WriteRefused as refusal:
         raise ContractViolation(f"{option}: {refusal}") from None
 
@@ -89,6 +82,6 @@ def goes_up(glob: str) -> bool:
 
 def _from_root(root: str, glob: str, option: str) -> str:
     """An absolute path, as it stands, would match nothing."""
-    require(not goes_up(glob), option, "inside the root", glob)
-    relative = os.path.isabs(glob) and inside(root, os.path.realpath(glob))
+    require(not (root and goes_up(glob)), option, "inside the root", glob)
+    relative = root and os.path.isabs(glob) and inside(root, os.path.realpath(glob))
     return f"./{relative}" if relative else glob

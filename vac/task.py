@@ -110,9 +110,8 @@ class Task:
         elif kind == "start":
             if event.how == "retry":  # What the failed task made may be made again.
                 self.older_by_hash.pop(found.sha256, None)
-            self.files[path] = FileHistory(
-                version, found, version if event.how == "retry" else found
-            )
+                earlier = version
+            self.files[path] = FileHistory(version, found, earlier)
         elif kind == "receipt":
             self._held -= self.receipts.get(path, Event(kind, path)).version.size
             version = self._hold(version)

@@ -174,11 +174,8 @@ class Workspace:
             self._ledger,
             proposal.is_adoption,
         )
-        if (
-            is_adoption
-            and proposal.is_intact
-            and proposal.path in task.deliveries[proposal.names[0]]
-        ):
+        is_unchanged = is_adoption and proposal.is_intact
+        if is_unchanged and proposal.path in task.deliveries[proposal.names[0]]:
             return task.receipts[file.path]
         stale = gates.freshness.check(proposal, ledger and ledger.older_copy)  # 2
         fault = gates.content.check(proposal)

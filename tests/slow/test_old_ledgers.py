@@ -309,7 +309,7 @@ def test_a_failure_of_any_call_leaves_the_old_ledger_or_the_new(onwards):
 
 @needs_fork
 @pytest.mark.parametrize("name", ["open", "wal"])
-@pytest.mark.parametrize("size", [0, 5000, 20_000, 140_000, 160_000])
+@pytest.mark.parametrize("size", [0, 5000, 20_000, 70_000, 80_000])
 def test_running_out_of_room_leaves_the_old_ledger(tmp_path, name, size):
     root, store, expected = thaw(name, tmp_path)
     before, ws = listing(store), idle(root, store)

@@ -78,9 +78,8 @@ def _task(task: Any, changes: list[tuple[str, str]]) -> list[list[output.Cell]]:
             f"{what}: {verdict or 'open'}",
         ]
     ]
-    return rows + output.shortened(
-        [["", kind, path] for kind, path in changes], f"`vac diff --task {task.number}`"
-    )
+    files = [["", kind, path] for kind, path in changes]
+    return rows + output.shortened(files, f"`vac diff --task {task.number}`")
 
 
 def _ending(record: Any) -> str:

@@ -108,11 +108,8 @@ def conclusion(audit: Audit) -> str:
 def _renamed(args: argparse.Namespace, ws: Workspace) -> str:
     """A task belongs to a path, so one is left behind if its root is renamed."""
     for each in roots(args.ledger):
-        if (
-            each["is_open"]
-            and not os.path.lexists(each["root"])
-            and ws.root.parent == Path(each["root"]).parent
-        ):
+        is_beside = each["is_open"] and ws.root.parent == Path(each["root"]).parent
+        if is_beside and not os.path.lexists(each["root"]):
             return f" (one is open for {each['root']}, which is gone. Give it its name back)"
     return ""
 
@@ -169,9 +166,8 @@ def _next_steps(
         for option in HINTS
         if any(option == each.option for each in problems.values())
     )
-    if any(each.option == "adopt" for each in problems.values()) and not getattr(
-        args, "adopt", True
-    ):
+    has_adopted = getattr(args, "adopt", True)  # `vac run` always does.
+    if not has_adopted and any(each.option == "adopt" for each in problems.values()):
         step = "`vac end --adopt` does that" if has_ended else command(args, "audit", "--adopt")
         yield f"A file that was made without vac counts only once it is adopted: {step}"
     for _, path, problem, _ in audit.entries:

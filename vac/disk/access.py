@@ -21,10 +21,8 @@ def attributes_of(file: int | str) -> dict[str, bytes]:
     if sys.platform == "linux":
         for name in _if_permitted(os.listxattr, file) or ():
             # The kernel too drops a capability when the content changes.
-            if (
-                name != "security.capability"
-                and (value := _if_permitted(os.getxattr, file, name)) is not False
-            ):
+            value = name != "security.capability" and _if_permitted(os.getxattr, file, name)
+            if value is not False:
                 found[name] = value
     return found
 

@@ -60,9 +60,8 @@ def locate(root: str, path: object, *, must_fit: bool = True) -> Place:
     else:
         _check_names(parts, given)
         # This spares most paths the cost of `realpath`. A junction on Windows looks like no link.
-        if WINDOWS or any(
-            os.path.islink(f"{root}/{each}") for each in accumulate(parts, posixpath.join)
-        ):
+        steps = accumulate(parts, posixpath.join)
+        if WINDOWS or any(os.path.islink(f"{root}/{each}") for each in steps):
             real = _follow(root, text, given)[1]
     if not real or text.rpartition("/")[2] in ("", ".", ".."):
         raise WriteRefused("invalid", given, "This names a folder. Add the file's name to it.")

@@ -45,9 +45,8 @@ def claim(folder: Any, name: str, mode: int, limits: Limits, pauses: Iterator[No
             info, still_for = folder.call(os.lstat, name), time.monotonic() - seen_since
             now = info.st_ino, info.st_size, info.st_mtime_ns
             # A writer does not hold its lock at the very start and end, so ask for a while.
-            if now != seen or (
-                2 * still_for >= limits.abandoned_seconds and _is_locked(folder, name)
-            ):
+            is_alive = 2 * still_for >= limits.abandoned_seconds and _is_locked(folder, name)
+            if now != seen or is_alive:
                 seen, seen_since = now, time.monotonic()
             elif still_for >= limits.abandoned_seconds:
                 folder.call(os.unlink, name)

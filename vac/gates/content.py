@@ -97,10 +97,8 @@ def _hollow(proposal: Proposal) -> damage.Shell | None:
 
 def _broken(proposal: Proposal) -> Problem | None:
     """Does the parser for its format object? A rule of gate 3 may explain why, and then speaks."""
-    flaw = proposal.flaw
-    if not flaw or formats.is_excused(
-        proposal.path, flaw, proposal.history.must_differ_from, proposal.task.limits
-    ):
+    flaw, earlier = proposal.flaw, proposal.history.must_differ_from
+    if not flaw or formats.is_excused(proposal.path, flaw, earlier, proposal.task.limits):
         return None
     overwrite.refuse_known_loss(proposal)
     return _with_next_step(proposal, flaw)

@@ -45,11 +45,8 @@ def check(task: Task, request: Request) -> Target:
 
 def _is_namesake(target: Target, task: Task) -> bool:
     """Whether it has a bare required name in a subfolder, where the task has not written."""
-    return (
-        task.contract.is_bare(target.names[0])
-        and "/" in target.path
-        and target.real not in task.receipts
-    )
+    path, real, _, names = target
+    return task.contract.is_bare(names[0]) and "/" in path and real not in task.receipts
 
 
 def _advice(path: str, task: Task) -> str:

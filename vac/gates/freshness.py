@@ -75,12 +75,7 @@ def _unchanged(proposal: Proposal) -> str | None:
 
 
 def _copied(proposal: Proposal, older_copy: Any) -> str | None:
-    real, new = proposal.real, proposal.new
-    copy = (older_copy and older_copy(real, new)) or proposal.task.older_by_hash.get(
-        new.sha256, real
-    )
-    return (
-        f"The file is the same as {shown(copy)}, which is older than this task."
-        if new and copy != real
-        else None
-    )
+    real, new, known = proposal.real, proposal.new, proposal.task.older_by_hash
+    copy = (older_copy and older_copy(real, new)) or known.get(new.sha256, real)
+    is_a_copy = new and copy != real
+    return f"The file is the same as {shown(copy)}, which is older." if is_a_copy else None

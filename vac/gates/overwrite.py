@@ -39,9 +39,7 @@ def refuse_known_loss(proposal: Proposal) -> None:
         change = proposal.change  # Gate 2 has already found the lines that differ in this one.
         if not (old is proposal.last_whole and old.whole):
             excerpt = change.excerpt or not old.whole
-            change = damage.Change.of(
-                change.path, old, proposal.new, proposal.sent, excerpt=excerpt
-            )
+            change = change.of(change.path, old, proposal.new, proposal.sent, excerpt=excerpt)
         if finding := damage.lost(change):
             raise proposal.refusal(finding.problem)
 
@@ -53,15 +51,10 @@ def _halved(proposal: Proposal) -> Problem | None:
     for old in [start, found, last, proposal.old] if proposal.task.id else [proposal.old]:
         if not (old and new.extent.is_under_half_of(old.extent, is_text=new.is_text)):
             continue
-        if (
-            is_free
-            or admits(path, proposal.task.options.allow_shrink)
-            or formats.keeps_all(path, old, new)
-        ):
-            proposal.is_condensed = True
-            continue
-        proposal.is_condensed = False
-        had = "has" if old.sha256 == proposal.old.sha256 else "had"
-        cause = f"The file {had} {old.extent}; this version has {new.extent}, less than half."
-        return Problem("overwrite", cause, SEND_IT_WHOLE, option="allow_shrink")
+        may_shrink = is_free or admits(path, proposal.task.options.allow_shrink)
+        proposal.is_condensed = may_shrink or formats.keeps_all(path, old, new)
+        if not proposal.is_condensed:
+            had = "has" if old.sha256 == proposal.old.sha256 else "had"
+            cause = f"The file {had} {old.extent}; this version has {new.extent}, less than half."
+            return Problem("overwrite", cause, SEND_IT_WHOLE, option="allow_shrink")
     return None

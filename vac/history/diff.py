@@ -61,12 +61,8 @@ def diff(ledger: Ledger, given: Any, name: object) -> Diff:
     implied = {folder for change in changes for folder in parents(change.path)}
     differences, room = [], MAX_BYTES
     for change in changes:
-        is_left_out = change.only_folders and task.comes_and_goes(change)
-        if (
-            is_left_out
-            or (change.only_folders and change.path in implied)
-            or task.is_by_another(change)
-        ):
+        is_dull = change.only_folders and (change.path in implied or task.comes_and_goes(change))
+        if is_dull or task.is_by_another(change):
             continue
         notes, lines = _notes(ledger.tables, change), []
         try:

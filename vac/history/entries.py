@@ -104,6 +104,11 @@ def at(tables: Tables, path: str, snapshot: float = float("inf")) -> Entry | Non
     return next((each for each in found if each.until is None or each.until > snapshot), None)
 
 
+def with_hash(tables: Tables, snapshot: int, sha256: str) -> list[Entry]:
+    """Return the entries of a snapshot that have this content."""
+    return select(tables, f"sha256 = ? AND {AT}", sha256, snapshot, snapshot)
+
+
 def without_content(tables: Tables, snapshot: int, condition: str, value: object) -> list[Entry]:
     """Return the entries of a snapshot that were not kept and meet an SQL condition, by path."""
     lacking = "number IN (SELECT number FROM file WHERE content IS NULL)"

@@ -43,9 +43,8 @@ class Ledger:
     def __init__(self, root: str, location: object, limits: Limits, key: str = "") -> None:
         if location is None or location is False:
             room = limits.versions_in_memory
-            self.tables = Tables(
-                root, None, replace(limits, kept_tree_bytes=room, history_bytes=room)
-            )
+            limits = replace(limits, kept_tree_bytes=room, history_bytes=room)
+            self.tables = Tables(root, None, limits)
         else:
             self.tables = tables_of(root, location, limits, key)
         self.task: TaskRow | None = None
@@ -249,9 +248,8 @@ class Ledger:
             Obstacle: If a `size` is given, and there is no copy of it.
         """
         task, tables = self.task, self.tables
-        number = self._look_at(
-            path, size, by_task=bool(task and (task.options.watch or task.wants(path)))
-        )
+        is_watched = bool(task and (task.options.watch or task.wants(path)))
+        number = self._look_at(path, size, by_task=is_watched)
         tables.commit()
         entry = entries.at(tables, path) if size and tables.home else None
         if entry and entry.unkept and not (task and task.ignores(path)):

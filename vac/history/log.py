@@ -16,9 +16,8 @@ __all__ = ["changes", "events", "iso_time", "versions"]
 def events(ledger: Ledger, *, of_all_tasks: bool) -> list[tuple[str, dict[str, Any]]]:
     """Return the kind and record of each event, or of each since a task that is no undo began."""
     task = None if of_all_tasks else tasks.latest(ledger.tables, "owner != 'undo'")
-    first = task and ledger.tables.value(
-        "SELECT min(number) FROM event WHERE task = ?", task.number
-    )
+    query = "SELECT min(number) FROM event WHERE task = ?"
+    first = task and ledger.tables.value(query, task.number)
     return tasks.events(ledger.tables, "number >= ?", first or 0)
 
 

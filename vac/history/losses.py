@@ -115,9 +115,8 @@ class Losses:
         """Whether it has lost content to something that is older than the task."""
         if not new.sha256 or new.sha256 == old.sha256 or not self._lacks_some_of(old, new):
             return False
-        task, query = self._task, f"sha256 = ? AND {entries.AT}"
-        twins = entries.select(self._tables, query, new.sha256, task.before, task.before)
-        if any(not task.contract.names_for(each.path) for each in twins):
+        twins = entries.with_hash(self._tables, self._task.before, new.sha256)
+        if any(not self._task.contract.names_for(each.path) for each in twins):
             return True
         return self._git.had_before(new.path, self._load(new))
 

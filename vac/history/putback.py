@@ -118,12 +118,8 @@ def _take_step(tables: Tables, place: LockedFile, now: Entry | None, wanted: Ent
     name, fd = folder.at(place.name), folder.fd
     if place.absent:
         raise OSError(errno.ENOENT, "its folder could not be put back")
-    if (
-        wanted
-        and not now
-        and info
-        and (place.stamp == wanted.identity or (wanted.is_folder and stat.S_ISDIR(info.st_mode)))
-    ):
+    is_folder = info and stat.S_ISDIR(info.st_mode)
+    if wanted and not now and (place.stamp == wanted.identity or (wanted.is_folder and is_folder)):
         return  # It was there all along, in a folder that could not be read.
     if bool(info) != bool(now) or (info and now and not _is_as_kept(info, now)):
         raise OSError(errno.EAGAIN, "another program has just changed it")
@@ -182,9 +178,8 @@ def _is_as_kept(info: os.stat_result, now: Entry) -> bool:
 
 def _grant(fd: int | None, wanted: Entry) -> None:
     if fd is not None:
-        access.grant(
-            fd, wanted.uid, wanted.gid, wanted.mode, {access.ACL: wanted.acl} if wanted.acl else {}
-        )
+        attributes = {access.ACL: wanted.acl} if wanted.acl else {}
+        access.grant(fd, wanted.uid, wanted.gid, wanted.mode, attributes)
 
 
 @contextmanager

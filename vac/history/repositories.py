@@ -75,10 +75,8 @@ class Repositories:
                 needed = set(tips[:1]).difference(self._now.get(repository, ()))
                 if not (needed and entries.at(self._task.tables, path, self._task.before)):
                     continue
-            # Without tips, git could not speak for it.
-            if not (
-                tips and any(git.existing(each, needed) == needed for each in self._places.values())
-            ):
+            had = (git.existing(each, needed) for each in self._places.values())
+            if not tips or needed not in had:  # Without tips, git could not speak for it.
                 yield path
 
     def holds(self, path: str) -> bool:

@@ -64,9 +64,7 @@ def older_copy(task: TaskRow, path: str, version: Version) -> str | None:
     own = entries.at(tables, path, first)
     if not task.options.watch or (own and own.sha256 == version.sha256):
         return None  # Whether that is new is a question for what the task found there.
-    for twin in entries.select(
-        tables, f"sha256 = ? AND {entries.AT}", version.sha256, first, first
-    ):
+    for twin in entries.with_hash(tables, first, version.sha256):
         # A retry may make again what the failed task made, under any name.
         if twin.passed or not _is_recent(task, _failed_at(tables, twin.since)):
             return twin.path

@@ -186,7 +186,7 @@ class _Replay:
             ):
                 self._add(task, "note", record)
             elif kind == "seal":
-                task = self._begin(record)
+                task = self._begin(record, is_current)
             else:
                 self._see(record, task and task.number)
                 self._event(None if "idle" in record else task, record)
@@ -202,7 +202,7 @@ class _Replay:
         if task and not (task.ended or is_current or task.conversation):
             task.update(ended=task.seen)
 
-    def _begin(self, seal: Any) -> TaskRow:
+    def _begin(self, seal: Any, is_current: bool) -> TaskRow:
         new, contract, found = self.new, seal["contract"], seal["found"]
         terms, good = contract["terms"], seal.get("last_good", [])
         conversation = terms.get("conversation")
@@ -213,7 +213,7 @@ class _Replay:
             "UPDATE task SET ended = seen WHERE ended IS NULL AND conversation = ?", conversation
         )
 
-        has_marks = self._see_marks(self.old / seal["id"] / "tree.json")
+        has_marks = is_current and self._see_marks(self.old / seal["id"] / "tree.json")
         for version in *good, *found.values():
             self._see_version(version, None)
         options = seal["rules"] | {"watch": has_marks or self._see_tree(seal.get("tree"), None)}
@@ -303,7 +303,7 @@ class _Replay:
 
     def _see_marks(self, file: Path) -> bool:
         """Format 1 kept no tree, but for its open task a number that changes when a file does."""
-        if file not in self.plain.values():
+        if not look(str(file)):
             return False
         marks, snapshot = json.loads(file.read_bytes()), Snapshot(self.new, None)
         snapshot.walk((), None)

@@ -64,8 +64,9 @@ class Walk:
         try:
             found = _listing(f"{self._tables.root}/{folder}")
         except OSError as error:
-            if not folder and error.errno not in (errno.ENOENT, errno.ENOTDIR):
-                raise  # Nothing at all would be known.
+            is_gone = error.errno in (errno.ENOENT, errno.ENOTDIR)
+            if error.errno == errno.EIO or not (folder or is_gone):
+                raise  # The snapshot would take what it could not see for deleted.
             return UNREADABLE, []
         if folder and not globs.TOOLS_MARKS.isdisjoint(found):
             earlier = self._since and entries.at(self._tables, folder, self._since)

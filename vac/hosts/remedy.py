@@ -51,10 +51,7 @@ def spoilt(task: TaskRow, audit: Audit) -> dict[str, str]:
         if problem.reason not in ("stale", "unverified") if problem else audit.failure:
             (start, _), now = start_of(task.tables, path), entries.at(task.tables, path)
             lost = task.losses().get(path) if path in audit.losses else None
-            if (
-                start
-                and start.chunks
-                and not (entries.same(start, now) or entries.same(start, lost))
-            ):
+            is_mended = entries.same(start, now) or entries.same(start, lost)
+            if start and start.chunks and not is_mended:
                 found[path] = str(start.sha256)
     return found

@@ -111,9 +111,8 @@ class Conversation:
         """Begin a prompt, and return what the person should know."""
         notices, caveat, earlier_losses = list[str](), "", []
         if self.join_open_task():
-            with (
-                self.ws._turn()
-            ):  # What that task lost before this prompt is not the agent's doing.
+            # What that task lost before this prompt is not the agent's doing.
+            with self.ws._turn():
                 earlier_losses = [*self.ws._audit().losses]
         else:
             earlier = self._last.contract.terms if self._last and self.orders.claims else None

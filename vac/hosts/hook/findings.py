@@ -101,6 +101,5 @@ def _has_worked(conversation: Conversation) -> bool:
             return True
         paths -= task.others_tool_writes if task.shared else set()
     others = [path for path in paths if not re.fullmatch(SETTINGS, path)]
-    return any(map(task.wants, others)) or len(others) > len(
-        others and git.ignored(tables.root, others)
-    )
+    ignored = git.ignored(tables.root, others) if others else set()
+    return any(task.wants(path) or path not in ignored for path in others)

@@ -17,15 +17,13 @@ def place(orders: Orders, event: HookEvent, *, root_is_given: bool) -> Orders:
     cwd, root = Path(os.path.realpath(event.cwd)), Path(orders.real_root)
     run = tasks.enclosing_run()
     if run and (root == run.root if root_is_given else cwd.is_relative_to(run.root)):
-        return orders._replace(
-            root=run.root, ledger=run.ledger if orders.ledger is True else orders.ledger
-        )
+        ledger = run.ledger if orders.ledger is True else orders.ledger
+        return orders._replace(root=run.root, ledger=ledger)
     if root_is_given:
         return orders._replace(root=_in_own_worktree(root, cwd))
     # Claude Code starts a hook wherever the agent's last `cd` led, even in a submodule.
-    start = _in_own_worktree(
-        Path(os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)), cwd
-    )
+    project = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
+    start = _in_own_worktree(Path(project), cwd)
     # Codex inherits that variable if it is started from Claude Code's shell, in any folder.
     if not (cwd.is_relative_to(start) or event.is_from_claude):
         start = cwd
