@@ -62,7 +62,7 @@ class Walk:
         """Note the files in `folder`. Return why it is left out, if so, and its subfolders."""
         prefix, inner = folder and folder + "/", []
         try:
-            found = _listing(f"{self._tables.root}/{folder}")
+            found = _listing(self._tables.root + (folder and "/" + folder))
         except OSError as error:
             is_gone = error.errno in (errno.ENOENT, errno.ENOTDIR)
             if error.errno == errno.EIO or not (folder or is_gone):
