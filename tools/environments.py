@@ -7,6 +7,7 @@ import venv
 from pathlib import Path
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "vac-tools"
+FILESYSTEM = "@modelcontextprotocol/server-filesystem@2026.8"
 
 
 def installed(name: str, *pip_calls: list[str]) -> Path:
@@ -19,3 +20,11 @@ def installed(name: str, *pip_calls: list[str]) -> Path:
             subprocess.run([home / "bin/pip", "install", "--quiet", *arguments], check=True)
         done.write_text(wanted, encoding="utf-8")
     return home / "bin"
+
+
+def node_modules() -> Path:
+    """The folder of MCP's filesystem server and the packages that it needs."""
+    home = CACHE / "node"
+    if not (home / "node_modules/.bin/mcp-server-filesystem").exists():
+        subprocess.run(["npm", "install", "--silent", "--prefix", home, FILESYSTEM], check=True)
+    return home / "node_modules"

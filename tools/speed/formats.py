@@ -10,6 +10,7 @@ from pathlib import Path
 
 from vac import Workspace
 
+from .. import environments
 from .format_samples import SAMPLES, Sample
 from .samples import KIB
 from .timing import bar, duration, in_turns, size_name, table, timed
@@ -45,6 +46,7 @@ def measure(tmpfs: Path, name: str, sample: Sample, size: int) -> tuple[float, f
 
 
 def main(tmpfs: Path) -> None:
+    environments.node_modules()  # The samples of JavaScript and TypeScript come from there.
     rows, ratios = [], {size: list[float]() for size in SIZES}
     for extension, sample in SAMPLES.items():
         rows.append([extension, "yes" if sample.parse else "none"])

@@ -15,7 +15,6 @@ from .timing import duration, size_name, table
 from .writers import PEER, Write, Writer
 from .writes import USUAL_SIZES, measure
 
-FILESYSTEM = "@modelcontextprotocol/server-filesystem@2026.8"
 HELLO = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
@@ -50,9 +49,7 @@ def served(root: Path, *command: object) -> Iterator[Call]:
 
 def servers(stack: ExitStack) -> dict[str, Writer]:
     python = environments.installed("mcp", ["mcp>=2.3"]) / "python"
-    node = environments.CACHE / "node"
-    if not (filesystem := node / "node_modules/.bin/mcp-server-filesystem").exists():
-        subprocess.run(["npm", "install", "--silent", "--prefix", node, FILESYSTEM], check=True)
+    filesystem = environments.node_modules() / ".bin/mcp-server-filesystem"
 
     def ours(root: Path, name: str) -> Write:
         options = "-C", root, "--ledger", root.with_name("ledger"), "--require", name

@@ -4,34 +4,12 @@ import argparse
 import itertools
 import shutil
 import tempfile
-import time
 from pathlib import Path
-
-from vac import Workspace
 
 from . import faults, mounts, races, undo
 
 KILLS, PROCESSES, THREADS, APPENDS, ROUNDS = 1000, 8, 4, 10_000, 100
 SHARE_APPENDS = 250
-RECEIPTS, TIMED_WRITES = 100_000, 1000
-
-
-def long_ledger(base: Path, files: int) -> str:
-    root, ledger = base / "root", base / "ledger"
-    ws = Workspace(root, ["report.md"], allow=["**"], ledger=ledger)
-    costs = []
-    for number in range(RECEIPTS):
-        start = time.perf_counter()
-        ws.write_and_verify(f"notes/{number % files}.md", f"note {number}\n")
-        costs.append(time.perf_counter() - start)
-    start = time.perf_counter()
-    Workspace.resume(root, ledger)
-    took = time.perf_counter() - start
-    first, last = (
-        sorted(part)[TIMED_WRITES // 2] * 1e6
-        for part in (costs[:TIMED_WRITES], costs[-TIMED_WRITES:])
-    )
-    return f"resumed in {took:.2f} s; median write {first:.0f} us at first, {last:.0f} us at last"
 
 
 def two_clients(base: Path, *, locks: bool, caches: bool) -> str:
@@ -51,7 +29,7 @@ def two_clients(base: Path, *, locks: bool, caches: bool) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dir", help="where the faults, kills and races run")
-    parser.add_argument("--fast-dir", help="where the long ledgers are written, such as a tmpfs")
+    parser.add_argument("--fast-dir", help="where the trees to undo are made, such as a tmpfs")
     args = parser.parse_args()
     cases = faults.CASES
     for onwards in False, True:
@@ -80,9 +58,6 @@ def main() -> None:
             outcome = two_clients(Path(base), locks=locks, caches=caches)
         print(f"two mounts of one share, {locks=}, {caches=}: {outcome}")
     undo.main(args.fast_dir)
-    for files in 1, RECEIPTS:
-        with tempfile.TemporaryDirectory(dir=args.fast_dir) as base:
-            print(f"{RECEIPTS} receipts for {files} file(s): {long_ledger(Path(base), files)}")
 
 
 if __name__ == "__main__":
