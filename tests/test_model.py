@@ -39,7 +39,8 @@ class Story(RuleBasedStateMachine):
         assert bool(self.ws.end_task()) == (self.written() == self.required != [])
         if self.ledger:
             self.ws.forget()  # The model knows nothing of tasks that failed before.
-        self.required, self.receipts, self.before = sorted(names), {}, {}
+        self.required, self.receipts, self.last = sorted(names), {}, {}
+        self.found = {name: self.disk[name] for name in names if self.disk.get(name)}
         self.ws = Workspace(self.root, self.required or None, min_lines=FLOOR, ledger=self.ledger)
 
     @precondition(lambda self: self.ledger and self.required)
@@ -53,14 +54,15 @@ class Story(RuleBasedStateMachine):
         new, own = old + text if append else text, text.count(b"\n")
         if append and self.receipts.get(name, (None,))[0] == old:
             own += self.receipts[name][1]
-        expected = None
+        earlier = old, self.found.get(name, b""), self.last.get(name, b"")
+        expected, is_halved = None, any(halves(each, new) for each in earlier)
         if self.required and name not in self.required:
             expected = "delivery"
         elif not text.strip():
             expected = "empty"
         elif not append and self.required and own < FLOOR:
             expected = "too_small"
-        elif not append and (halves(old, new) or halves(self.before.get(name, b""), new)):
+        elif not append and is_halved:
             expected = "overwrite"
         before = listing(self.root)
         try:
@@ -71,8 +73,11 @@ class Story(RuleBasedStateMachine):
         assert expected is None
         self.disk[name] = new
         if self.required:
-            self.receipts[name] = new, own
-            self.before.setdefault(name, old)
+            counts = own >= FLOOR and not is_halved
+            self.receipts[name] = new, own, counts
+            self.found.setdefault(name, old)
+            if counts:
+                self.last[name] = new
         assert receipt.delivery_complete == (self.written() == self.required != [])
 
     @rule(name=NAMES, text=TEXTS)
@@ -87,7 +92,7 @@ class Story(RuleBasedStateMachine):
     def written(self):
         receipts = [(name, *self.receipts[name]) for name in self.required if name in self.receipts]
         return [
-            name for name, data, own in receipts if self.disk.get(name) == data and own >= FLOOR
+            name for name, data, _, counts in receipts if self.disk.get(name) == data and counts
         ]
 
     @invariant()

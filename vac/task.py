@@ -113,7 +113,8 @@ class Task:
                 earlier = version
             self.files[path] = FileHistory(version, found, earlier)
         elif kind == "receipt":
-            self._held -= self.receipts.get(path, Event(kind, path)).version.size
+            if path in self.receipts:
+                self._held -= self.receipts[path].version.size
             version = self._hold(version)
             if event.condensed:
                 start = found = version
@@ -139,11 +140,12 @@ class Task:
 
     def protected_files(self) -> dict[str, str]:
         """Return a text for each protected file that changes when what is read there does."""
-        paths = globs.find(self.root, self.options.protect + self.contract.sources)
-        reals = {
-            path: os.path.realpath(f"{self.root}/{path}") for path in filter(self.protects, paths)
-        }
-        return {path: sha256_of(real) or str(stamp(real)) for path, real in reals.items()}
+        found = {}
+        for path in globs.find(self.root, self.options.protect + self.contract.sources):
+            if self.protects(path):
+                real = os.path.realpath(f"{self.root}/{path}")
+                found[path] = sha256_of(real) or str(stamp(real))
+        return found
 
     def _find(self, path: str, real: str) -> Event:
         full = f"{self.root}/{real}"

@@ -8,6 +8,8 @@ writes nothing starts quickly.
 from __future__ import annotations
 
 import codecs
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from ..errors import Problem
 from ..read.text import wide_encoding
@@ -15,6 +17,9 @@ from ..read.version import Version, opened
 from .change import Change
 from .encoding import is_readable
 from .findings import Finding, Shell
+
+if TYPE_CHECKING:
+    from .rules import Rule
 
 __all__ = ["Change", "Finding", "Shell", "in_all_bytes", "lasting", "lost", "malformed", "shell"]
 
@@ -24,12 +29,10 @@ def malformed(change: Change, *, required: bool) -> Finding | None:
 
     A file that is not required may be a broken fixture, so there the damage must be new.
     """
-    from .rules import MALFORMED, for_kind
-
     if (change.old is None and not required) or not is_readable(change):
         return None
     change = change.plain()
-    for rule in for_kind(MALFORMED, change.kind):
+    for rule in _rules_for(change.kind)[0]:
         if rule.required_only and not required:
             continue
         if change.excerpt and rule.by_line:  # That is for `large.malformed`.
@@ -74,12 +77,18 @@ def shell(change: Change) -> Shell | None:
 
 def lost(change: Change) -> Finding | None:
     """Gate 3: find something of the old file that the write would lose or spoil."""
-    from .rules import LOST, for_kind
-
     if not change.old or not is_readable(change):
         return None
     plain = change.plain()
-    for rule in for_kind(LOST, change.kind):
+    for rule in _rules_for(change.kind)[1]:
         if problem := rule.test(change if rule.raw else plain):
             return Finding(rule.name, problem)
     return None
+
+
+@lru_cache(maxsize=256)
+def _rules_for(kind: str) -> tuple[list[Rule], list[Rule]]:
+    """Return the rules of gate 2 and of gate 3 for a kind of file."""
+    from .rules import LOST, MALFORMED, for_kind
+
+    return for_kind(MALFORMED, kind), for_kind(LOST, kind)

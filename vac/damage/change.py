@@ -11,7 +11,7 @@ from ..read.text import to_utf8
 from ..read.version import Version
 from . import kinds
 
-FIRST_STEP, LAST_STEP = 2**10, 2**16  # how many bytes are compared at a time
+FIRST_STEP, LAST_STEP = 2**8, 2**16  # how many bytes are compared at a time
 
 
 class Span(NamedTuple):
@@ -22,7 +22,7 @@ class Span(NamedTuple):
     new_end: int
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Change:
     """A file before and after a write.
 
@@ -95,22 +95,15 @@ def _agreeing(old: bytes, new: bytes, most: int, end: Literal["big", "little"]) 
     done, step = 0, FIRST_STEP
     while done < most:
         size = min(step, most - done)
-        one, other = (
-            data[done : done + size]
-            if end == "big"
-            else data[len(data) - done - size : len(data) - done]
-            for data in (old, new)
-        )
+        part = slice(done, done + size) if end == "big" else slice(-done - size, -done or None)
+        one, other = old[part], new[part]
         if one == other:
             done, step = done + size, min(2 * step, LAST_STEP)
         elif size > FIRST_STEP:
             step = size // 2
         else:  # As numbers, they differ first in the highest bit that is set here.
-            return (
-                done
-                + size
-                - ((int.from_bytes(one, end) ^ int.from_bytes(other, end)).bit_length() + 7) // 8
-            )
+            difference = int.from_bytes(one, end) ^ int.from_bytes(other, end)
+            return done + size - (difference.bit_length() + 7) // 8
     return most
 
 

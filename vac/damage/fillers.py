@@ -58,6 +58,10 @@ NON_ANSWER = (
     r"n/?a|pending|unknown|empty|in progress|暂无|待处理|pendiente|pendente|ausstehend|en attente"
 )
 ONE_FILLER = f"{ENGLISH}|{OTHER_LANGUAGES}"
+DRESSED_INSTRUCTION, DRESSED_REMARK, DRESSED_NON_ANSWER = (
+    rf"[\W_]*(?:{words})[\W_]*"
+    for words in (f"(?i:{INSTRUCTION})", MARK_AND_REMARK, f"(?i:{NON_ANSWER})")
+)
 FIRST_WORD_TO_LAST = r"(?s)[^\W_](?:.*[^\W_])?"
 REMARK_BEHIND_A_MARK = rf"^(\W*{_MARK}) \([^\d)]*\)"
 
@@ -67,7 +71,7 @@ def is_filler(text: str) -> bool:
     if len(text) > MAX_LENGTH:
         return text.lower().startswith("lorem ipsum")
     text = unicodedata.normalize("NFKC", text).strip().lower()
-    words = _undressed(regex(REMARK_BEHIND_A_MARK).sub(r"\1", text))
+    words = _undressed(regex(REMARK_BEHIND_A_MARK).sub(r"\1", text) if "(" in text else text)
     if not words:
         return "..." in text or "???" in text
     if regex(FIELD).fullmatch(text.strip("-*_ .")) or _is_one_filler(words):
@@ -78,17 +82,17 @@ def is_filler(text: str) -> bool:
 
 def is_instruction(text: str) -> bool:
     """Whether the text is like "TODO: write the summary"."""
-    return len(text) <= MAX_LENGTH and bool(regex(INSTRUCTION).fullmatch(_undressed(text.lower())))
+    return len(text) <= MAX_LENGTH and bool(regex(DRESSED_INSTRUCTION).fullmatch(text))
 
 
 def is_remark(text: str) -> bool:
     """Whether the text is like "TBD - waiting for data", in any language."""
-    return len(text) <= MAX_LENGTH and bool(regex(MARK_AND_REMARK).fullmatch(_undressed(text)))
+    return len(text) <= MAX_LENGTH and bool(regex(DRESSED_REMARK).fullmatch(text))
 
 
 def is_non_answer(text: str) -> bool:
     """Whether the text is like "N/A" or "pending"."""
-    return len(text) <= MAX_LENGTH and bool(regex(NON_ANSWER).fullmatch(_undressed(text.lower())))
+    return len(text) <= MAX_LENGTH and bool(regex(DRESSED_NON_ANSWER).fullmatch(text))
 
 
 def _undressed(text: str) -> str:

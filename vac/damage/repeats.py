@@ -37,8 +37,13 @@ def doubled(change: Change) -> Problem | None:
     old, new = change.old or b"", change.new
     if len(new) <= len(old):
         return None
-    finders = (_exact_copy, _edited_copy, _start_again, _title_again, _part_again)
-    copy = next(filter(None, (find(change) for find in finders)), None)
+    copy = (
+        _exact_copy(change)
+        or _edited_copy(change)
+        or _start_again(change)
+        or _title_again(change)
+        or _part_again(change)
+    )
     if not copy or _adds_an_entry(change):
         return None
     advice = (

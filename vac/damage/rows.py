@@ -46,7 +46,7 @@ def glued(change: Change) -> Problem | None:
 def header_again(change: Change) -> Problem | None:
     """The header, which the table had once, is also among its rows."""
     old = change.old or b""
-    top = [_bare(line) for line in islice(lines_of(old[:WINDOW]), ABOVE_THE_HEADER)]
+    top = _bare(b"\n".join(islice(lines_of(old[:WINDOW]), ABOVE_THE_HEADER))).splitlines()
     added = b"\n%b\n" % _bare(change.added)
     if not any(b"\n%b\n" % line in added for line in top):
         return None

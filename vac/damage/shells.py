@@ -76,8 +76,11 @@ def find(change: Change) -> Shell | None:
     if error := failures.what_it_is(change):
         advice = "Mend what failed and send the real content, or stop and report the error."
         return Shell(Problem("empty", f"The file holds only {error}.", advice))
-    if change.excerpt or Meant.FILLERS.at(change.path):
-        return None
+    shell = None if change.excerpt else _without_content(change)
+    return None if shell and Meant.FILLERS.at(change.path) else shell
+
+
+def _without_content(change: Change) -> Shell | None:
     if change.kind in kinds.TABLE:
         return _table(change)
     if empty := regex(EMPTY_JSON).match(change.new):
@@ -104,14 +107,16 @@ def _readings(data: bytes) -> list[bytes]:
 
 def _judge(lines: Iterable[Line], change: Change, *, headings_suffice: bool) -> Shell | None:
     """With `headings_suffice` they may be comments or a whole page, so it takes a filler too."""
-    counts: Counter[Line] = Counter()
-    for previous, line in pairwise(chain([Line.HEADING], lines)):
-        is_a_task = line is Line.INSTRUCTION and (
-            line is previous or regex(TO_DO_LISTS).search(change.path)
-        )
-        if line is Line.CONTENT or is_a_task:
+    seen: list[Line] = []
+    for line in lines:
+        if line is Line.CONTENT:
             return None
-        counts[line] += 1
+        if line is Line.INSTRUCTION and (
+            line in seen[-1:] or regex(TO_DO_LISTS).search(change.path)
+        ):
+            return None
+        seen.append(line)
+    counts = Counter(seen)
     headings = counts[Line.HEADING]
     if headings_suffice and headings > MAX_COMMENTS:  # Such as settings that are commented out.
         return None
@@ -265,7 +270,7 @@ def _leaves(value: object) -> Iterator[object]:
 
 def _table(change: Change) -> Shell | None:
     # Figures in a few lines settle it for nearly every table, without the cost of reading it.
-    if len(regex(FIGURE_IN_A_CELL).findall(change.new, 0, EDGE)) > TITLE_LINES:
+    if any(islice(regex(FIGURE_IN_A_CELL).finditer(change.new, 0, EDGE), TITLE_LINES, None)):
         return None
     text = change.new.lstrip().rstrip(b" \n,;\t|")
     if len(text) > WINDOW and b"\n" in text:

@@ -95,7 +95,8 @@ class LockedFile:
         """
         made, parents = [], [self.folder]
         try:
-            self.check_unmoved()
+            if self._inner:
+                self.check_unmoved()
             while self.absent:
                 with suppress(FileExistsError):
                     self.folder.call(os.mkdir, self.absent[0])
@@ -182,7 +183,8 @@ class LockedFile:
 
 def stamp(file: str | os.stat_result | None) -> tuple[int, ...]:
     """Return what changes when a file is written or replaced: its size, inode and time."""
-    with suppress(OSError):
-        if info := os.lstat(file) if isinstance(file, str) else file:
-            return info.st_size, info.st_ino, info.st_mtime_ns
-    return ()
+    try:
+        info = os.lstat(file) if isinstance(file, str) else file
+    except OSError:
+        return ()
+    return (info.st_size, info.st_ino, info.st_mtime_ns) if info else ()

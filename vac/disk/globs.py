@@ -34,8 +34,13 @@ def find(root: str, globs: Iterable[str], *, exact: bool = False) -> list[str]:
 
     A glob reaches into a folder that tools fill only by naming it.
     """
-    walked = ((glob, path) for glob in globs for path in _walk(root, _parts(glob), exact))
-    return sorted({path for glob, path in walked if matches(path, [glob], exact=exact)})
+    found = {
+        path
+        for glob in globs
+        for path in _walk(root, _parts(glob), exact)
+        if matches(path, [glob], exact=exact)
+    }
+    return sorted(found)
 
 
 @lru_cache(maxsize=4096)

@@ -58,7 +58,7 @@ class Root:
 
     def renamed(self) -> str | None:
         """Say what has happened, if the folder's parent now has it by another name."""
-        if not os.path.lexists(self.path):
+        if not os.access(self.path, os.F_OK):
             with suppress(OSError), os.scandir(os.path.dirname(self.path)) as entries:
                 for entry in entries:
                     if entry.is_dir(follow_symlinks=False) and _identity(entry) == self._identity:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
+from typing import Any
 
 from .source import Source
 
@@ -34,8 +35,13 @@ class Format:
     excusable: bool = False
 
     def read(self, source: Source) -> None:
-        module, function = self.reader.split(".")
-        getattr(import_module(f"{__package__}.{module}"), function)(source)
+        _imported(self.reader)(source)
+
+
+@cache
+def _imported(reader: str) -> Any:
+    module, function = reader.split(".")
+    return getattr(import_module(f"{__package__}.{module}"), function)
 
 
 FORMATS = (

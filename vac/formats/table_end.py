@@ -9,8 +9,7 @@ import re
 import threading
 from codecs import BOM_UTF8
 from collections import Counter, deque
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from itertools import chain
 
 from .flaw import Fault, Kind
@@ -28,7 +27,7 @@ OTHER_FORMATS = {
         r"(?i)\s*<(?:!doctype|!--|\?xml|(?:html|head|body|div|table|h1|pre|script|meta)[\s>])"
     ),
     "a Markdown table": re.compile(
-        r"(?:.*\n){0,10}?.*\|.*\n[ \t]*"
+        r"(?=[^|]*\|)(?:.*\n){0,10}?.*\|.*\n[ \t]*"
         r"\|? ?:?(?:--+|(?<=:)-|-(?=:)):? ?\|(?:[ :]*-[-: ]*\|?)*[ \t]*\r?\n"
     ),
     "JSON": re.compile(r'\s*(?:\[\s*\{\s*"|\{\s*\n\s*"|\{\s*"[^\t\n]*\}\s*\Z)'),
@@ -50,8 +49,8 @@ READING = threading.Lock()
 
 
 def table(source: Source) -> None:
-    with source.open_text() as text:
-        sample = text.read(SAMPLE).replace("\0", " ")
+    head = source.head(SAMPLE)
+    sample = head.decode(json.detect_encoding(head), "replace").replace("\0", " ")
     for name, pattern in OTHER_FORMATS.items():
         if pattern.match(sample):
             raise Fault(Kind.INVALID, f"it is {name}", advice=AS_A_TABLE)
@@ -102,8 +101,12 @@ def _last_rows(source: Source, separator: str) -> tuple[list[list[str]], bool, i
     lines = source.lines()
     reader = csv.reader(chain(lines, [END]), delimiter=separator, skipinitialspace=True)
     try:
-        with closing(lines), _fields_of(limit):
-            rows = deque(reader, LAST_ROWS)
+        with closing(lines), READING:
+            usual = csv.field_size_limit(limit)
+            try:
+                rows = deque(reader, LAST_ROWS)
+            finally:
+                csv.field_size_limit(usual)
     except csv.Error:
         what = f"a field has more than {limit} characters"
         raise Fault(Kind.TOO_LARGE, what, reader.line_num) from None
@@ -115,16 +118,6 @@ def _last_rows(source: Source, separator: str) -> tuple[list[list[str]], bool, i
         rows.pop()
         line -= 1
     return list(rows), False, line
-
-
-@contextmanager
-def _fields_of(size: int) -> Iterator[None]:
-    with READING:
-        usual = csv.field_size_limit(size)
-        try:
-            yield
-        finally:
-            csv.field_size_limit(usual)
 
 
 def _usual_width(rows: list[list[str]]) -> int:

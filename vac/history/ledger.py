@@ -184,11 +184,13 @@ class Ledger:
         """Return the events that other processes have added, or None if the task has ended."""
         tables, task = self.tables, self.task
         if task:
-            task = tasks.latest(tables, "number = ? AND id = ?", task.number, task.id)
-            if task is None or task.ended:
+            now = tasks.latest(tables, "number = ? AND id = ?", task.number, task.id)
+            if now is None or now.ended:
                 self._hold = None
                 return None
-            self.task = task
+            if now.terms == task.terms:  # Parsing them takes as long as a small write.
+                now.sealed = task.sealed
+            self.task = task = now
         elif not self.last_event:  # What was done without a task counts until one has ended.
             self.last_event = self._last("'end'")
         query = "SELECT number, kind, data FROM event WHERE task IS ? AND number > ? ORDER BY 1"

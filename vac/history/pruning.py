@@ -23,8 +23,8 @@ def prune(tables: Tables) -> None:
 
 
 def _bytes_used(tables: Tables) -> Any:
-    pages = "pragma_page_count, pragma_freelist_count, pragma_page_size"
-    return tables.value(f"SELECT (page_count - freelist_count) * page_size FROM {pages}")
+    pages = tables.value("PRAGMA page_count") - tables.value("PRAGMA freelist_count")
+    return pages * tables.value("PRAGMA page_size")
 
 
 def _needed(tables: Tables) -> set[str | None]:

@@ -86,7 +86,8 @@ class Snapshot:
             full = os.path.normpath(f"{self._tables.root}/{path}")
             self._seen[path], folder = None, os.path.dirname(full)
             try:  # What is reached through a link is not at this path.
-                self._seen[path] = look(full) if os.path.realpath(folder) == folder else None
+                if (info := look(full)) and os.path.realpath(folder) == folder:
+                    self._seen[path] = info
             except OSError as error:
                 if error.errno == errno.EIO:  # Only a failing disk leaves it in doubt.
                     raise
@@ -95,7 +96,7 @@ class Snapshot:
         """Bring the row of `path` up to date, and return whether that was a change."""
         tables, info = self._tables, self._seen[path]
         old = entries.at(tables, path) if self._number > 1 else None
-        if (owner := databases.owner_of(path)) and (database := entries.at(tables, owner)):
+        if info and (owner := databases.owner_of(path)) and (database := entries.at(tables, owner)):
             # The file -shm holds the locks, and nothing worth keeping.
             info = None if database.backup or path.endswith("-shm") else info
         new = self._read(path, info, old) if info else None
