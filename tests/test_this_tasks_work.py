@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import sys
 
 import pytest
 from kit import TEXT, aged, agent, put, refused, remove, rows, watched, writes
@@ -459,3 +460,47 @@ def test_the_lines_of_utf_16_are_counted_as_text(root):
     with refused("too_small", root):
         text = "上海上周上涨，上午上线。".encode("utf-16")
         Workspace(root, ["a.txt"], min_lines=4).write_and_verify("a.txt", text)
+
+
+@pytest.mark.parametrize("watch", [True, False])
+def test_an_empty_match_is_no_older_file(root, ledger, watch):
+    ws = Workspace(root, ["out/*.md"], adopt=True, ledger=ledger, watch=watch)
+    put(root / "out/a.md", TEXT)
+    put(root / "out/b.md", "")
+    assert "out/b.md" in ws.end_task()["problems"]["out/*.md"]
+
+
+def test_a_pattern_gives_its_last_refusal_and_the_option(root, ledger):
+    put(root / "out/a.md", rows(40))
+    ws = Workspace(root, ["out/*.md"], ledger=ledger)
+    with refused("overwrite", root):
+        ws.write_and_verify("out/a.md", "Shorter.\n")
+    problem = ws.end_task()["problems"]["out/*.md"]
+    assert "out/a.md was refused: [overwrite]" in problem and "allow_shrink" in problem
+
+
+def test_a_match_that_a_failed_task_deleted_keeps_its_start(root, store):
+    file = put(root / "out/a.md", rows(40))
+    ws = Workspace(root, ["out/*.md"], ledger=store, watch=True)
+    file.unlink()
+    crashes(ws)
+    with refused("overwrite", root):
+        Workspace(root, ["out/*.md"], ledger=store).write_and_verify("out/a.md", "Shorter.\n")
+
+
+def test_keeps_does_not_guard_half_a_line_that_a_crash_left(root, store):
+    put(root / "log.txt", rows(9))
+    options = {"required_files": {"log.txt": Expect(keeps=True)}, "ledger": store}
+    ws = Workspace(root, **options)
+    appends(root, "log.txt", "Monday: sal")
+    crashes(ws)
+    assert Workspace(root, **options).write_and_verify("log.txt", rows(9) + "Monday: sales rose.\n")
+
+
+def test_what_was_adopted_during_a_try_that_broke_off_does_not_count(vac, root):
+    audit = "import vac; vac.Workspace.resume('.').adopt('t.csv')"
+    first = f"{writes('t.csv', table('half'))}; {audit}; sys.exit(1)"
+    code = f"import os, sys\nif not os.path.exists('t.csv'): {first}"
+    ran = vac("run --tries 2 --require t.csv", "--", sys.executable, "-c", code)
+    assert ran.code == 2 and "broke off" in ran.out
+    assert "adopted" in vac("log").out

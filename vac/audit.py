@@ -155,12 +155,12 @@ def _examine_matches(task: Task, name: str, written: Event | None) -> list[Entry
     old = [path for path in sorted(paths.difference(receipts)) if _has_old_bytes(task, path)]
     entries = [_examine(task, name, path, written) for path in sorted(paths.difference(old))]
     made = len({each.receipt.path if each.receipt else each.path for each in entries})
-    if made >= (needed := task.contract.expect.get(name, Expect).min_files):
+    if made >= task.contract.expect.get(name, Expect).min_files:
         return entries
     from .expectations.whole_task import too_few
 
     stale = [path for path in old if not _has_old_stamp(task, path)]
-    problem = too_few(made, needed, stale, len(old) - len(stale))
+    problem = too_few(task.contract, name, made, old, stale, task.refusals)
     return [*entries, Entry(name, task.contract.path_of(name), problem)]
 
 

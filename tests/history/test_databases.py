@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 from kit import (
     ROWS,
+    aged,
     agent,
     count_rows,
     database,
@@ -292,3 +293,41 @@ def test_a_log_that_a_dead_program_left_is_no_sign_of_use(root, store):
     with watched(root, store) as ws:
         dies_after(file, INSERT)
     assert ws.undo().restored == ["app.db"] and count_rows(file) == ROWS
+
+
+def test_the_log_of_an_emptied_database_is_left_as_it_is(root, ledger):
+    database_with_rows_in_its_log(root / "app.db", 300)
+    put(root / "app.db", "")
+    before = listing(root)
+    with watched(root, ledger):
+        assert listing(root) == before
+
+
+def test_a_name_beside_a_folder_is_no_side_file(root, ledger):
+    (root / "travel").mkdir()
+    file = put(root / "travel-journal", rows(40))
+    with watched(root, ledger) as ws:
+        file.unlink()
+        assert ws.delivery_state()["losses"] == {"travel-journal": "deleted"}
+
+
+@pytest.mark.parametrize("statement", [COUNT, INSERT])
+def test_to_move_the_rows_of_its_log_into_it_is_no_work(root, store, statement):
+    database_with_rows_in_its_log(root / "app.db", 300)
+    ws = Workspace(root, ["app.db"], ledger=store, adopt=True)
+    sql(root / "app.db", statement)
+    assert bool(ws.end_task()) == (statement == INSERT)
+
+
+def test_a_server_that_has_a_required_database_open_is_not_waited_for(vac, root):
+    with server(database(root / "app.db")):
+        assert vac("run --require app.db", *agent(runs(INSERT))).code == 0
+
+
+def test_undoing_a_change_to_the_log_alone_sets_nothing_aside(root, store):
+    file = aged(database(root / "app.db", "wal"))
+    with server(file) as ask:
+        with watched(root, store):
+            ask("DELETE FROM t WHERE rowid > 5")
+        assert idle(root, store).undo(lost=True).restored == ["app.db"]
+        assert ask(COUNT) == ROWS

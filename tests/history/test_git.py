@@ -1,9 +1,25 @@
 """What git still has is no loss. What only vac has is."""
 
 import os
+from subprocess import CalledProcessError
 
 import pytest
-from kit import TEXT, WINDOWS, agent, commit, git, needs_git, put, remove, repository, rows, writes
+from kit import (
+    TEXT,
+    WINDOWS,
+    agent,
+    commit,
+    database,
+    git,
+    needs_git,
+    put,
+    remove,
+    repository,
+    rows,
+    server,
+    sql,
+    writes,
+)
 
 from vac import Contract, Workspace
 
@@ -345,3 +361,40 @@ def test_an_undo_says_that_it_cannot_bring_back_a_repository(root, store):
     remove(root / ".git")
     ws.end_task()
     assert list(ws.undo(force=True).failed) == [".git"]
+
+
+def test_discarded_work_is_a_loss_under_a_new_name_too(root):
+    put(root / "a.txt", A + MINE)
+    ws = guard(root)
+    git(root, "reset", "--hard")
+    git(root, "mv", "a.txt", "c.txt")
+    assert losses(ws) == {"a.txt": "replaced"}
+
+
+@pytest.mark.parametrize("added", ["", MINE])
+def test_giving_up_a_merge_loses_only_what_was_added_to_its_conflict(root, added):
+    git(root, "branch", "topic")
+    for branch in "topic", "main":
+        git(root, "checkout", branch)
+        put(root / "a.txt", f"A line of {branch}.\n{A}")
+        commit(root)
+    pytest.raises(CalledProcessError, git, root, "merge", "topic")
+    put(root / "a.txt", (root / "a.txt").read_text() + added)
+    ws = guard(root)
+    git(root, "reset", "--hard")
+    assert losses(ws) == ({"a.txt": "replaced"} if added else {})
+
+
+@pytest.mark.skipif(WINDOWS, reason="git cannot replace a file that is open")
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_a_database_that_is_open_is_compared_with_git_as_any_file_is(root, is_committed):
+    put(root / ".gitignore", "*.db-*\n")
+    file = database(root / "app.db", "wal")
+    commit(root)
+    sql(file, "INSERT INTO t VALUES (1)")
+    if is_committed:
+        commit(root)
+    with server(file):
+        ws = guard(root)
+        git(root, "checkout", "HEAD~" if is_committed else "HEAD", "--", "app.db")
+        assert losses(ws) == ({} if is_committed else {"app.db": "replaced"})

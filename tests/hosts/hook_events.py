@@ -133,6 +133,13 @@ class Agent:
         put(self.cwd / path, text)
         assert self.after(name, **arguments) == SILENT
 
+    def edits(self, path, old, new):
+        """The same for an edit in Claude Code."""
+        arguments = {"file_path": str(self.cwd / path), "old_string": old, "new_string": new}
+        assert self.before("Edit", **arguments) == SILENT
+        put(self.cwd / path, text_of(path).replace(old, new))
+        assert self.after("Edit", **arguments) == SILENT
+
     def gives_up(self):
         """Say "done" until the hook lets go. Returns what the person is then told."""
         for _ in range(3):

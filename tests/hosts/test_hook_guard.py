@@ -345,3 +345,67 @@ def test_a_broken_file_is_no_loss_if_another_branch_has_it_so(vac, git, is_its_o
         agent = prompted(vac)
         git("checkout topic")
     assert ("a.json" in agent.done().objection) == is_its_own
+
+
+NOTES = "A title.\n" + rows(40, "mine")
+
+
+@pytest.mark.parametrize("by", ["a command", "a file tool"])
+def test_an_edit_does_not_make_the_persons_file_the_agents(vac, by):
+    put(Path("notes.txt"), NOTES)
+    agent = prompted(vac)
+    agent.edits("notes.txt", "A title", "The title")
+    assert agent.done() == agent.prompt() == SILENT
+    agent.edits("notes.txt", "The title", "This title")
+    Path("notes.txt").unlink() if by == "a command" else agent.writes("notes.txt", "Not much.\n")
+    assert vac(lost(agent, "notes.txt"))[0] == 0 and text_of("notes.txt").endswith(rows(40, "mine"))
+
+
+def test_an_edit_of_the_agents_own_file_leaves_it_its_own(vac):
+    agent = prompted(vac)
+    agent.writes("notes.txt", NOTES)
+    agent.edits("notes.txt", "A title", "The title")
+    assert agent.done() == agent.prompt() == SILENT
+    agent.writes("notes.txt", "Not much.\n")
+    assert agent.done() == SILENT
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_command_may_not_discard_what_a_file_tool_wrote_earlier_and_writes_again(vac, git, order):
+    agent = prompted(vac)
+    agent.writes("report.md", MINE)
+    assert agent.done() == agent.prompt() == SILENT
+    steps = (
+        lambda: git("reset --hard"),
+        lambda: agent.writes("report.md", text_of("report.md") + "A fix.\n"),
+    )
+    for step in steps[::order]:
+        step()
+    assert vac(lost(agent, "report.md"))[0] == 0 and text_of("report.md") == MINE
+
+
+def test_work_that_is_stashed_around_an_edit_is_no_loss(vac, git):
+    put(Path("notes.txt"), NOTES)
+    git(*COMMIT)
+    put(Path("notes.txt"), NOTES + rows(8, "more"))
+    agent = prompted(vac)
+    git("stash")
+    agent.edits("notes.txt", "A title", "The title")
+    git(*COMMIT, "stash pop")
+    assert agent.done() == SILENT
+
+
+def test_work_that_is_edited_and_committed_on_another_branch_is_no_loss(vac, git):
+    git("checkout -b topic")
+    put(Path("notes.txt"), NOTES)
+    agent = prompted(vac)
+    agent.edits("notes.txt", "A title", "The title")
+    git(*COMMIT, "checkout main")
+    assert agent.done() == SILENT
+
+
+def test_forgetting_all_spares_a_root_in_which_an_agent_is_at_work(vac):
+    agent = prompted(vac)
+    Path("report.md").unlink()
+    assert "at work" in vac("forget --all")[2]
+    assert vac(lost(agent, "report.md"))[0] == 0 and text_of("report.md") == OLD

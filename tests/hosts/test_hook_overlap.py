@@ -116,3 +116,10 @@ def test_a_question_owes_nothing_for_the_work_of_the_other(vac):
     one, two = prompted(vac), prompted(vac, session="two")
     one.writes("notes.md", "Halfway there.\n")
     assert two.done() == SILENT and "absent.md" in one.done().objection
+
+
+def test_to_write_a_file_is_not_to_answer_for_what_a_command_did_to_it(vac):
+    one, _ = prompted(vac), prompted(vac, session="two")
+    Path("report.md").unlink()
+    one.writes("report.md", rows(60, "other"))
+    assert "report.md" in told(one.done())

@@ -316,3 +316,12 @@ def test_running_out_of_room_leaves_the_old_ledger(tmp_path, name, size):
     with_file_size_limit(size, lambda: pytest.raises(VacError, ws.history).match("Free some"))
     assert listing(store) == before
     check_whole(root, store, expected)
+
+
+def test_what_was_reported_lost_is_still_lost_and_outlives_pruning(tmp_path):
+    root, store, expected = thaw("wal", tmp_path)
+    ws = idle(root, store, limits=Limits(history_bytes=0))
+    ws.write_and_verify("later.txt", "This write prunes the ledger.\n")
+    undone = ws.undo(lost=True, dry_run=True)
+    assert undone and undone.task == expected["tasks"][3]["id"]
+    assert {*undone.restored, *undone.left} == {"data/plain.db", "results.db"}

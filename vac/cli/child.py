@@ -21,7 +21,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..disk.file import stamp
-from ..sandbox.writers import writer_of
+from ..sandbox.writers import still_writing
 from .family import Family
 
 REAP_EVERY, QUIET, PATIENCE = 0.1, 2.0, 5.0  # in seconds
@@ -95,7 +95,9 @@ def _wait_until_still(files: Callable[[], Iterable[str]], family: Family) -> lis
         for path in files():
             if (seen := stamp(os.path.realpath(path))) != stamps.get(path):
                 stamps[path], changed_at[path] = seen, now
-        busy = [path for path, then in changed_at.items() if now - then < quiet or writer_of(path)]
+        busy = [
+            path for path, then in changed_at.items() if now - then < quiet or still_writing(path)
+        ]
         if (not busy and now - start >= quiet) or now - start >= PATIENCE:
             return busy
         time.sleep(REAP_EVERY)

@@ -116,6 +116,7 @@ def _try(
 ) -> tuple[Audit, bool]:
     """Run the command once, and return the audit and whether a person stopped the command."""
     root, task = str(ws.root), ws._task
+    receipts = task.receipts.copy()
 
     def files() -> list[str]:
         return [f"{root}/{path}" for name in task.contract.names for path in task.paths_of(name)]
@@ -133,6 +134,7 @@ def _try(
     with output.progress("Auditing"):
         if failure and args.tries:  # It may have been cut off anywhere, and the next may not know.
             tasks.disown(ws, files(), BROKE_OFF)
+            tasks.withhold_adoptions(ws, receipts, BROKE_OFF)  # by its hook, or by `vac audit`
         for path in unfinished:
             interrupt(ws, path, UNFINISHED)
         ws._adopt_all(unless=unfinished)

@@ -56,7 +56,8 @@ def keeps(expect: Expect, file: File) -> Problem | None:
     original = file.found
     if file.start is not file.found:
         try:
-            is_spoilt = bool(_dropped(file.start, file.found, file.path))
+            is_cut = not (is_json(file.path) or file.found.utf8.endswith(b"\n"))
+            is_spoilt = is_cut or bool(_dropped(file.start, file.found, file.path))
         except CannotTell:
             is_spoilt = True
         original = file.start if is_spoilt else file.found
@@ -64,7 +65,7 @@ def keeps(expect: Expect, file: File) -> Problem | None:
     if not lost:
         return None
     cause = f"The file no longer has {plural(len(lost), unit)} that it had when the task began."
-    return Problem("check", cause, f"That is the first of them. {KEEP}", shown(lost[0], 200))
+    return Problem("check", cause, KEEP, shown(lost[0], 200))
 
 
 def _dropped(old: Version, new: Version, path: str) -> list[str]:

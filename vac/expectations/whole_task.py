@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from ..contract import Contract
-from ..errors import Problem, listing, plural
-from ..state import Audit, Command
+from ..contract import Contract, Expect
+from ..errors import NAME_ROOM, Problem, Reason, listing, plural, shown
+from ..state import Audit, Command, Event
 
 
 def commands_and_claims(
@@ -26,12 +27,30 @@ def commands_and_claims(
     return Audit(commands=results, claims=claims)
 
 
-def too_few(made: int, needed: int, stale: Sequence[str], older: int) -> Problem:
-    """Say that a pattern has too few new matches, and why its other matches do not count."""
+def too_few(
+    contract: Contract,
+    pattern: str,
+    made: int,
+    old: Sequence[str],
+    stale: Sequence[str],
+    refusals: Mapping[str, Event],
+) -> Problem:
+    """Say that a pattern has too few new matches, and why its other matches do not count.
+
+    `old` are the matches that have their old bytes, and `stale` those of them that were written.
+    """
+    needed = contract.expect.get(pattern, Expect).min_files
     cause = f"This task has made {plural(made, 'new file')} of this pattern, and it needs {needed}."
-    if older:
+    if older := len(old) - len(stale):
         cause += f" It ignored {plural(older, 'older file')}."
     if stale:
         cause += f" These came out as they were: {listing(stale)}."
         return Problem("stale", cause, option="allow_same")
-    return Problem("unverified" if made else "missing", cause)
+    reason: Reason = "unverified" if made else "missing"
+    for path, refusal in reversed([*refusals.items()]):
+        if pattern in contract.names_for(path) and (why := refusal.problem):
+            cause += (
+                f" The last write to {shown(path, NAME_ROOM)} was refused: {why.code}{why.cause}"
+            )
+            return replace(why, reason=reason, cause=cause)
+    return Problem(reason, cause)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import symtable
 import sys
 import threading
 import warnings
@@ -65,6 +64,8 @@ def _parse(text: str) -> None:
         ast.parse(text, FILENAME)
     else:
         # There, `ast` crashes on a very long chain of operators. This runs the same parser.
+        import symtable
+
         symtable.symtable(text, FILENAME, "exec")
 
 

@@ -10,7 +10,6 @@ from typing import Any
 from ..disk.globs import admits
 from ..errors import Problem, shown
 from ..proposal import Proposal
-from ..read.files import SQLITE
 from ..task import FileHistory
 
 ANEW = "Make it anew for this task, or stop and report that you could not."
@@ -40,13 +39,12 @@ def check(proposal: Proposal, older_copy: Any) -> Problem | None:
 
 def _not_written(proposal: Proposal) -> Problem | None:
     """Is it absent, unfinished, as the task found it, or as a try that failed left it?"""
-    from ..sandbox.writers import writer_of  # Only an adoption has to look at other processes.
+    from ..sandbox.writers import still_writing  # Only an adoption looks at other processes.
 
     new, file = proposal.new, proposal.file
     if file.stat is None:
         return Problem("empty", "There is no file at this path.", "Write it.")
-    # A database stays open for as long as its program runs, and is whole between transactions.
-    if not new.data.startswith(SQLITE) and (writer := writer_of(file.full)):
+    if writer := still_writing(file.full):
         cause = f"The file is still being written, by {shown(writer)}."
         return Problem("invalid", cause, "Wait until that has finished, and has closed it.")
     event = proposal.task.not_its_work.get(file.stamp)

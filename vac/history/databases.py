@@ -11,18 +11,21 @@ import hashlib
 import os
 import sqlite3
 import time
+from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from ..errors import Obstacle
-from ..read.files import SQLITE
+from ..read.files import SQLITE, open_to_read
 from ..read.version import Size, Version
 from . import contents
 from .tables import Tables
 
 LOGS = "-wal", "-journal"
 SIDES = (*LOGS, "-shm")
+# The places in the header of the counters that a backup changes.
+COUNTERS = (24, 28), (40, 44), (92, 100)
 LOCKED = "the database is locked"
 
 
@@ -49,11 +52,11 @@ def is_in_use(full: str) -> bool:
     return bool(writer_of(full))
 
 
-def gist(tables: Tables, sha256: str | None, size: int) -> str | None:
+def gist(open_it: Callable[[], BinaryIO], size: int) -> str | None:
     """Return a database's hash without the counters in its header, which a backup changes."""
     if not size or size % 512:  # A database is whole pages.
         return None
-    with contents.stream(tables, sha256) as file:
+    with open_it() as file:
         if not (header := file.read(100)).startswith(SQLITE):
             return None
         digest = hashlib.sha256(header[32:40] + header[44:92])
@@ -80,6 +83,10 @@ def keep(tables: Tables, full: str, earlier: Any = None) -> tuple[str, int] | No
     """
     import shutil
 
+    with open_to_read(full) as file:
+        header = file.read(100)
+    if not header.startswith(SQLITE):  # SQLite would delete the log of an empty file.
+        return None
     with _scratch(tables) as folder:
         copy, twin = f"{folder}/copy", f"{folder}/twin"
         is_copied = _backup(tables, f"{Path(full).as_uri()}?mode=ro", copy)
@@ -87,9 +94,14 @@ def keep(tables: Tables, full: str, earlier: Any = None) -> tuple[str, int] | No
             for path in full, *logs_of(full):
                 shutil.copyfile(path, twin + path.removeprefix(full))
             is_copied = _backup(tables, twin, copy)
-        if not (is_copied and os.path.getsize(full)):
+        if not is_copied:
             return None
-        with open(copy, "rb") as file:
+        with open(copy, "r+b") as file:
+            # Unless the log has rows, the copy is then the very file, as git may have it.
+            for start, end in COUNTERS:
+                file.seek(start)
+                file.write(header[start:end])
+            file.seek(0)
             return contents.add(tables, file.read, os.path.getsize(copy), earlier)
 
 

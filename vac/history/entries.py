@@ -159,9 +159,16 @@ def comes_and_goes(tables: Tables, entry: Entry, snapshot: int, ignored: Contain
     path = entry.path
     if entry.unkept == LEFT_OUT or any(each in ignored for each in (path, *parents(path))):
         return True
-    if (database := databases.owner_of(path)) and at(tables, database, snapshot):
+    if database_of(tables, path, snapshot):
         return True
     return not entry.is_folder and bool(re.fullmatch(PASSING_FILE, path.rpartition("/")[2]))
+
+
+def database_of(tables: Tables, path: str, snapshot: float = float("inf")) -> Entry | None:
+    """Return the file that `path` is a side file of, going by its name."""
+    owner = databases.owner_of(path)
+    found = at(tables, owner, snapshot) if owner else None
+    return found if found and found.is_file else None
 
 
 def parents(path: str) -> Iterator[str]:

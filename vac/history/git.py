@@ -114,10 +114,8 @@ def reachable(folder: str, ids: set[str]) -> set[str]:
     sought = existing(folder, ids)
     unseen = set(sought)
     if unseen:
-        stashes = _ask(folder, "rev-list", "--walk-reflogs", "refs/stash").split()
         how = "--objects", "--in-commit-order", "--no-object-names", "--missing=allow-any"
-        refs = "HEAD", "--branches", "--tags", "--remotes", *stashes
-        for line in _lines(folder, "rev-list", "--ignore-missing", *how, *refs, "--"):
+        for line in _lines(folder, "rev-list", "--ignore-missing", *how, *_refs(folder), "--"):
             unseen.discard(line.strip())
             if not unseen:  # The newest come first, so a long history is seldom read to its end.
                 break
@@ -129,6 +127,18 @@ def older_versions(folder: str, path: str, old_tips: list[str], time: float) -> 
     log = "log --ignore-missing --format= --raw --no-abbrev --full-history -m --root".split()  # noqa: SIM905
     starts = old_tips, ["--all", f"--until=@{int(time) - 1} +0000"]
     return {word for each in starts for word in _ask(folder, *log, *each, "--", path).split()}
+
+
+def lines_ever(folder: str, path: str) -> set[bytes]:
+    """Return the lines, stripped, that `path` has in any commit that `reachable` would search."""
+    log = "log --ignore-missing --format= -U0 -m --root --no-ext-diff --no-textconv --no-color"
+    lines = _lines(folder, *log.split(), "--full-history", *_refs(folder), "--", path)
+    return {line[1:].encode(errors="surrogateescape").strip() for line in lines if line[0] == "+"}
+
+
+def _refs(folder: str) -> list[str]:
+    stashes = _ask(folder, "rev-list", "--walk-reflogs", "refs/stash").split()
+    return ["HEAD", "--branches", "--tags", "--remotes", *stashes]
 
 
 def _ask(folder: str, *words: str, send: str = "") -> str:

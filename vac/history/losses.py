@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 from collections import Counter
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from posixpath import basename
 
 from .. import damage, formats
@@ -18,6 +19,7 @@ from .repositories import Repositories
 from .tasks import TaskRow
 
 DELETED, GUTTED, REPLACED, BROKEN = "deleted", "gutted", "replaced", "broken"
+MARKS = b"<<<<<<< ", b"||||||| ", b"=======", b">>>>>>> "
 CONFLICT = b"\n<<<<<<< ", b"\n=======", b"\n>>>>>>> "
 
 
@@ -38,13 +40,14 @@ class Losses:
         own = (each for each in self._changes if not self._is_by_an_undo(each))
         changed = [(old, new) for _, old, new in own if old and not old.is_folder]
         harms = {old: harm for old, new in changed if (harm := self._harm_to(old, new))}
-        in_git = self._git.which_have((old.path, self._load(old)) for old in harms)
+        successors = (each for old in harms for each in (old, self._edited_without_harm(old)))
+        in_git = self._git.which_have((each.path, self._load(each)) for each in successors if each)
         lost, broken = dict.fromkeys(self._git.lost(self._all), DELETED), {}
         for old, new in changed:
             harm, is_file = harms.get(old), new and new.is_file
             if old.path in in_git and (harm == REPLACED or self._may_write(old.path)):
                 harm = None
-            if harm and not (is_file and self._is_in_conflict(old)):
+            if harm and not (is_file and self._is_only_a_merge(old)):
                 lost[old.path] = BROKEN if self._is_zeroed(old, new) else harm
             elif self._is_broken(old, new if is_file else self._moves.targets.get(old.path)):
                 broken[old.path] = self._load(old) if self._is_in_conflict(new) else None
@@ -57,18 +60,35 @@ class Losses:
         return bool(maker and maker.owner == "undo")
 
     def _is_in_conflict(self, entry: Entry | None) -> bool:
-        """Whether a file has the marks of a merge. Both of its sides are then in git."""
+        """Whether a file in a repository has the marks of a merge."""
         version = self._load(entry) if entry and self._git.holds(entry.path) else None
         return bool(version and all(mark in b"\n" + version.data for mark in CONFLICT))
+
+    def _is_only_a_merge(self, entry: Entry) -> bool:
+        """Whether a file is in conflict, and has no line of its own but the marks."""
+        if not (self._is_in_conflict(entry) and (version := self._load(entry))):
+            return False
+        own = set(version.stripped_lines()) - self._git.lines_ever(entry.path)
+        return all(line.startswith(MARKS) for line in own)
 
     def _harm_to(self, old: Entry, new: Entry | None) -> str | None:
         if not old.size or self._may_shrink(old, new):
             return None
-        harm, write = self._harm(old, new), self._task.tool_writes.get(old.path)
+        if old.path not in self._task.tool_writes:
+            return self._harm(old, new)
+        met, left = self._task.around_its_tools(old.path)
         # An edit by a file tool must not hide what a command had done before it.
-        if write and not harm and self._lacks_some_of(old, new):
-            return self._harm(old, entries.at(self._tables, old.path, write["over"]))
-        return harm
+        if self._lacks_some_of(old, met, new) and (harm := self._harm(old, met)):
+            return harm
+        is_given_up = (old.path, old.sha256) in self._own_versions and self._harm(old, left)
+        return None if is_given_up else self._harm(old, new)
+
+    def _edited_without_harm(self, old: Entry) -> Entry | None:
+        """Return what the file tools made of a file, if that has taken its place fairly."""
+        if old.path not in self._task.tool_writes:
+            return None
+        met, left = self._task.around_its_tools(old.path)
+        return left if entries.same(old, met) and not self._harm(old, left) else None
 
     def _harm(self, old: Entry, new: Entry | None) -> str | None:
         """Return what has become of a file's content, unless that is still in the tree."""
@@ -88,11 +108,9 @@ class Losses:
         return None if moves.left_a_pointer(old, new) or moves.was_split(old, new) else GUTTED
 
     def _may_shrink(self, old: Entry, new: Entry | None) -> bool:
-        """Whether an option, gate 3, or the file's being a file tool's own lets it go or shrink."""
+        """Whether an option or gate 3 lets it go or shrink."""
         task, path = self._task, old.path
         if admits(path, task.options.allow_shrink):
-            return True
-        if path in task.tool_writes and (path, old.sha256) in self._own_versions:
             return True
         written, may_be_less = self._receipts
         return bool(new and written.get(path, "") == new.sha256 and path in may_be_less)
@@ -118,15 +136,16 @@ class Losses:
         twins = entries.with_hash(self._tables, self._task.before, new.sha256)
         if any(not self._task.contract.names_for(each.path) for each in twins):
             return True
-        return self._git.had_before(new.path, self._load(new))
+        return any(self._git.had_before(path, self._load(new)) for path in {old.path, new.path})
 
-    def _lacks_some_of(self, old: Entry, new: Entry | None) -> bool:
-        before, after = self._load(old), self._load(new)
-        if before is None or after is None:
+    def _lacks_some_of(self, old: Entry, *later: Entry | None) -> bool:
+        """Whether some of its content is in none of the `later` versions."""
+        before, afters = self._load(old), [each for each in map(self._load, later) if each]
+        if before is None:
             return True
-        if before.is_text and before.whole and after.whole:
-            return bool(_lines(before) - _lines(after))
-        return not (before.sha256 == after.sha256 or after.starts_with(before))
+        if before.is_text and before.whole and all(after.whole for after in afters):
+            return bool(_lines(before) - reduce(or_, map(_lines, afters), Counter()))
+        return not any(before.sha256 == each.sha256 or each.starts_with(before) for each in afters)
 
     def _is_broken(self, old: Entry, new: Entry | None) -> bool:
         """Whether a file was whole, and its parser no longer reads it to the end."""
@@ -174,10 +193,16 @@ class Losses:
 
     @cached_property
     def _own_versions(self) -> set[tuple[str, str]]:
-        """What this conversation's file tools wrote, which they may replace freely."""
-        query = "SELECT data FROM event WHERE conversation = ? AND kind = 'tool_wrote'"
-        writes = [json.loads(data) for (data,) in self._tables.read(query, self._task.conversation)]
-        return {(each["path"], each["sha256"]) for each in writes}
+        """What this conversation's file tools wrote all of, which they may replace freely."""
+        query = (
+            "SELECT data FROM event WHERE conversation = ? AND kind = 'tool_wrote' ORDER BY number"
+        )
+        own = set()
+        for (data,) in self._tables.read(query, self._task.conversation):
+            write = json.loads(data)
+            if not write["edited"] or (write["path"], write["edited"]) in own:
+                own.add((write["path"], write["sha256"]))
+        return own
 
 
 def _lines(version: Version) -> Counter[bytes]:

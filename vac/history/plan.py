@@ -110,7 +110,11 @@ def _spare_what_the_task_did_not_make(
             and now.sha256 not in put_back
         )
         if wanted:
-            if is_older and now.is_file and now.sha256 != wanted.sha256:
+            # A database changes through its log, and keeps its time.
+            is_another = now.sha256 != wanted.sha256 and not (
+                now.backup and now.inode == wanted.inode
+            )
+            if is_older and now.is_file and is_another:
                 rescues += _rescue(first, now)
         elif failed:
             left[path] = putback.NOT_ALL_BACK

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import time
 from collections import Counter
 from typing import Any
@@ -33,10 +32,8 @@ def _needed(tables: Tables) -> set[str | None]:
     since = time.time() - tables.limits.lost_seconds  # Nothing ever ends a crashed prompt.
     for task in tasks.select(tables, "ended IS NULL AND (owner != 'prompt' OR seen > ?)", since):
         needed += entries.select(tables, "since <= ? AND until > ?", task.before, task.before)
-    failed = "SELECT number FROM task WHERE verdict IS NOT 'passed'"
-    snapshots = f"SELECT number FROM snapshot WHERE task IN ({failed})"
-    for (path,) in tables.read(f"SELECT DISTINCT path FROM file WHERE until IN ({snapshots})"):
-        needed += filter(None, starts.start_of(tables, os.fsdecode(path))[:1])
+    for path in starts.changed_by_failures(tables):
+        needed += filter(None, starts.start_of(tables, path)[:1])
     return {each.sha256 for each in needed}
 
 

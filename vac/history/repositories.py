@@ -30,7 +30,7 @@ class Repositories:
         ids: defaultdict[str, dict[str, set[str]]] = defaultdict(dict)
         for path, version in versions:
             if version and (repository := self._holding(path)) is not None:
-                ids[repository][path] = self._blob_ids(repository, version)
+                ids[repository].setdefault(path, set()).update(self._blob_ids(repository, version))
         found = set()
         for repository, by_path in ids.items():
             safe = git.reachable(self._places[repository], set().union(*by_path.values()))
@@ -46,6 +46,13 @@ class Repositories:
         ids = git.existing(place, self._blob_ids(repository, version))
         name = path[len(repository) :].lstrip("/")
         return bool(ids and ids & git.older_versions(place, name, tips, self._task.began))
+
+    def lines_ever(self, path: str) -> set[bytes]:
+        """Return the lines that `path` has in any commit."""
+        repository = self._holding(path)
+        if repository is None:
+            return set()
+        return git.lines_ever(self._places[repository], path[len(repository) :].lstrip("/"))
 
     def switched(self, paths: Iterable[str]) -> set[str]:
         """Return those of `paths` that a checkout or a pull has changed, if git has them."""

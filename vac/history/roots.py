@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -71,10 +71,19 @@ def forget_all(location: object, tell: Callable[[str], None]) -> int:
     for each in roots(location):
         ledger = Ledger(each["root"] or "", location, DEFAULTS, Path(each["path"]).stem)
         try:
-            freed += forget(ledger)
+            if _is_at_work(ledger.tables):
+                tell(f"an agent is at work on a prompt in {each['root']}")
+            else:
+                freed += forget(ledger)
         except ContractViolation as error:
             tell(str(error))
     return freed
+
+
+def _is_at_work(tables: Tables) -> bool:
+    with suppress(ContractViolation, OSError), closing(tables):
+        return bool(os.path.exists(tables.path) and tasks.prompts_at_work(tables))
+    return False
 
 
 def _parts(tables: Tables) -> list[Path]:

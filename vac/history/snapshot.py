@@ -96,9 +96,10 @@ class Snapshot:
         """Bring the row of `path` up to date, and return whether that was a change."""
         tables, info = self._tables, self._seen[path]
         old = entries.at(tables, path) if self._number > 1 else None
-        if info and (owner := databases.owner_of(path)) and (database := entries.at(tables, owner)):
+        if info and (database := entries.database_of(tables, path)):
             # The file -shm holds the locks, and nothing worth keeping.
-            info = None if database.backup or path.endswith("-shm") else info
+            may_be_one = database.gist or database.unkept or not database.size
+            info = None if database.backup or (may_be_one and path.endswith("-shm")) else info
         new = self._read(path, info, old) if info else None
         if new is old:
             return False
@@ -132,7 +133,7 @@ class Snapshot:
                 # A log is looked at whenever its database is.
                 stamp = 0 if path.endswith(databases.SIDES) else stamp
                 figures = size, info.st_ino, info.st_mtime_ns, stamp
-                gist = databases.gist(self._tables, sha256, size)
+                gist = databases.gist(partial(contents.stream, self._tables, sha256), size)
                 return Entry(*start, *figures, acl, "", backup, 0, 0, gist, sha256)
         except FileNotFoundError:
             return None

@@ -9,7 +9,7 @@ from typing import Any
 from ..disk.file import stamp
 from ..read.version import NOTHING, Version
 from ..state import Event
-from . import contents, entries, tasks, terms
+from . import contents, databases, entries, tasks, terms
 from .entries import Entry
 from .tables import Tables
 from .tasks import TaskRow
@@ -27,11 +27,21 @@ def first_events(task: TaskRow, found: Sequence[Event]) -> Iterator[dict[str, An
         return
     yield from map(terms.event_data, found)
     paths = {contract.path_of(name) for name in contract.names if "*" not in name}
+    if contract.patterns:
+        paths.update(filter(contract.names_for, changed_by_failures(tables)))
     for path in paths | {event.path for event in found}:
         start, when = start_of(tables, path)
         if when:
             how = "retry" if _is_recent(task, when) else ""
             yield terms.event_data(Event("start", path, version_of(tables, start), how=how))
+
+
+def changed_by_failures(tables: Tables) -> list[str]:
+    """Return the paths at which a task that did not pass has replaced or removed something."""
+    failed = "SELECT number FROM task WHERE verdict IS NOT 'passed'"
+    snapshots = f"SELECT number FROM snapshot WHERE task IN ({failed})"
+    rows = tables.read(f"SELECT DISTINCT path FROM file WHERE until IN ({snapshots})")
+    return [os.fsdecode(path) for (path,) in rows]
 
 
 def start_of(tables: Tables, path: str) -> tuple[Entry | None, float]:
@@ -62,11 +72,15 @@ def older_copy(task: TaskRow, path: str, version: Version) -> str | None:
             return "an earlier version that was put back"
     first = tasks.named(tables, task.about).before if task.about else task.before
     own = entries.at(tables, path, first)
+    if own and own.backup and _is_old_work(task, own):
+        # Whoever closes a database moves the rows of its log into it, and that is no work.
+        has_log = any(map(os.path.getsize, databases.logs_of(f"{tables.root}/{path}")))
+        if not has_log and own.gist == databases.gist(version.open, version.size):
+            return "the database with its log"
     if not task.options.watch or (own and own.sha256 == version.sha256):
         return None  # Whether that is new is a question for what the task found there.
     for twin in entries.with_hash(tables, first, version.sha256):
-        # A retry may make again what the failed task made, under any name.
-        if twin.passed or not _is_recent(task, _failed_at(tables, twin.since)):
+        if _is_old_work(task, twin):
             return twin.path
     # One that was too large to keep has been renamed to `path`, or can still be read.
     for twin in entries.without_content(tables, first, "size = ?", version.size):
@@ -87,6 +101,11 @@ def _failed_at(tables: Tables, snapshot: int) -> float:
     """Return when the task whose work a snapshot shows was last heard of, or 0 unless it failed."""
     task = tasks.maker_of(tables, snapshot)
     return task.seen if task and task.verdict != "passed" and task.owner != "undo" else 0
+
+
+def _is_old_work(task: TaskRow, entry: Entry) -> bool:
+    """A retry may make again what the failed task made, under any name."""
+    return bool(entry.passed) or not _is_recent(task, _failed_at(task.tables, entry.since))
 
 
 def _is_recent(task: TaskRow, when: float) -> bool:

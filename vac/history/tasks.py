@@ -26,6 +26,7 @@ from .terms import as_contract
 RESERVED = "begin", "seal", "replace", "receipt", "refusal", "restore", "void", "end"
 # The condition for a root's open task. A prompt's is in nobody's way, and so is not that.
 OPEN = "ended IS NULL AND owner NOT IN ('prompt', 'undo')"
+AT_WORK_SECONDS = 600
 
 
 class TaskRow:
@@ -155,8 +156,18 @@ class TaskRow:
 
     @cached_property
     def tool_writes(self) -> dict[str, Any]:
-        """The first write of a coding agent's file tools to each path."""
-        return {each["path"]: each for each in reversed(self.events("tool_wrote"))}
+        """The writes of a coding agent's file tools to each path."""
+        writes: dict[str, list[Any]] = {}
+        for each in self.events("tool_wrote"):
+            writes.setdefault(each["path"], []).append(each)
+        return writes
+
+    def around_its_tools(self, path: str) -> tuple[Entry | None, Entry | None]:
+        """Return a file as its file tools first met it, and as they last left it."""
+        writes = self.tool_writes[path]
+        snapshots = writes[0]["over"], writes[-1]["snapshot"]
+        met, left = (entries.at(self.tables, path, each) for each in snapshots)
+        return met, left
 
     @cached_property
     def others_tool_writes(self) -> set[str]:
@@ -202,6 +213,12 @@ def select(tables: Tables, condition: str, *values: object, limit: int = -1) -> 
 def latest(tables: Tables, condition: str = "1", *values: object) -> TaskRow | None:
     """Return the latest task that meets an SQL condition."""
     return next(iter(select(tables, condition, *values, limit=1)), None)
+
+
+def prompts_at_work(tables: Tables) -> list[TaskRow]:
+    """Return the open prompts that have had an event of late. Nothing ever ends a crashed one."""
+    condition = "ended IS NULL AND owner = 'prompt' AND seen > ?"
+    return select(tables, condition, time.time() - AT_WORK_SECONDS)
 
 
 def named(tables: Tables, name: object) -> TaskRow:

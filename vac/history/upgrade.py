@@ -31,7 +31,7 @@ from ..disk.folder import Folder, look
 from ..errors import ContractViolation, Obstacle
 from ..limits import DEFAULTS, MIB
 from ..read.files import open_to_read, sha256_of
-from . import contents, databases, entries, hold, starts, tasks
+from . import contents, databases, entries, hold, outcome, starts, tasks
 from .entries import LEFT_OUT, UNREADABLE, Entry
 from .snapshot import Snapshot
 from .tables import Tables
@@ -153,7 +153,7 @@ class _Replay:
         self.plain = {each.name: each for each in _files(old)}
         self.time, self.snapshot = 0.0, 0
         self.files: Files = {}  # as the latest snapshot has them
-        self.appended = set[str]()
+        self.appended, self.with_losses = set[str](), set[int]()
         # Most of a tree is as in the last one.
         self.listing, self.backup = cache(self._listing), cache(self._backup)
 
@@ -170,6 +170,9 @@ class _Replay:
                 self._restart(good)
         for path in self.appended:
             self._find_prefixes(path)
+        for number in self.with_losses:  # The logs have only their count.
+            if (task := tasks.named(self.new, number)).options.watch:
+                outcome.find_losses(task, task.changes())
         with suppress(FileNotFoundError):
             self.new.set("consent", (self.old / "trusted").read_text("ascii"))
 
@@ -190,6 +193,8 @@ class _Replay:
             else:
                 self._see(record, task and task.number)
                 self._event(None if "idle" in record else task, record)
+                if task and record.get("losses"):
+                    self.with_losses.add(task.number)
                 # What follows a prompt's last pause is somebody else's work.
                 if task and (kind == "pause" or (kind == "end" and not has_paused)):
                     has_paused = kind == "pause"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -110,6 +110,14 @@ def disown(ws: Workspace, files: Iterable[str], why: Problem) -> None:
             path, now = inside(str(ws.root), file), stamp(file)
             if ws.task_id and path and now and now not in ws._task.not_its_work:
                 ws._record(Event("disowned", path, problem=why, stamp=now))
+
+
+def withhold_adoptions(ws: Workspace, earlier: Mapping[str, Event], why: Problem) -> None:
+    """Let no file count that has been adopted since the task had the receipts `earlier`."""
+    with ws._turn():
+        for path, receipt in [*ws._task.receipts.items()] if ws.task_id else ():
+            if receipt.how == "adopt" and receipt is not earlier.get(path):
+                ws._record(receipt._replace(problem=why))
 
 
 def asks_as_much(one: Any, other: Any) -> bool:

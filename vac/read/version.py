@@ -158,8 +158,9 @@ class Version:
         return any(not unicodedata.category(each).startswith(INVISIBLE) for each in letters)
 
     def is_at(self, path: str) -> bool:
-        """Whether the file at `path` has these bytes."""
-        return stamp(path)[:1] == (self.size,) and sha256_of(path) == self.sha256
+        """Whether the file at `path` has these bytes. An empty file is not `NOTHING`."""
+        has_the_size = self is not NOTHING and stamp(path)[:1] == (self.size,)
+        return has_the_size and sha256_of(path) == self.sha256
 
     def stripped_lines(self) -> list[bytes]:
         """Return the lines that are not blank, without the blanks around them."""

@@ -6,7 +6,16 @@ import sys
 from contextlib import suppress
 from glob import glob
 
-from ..read.files import open_to_read
+from ..read.files import SQLITE, open_to_read
+
+
+def still_writing(path: str) -> str | None:
+    """Do as `writer_of` does, but not for a database, which is whole between transactions."""
+    with suppress(OSError), open_to_read(os.path.realpath(path)) as file:
+        if file.read(len(SQLITE)) == SQLITE:
+            return None
+    return writer_of(path)
+
 
 if sys.platform == "linux":
     import fcntl

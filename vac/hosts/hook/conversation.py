@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +9,7 @@ from ...contract import Contract
 from ...disk.file import stamp
 from ...errors import ContractViolation, WriteRefused, listing
 from ...history import contents, entries
-from ...history.tasks import TaskRow, latest, select
+from ...history.tasks import TaskRow, latest, prompts_at_work
 from ...history.terms import as_contract, contract_data
 from ...options import EVERYTHING, Options
 from ...workspace import Workspace
@@ -18,7 +17,6 @@ from .. import tasks
 from ..orders import Orders
 from .writes import Write, lasting_fault
 
-OVERLAP_SECONDS = 600  # A conversation with an open prompt is at work this long after an event.
 READING_SECONDS = 4  # The person waits while a prompt's tree is kept.
 WORKTREES = "./.claude/worktrees"  # Each is a root of its own.
 
@@ -181,7 +179,7 @@ class Conversation:
         tables, path, fault = self.tables, write.path, None
         with self.ws._turn():
             over, old = tables.value("SELECT max(number) FROM snapshot"), entries.at(tables, path)
-            new = entries.at(tables, path, self.ledger.keep(path))
+            new = entries.at(tables, path, snapshot := self.ledger.keep(path))
             if write.how == "edit" and old and new and old.chunks and new.chunks:
                 before, after = (contents.load(tables, each.sha256) for each in (old, new))
                 fault = lasting_fault(path, before, after)
@@ -191,6 +189,8 @@ class Conversation:
             sha256=new and new.sha256,
             stamp=stamp(f"{tables.root}/{path}"),
             over=over,
+            snapshot=snapshot,
+            edited=old.sha256 if old and write.how == "edit" else None,
             faulty=bool(fault),
         )
         return fault
@@ -214,8 +214,8 @@ class Conversation:
     def _meet_others(self) -> None:
         """Mark this prompt, and the open ones of other conversations at work, as shared."""
         with self.ws._turn():
-            at_work = "ended IS NULL AND owner = 'prompt' AND (seen > ? OR number = ?)"
-            prompts = select(self.tables, at_work, time.time() - OVERLAP_SECONDS, self.task.number)
+            others = [each for each in prompts_at_work(self.tables) if each.id != self.task.id]
+            prompts = others if self.is_guest else [self.task, *others]
             if len(prompts) > 1 and not all(each.shared for each in prompts):
                 for each in prompts:
                     each.update(shared=True)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ...disk.file import stamp
 from ...errors import Problem
 from ...history import entries, git
+from ...history.tasks import TaskRow
 from ...state import Audit
 from .. import tasks
 from .conversation import Conversation
@@ -63,10 +64,16 @@ def losses(conversation: Conversation, result: Audit) -> Losses:
     new = {path: kind for path, kind in result.losses.items() if path not in told}
     with conversation.ws._turn():
         switched = new.keys() - task.losses().keys()  # The ledger has no way back for these.
-        mine = task.tool_writes if task.shared else new
-        theirs = task.others_tool_writes.difference(mine) if task.shared else set()
+        mine = {path for path in new if not task.shared or _is_by_its_tools(task, path)}
+        theirs = task.others_tool_writes.difference(task.tool_writes) if task.shared else set()
     new = {path: kind for path, kind in new.items() if path not in switched | theirs}
     return Losses(new, {path: kind for path, kind in new.items() if path in mine}, sorted(switched))
+
+
+def _is_by_its_tools(task: TaskRow, path: str) -> bool:
+    """Whether its file tools changed a file, and nothing else did before or after them."""
+    ends = (entries.at(task.tables, path, each) for each in (task.before, task.after or 0))
+    return path in task.tool_writes and all(map(entries.same, ends, task.around_its_tools(path)))
 
 
 def _written_by_others(conversation: Conversation) -> list[str]:

@@ -84,7 +84,7 @@ def lasting_fault(path: str, old: Version, new: Version) -> WriteRefused | None:
 
 
 def _string(arguments: Json, key: str) -> str:
-    value = arguments.get(key)
+    value = arguments.get(key) if isinstance(arguments, dict) else None
     if not isinstance(value, str):
         raise BadEvent(f"the tool call has no text under {key!r}")
     return value
@@ -97,7 +97,9 @@ def _whole_file(arguments: Json, files: Files) -> Iterator[Write]:
 def _claude_edits(arguments: Json, files: Files) -> Iterator[Write]:
     path = _string(arguments, "file_path")
     text = before = files.text(path)
-    for edit in arguments.get("edits", [arguments]):
+    if not isinstance(changes := arguments.get("edits", [arguments]), list):
+        raise BadEvent("the tool call's edits are not a list")
+    for edit in changes:
         old, new = _string(edit, "old_string"), _string(edit, "new_string")
         everywhere = bool(edit.get("replace_all"))
         after = _replaced(text, old, new, everywhere=everywhere)
