@@ -504,3 +504,41 @@ def test_what_was_adopted_during_a_try_that_broke_off_does_not_count(vac, root):
     ran = vac("run --tries 2 --require t.csv", "--", sys.executable, "-c", code)
     assert ran.code == 2 and "broke off" in ran.out
     assert "adopted" in vac("log").out
+
+
+@pytest.mark.parametrize("allow_same", [True, False])
+def test_a_match_that_is_made_broken_again_fails_again(root, store, allow_same):
+    for _ in range(2):
+        ws = Workspace(root, ["*.json"], ledger=store, adopt=True, allow_same=allow_same)
+        for name, text in ("a.json", '{"a": 1}'), ("b.json", '{"b": [1,'):
+            aged(put(root / "new", text)).replace(root / name)
+        assert "[malformed] b.json" in ws.end_task()["problems"]["*.json"]
+
+
+@pytest.mark.parametrize("watch", [True, False])
+@pytest.mark.parametrize("link_is_new", [True, False])
+@pytest.mark.usefixtures("symlinks")
+def test_a_pattern_reaches_through_an_old_link_and_not_through_a_new_one(root, watch, link_is_new):
+    put(root / "monday/a.md", TEXT)
+    if not link_is_new:
+        (root / "latest").symlink_to("monday")
+    ws = Workspace(root, ["latest/*.md"], allow=["**"], adopt=True, watch=watch)
+    if link_is_new:
+        (root / "latest").symlink_to("monday")
+    else:
+        put(root / "latest/b.md", "Costs fell.\n")
+    assert bool(ws.end_task()) != link_is_new
+
+
+def test_keeps_does_not_bind_a_task_to_its_own_draft(root, ledger):
+    ws = Workspace(root, {"log.txt": Expect(keeps=True)}, ledger=ledger)
+    put(root / "log.txt", "A draft.\n" + rows(9))
+    ws.write_and_verify("log.txt", "The end.\n", append=True)
+    assert ws.edit("log.txt", "A draft.", "The start.").delivery_complete
+
+
+def test_a_bare_name_may_move_to_the_top(root):
+    ws = Workspace(root, ["a.md"], adopt=True)
+    ws.write_and_verify("sub/a.md", TEXT)
+    (root / "sub/a.md").rename(root / "a.md")
+    assert ws.end_task()["files"]["a.md"]["path"] == "a.md"

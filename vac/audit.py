@@ -90,7 +90,7 @@ def adoptable(task: Task) -> list[str]:
     return [
         path
         for name in task.contract.names
-        for path in task.paths_of(name)
+        for path in sorted({*task.paths_of(name), task.contract.path_of(name)})
         if stamp(f"{task.root}/{path}")
         if not ("*" in name and _has_old_stamp(task, path) and _has_old_bytes(task, path))
     ]
@@ -152,8 +152,14 @@ def _examine_matches(task: Task, name: str, written: Event | None) -> list[Entry
     receipts = task.deliveries[name]
     # An agent that makes files by itself may rename them too. One that vac wrote must stay.
     paths = {*task.paths_of(name), *(path for path in receipts if receipts[path].how != "adopt")}
-    old = [path for path in sorted(paths.difference(receipts)) if _has_old_bytes(task, path)]
-    entries = [_examine(task, name, path, written) for path in sorted(paths.difference(old))]
+    # One that was made again, and has a fault, is this task's work however old its bytes are.
+    faulty = [
+        each.path
+        for each in task.refusals.values()
+        if each.how == "adopt" and each.problem and each.problem.reason != "stale"
+    ]
+    old = {path for path in paths.difference(receipts, faulty) if _has_old_bytes(task, path)}
+    entries = [_examine(task, name, path, written) for path in sorted(paths - old)]
     made = len({each.receipt.path if each.receipt else each.path for each in entries})
     if made >= task.contract.expect.get(name, Expect).min_files:
         return entries

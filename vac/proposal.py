@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
+from os.path import isdir, lexists, realpath
 from typing import Any, NamedTuple
 
 from . import damage, formats
@@ -204,8 +204,8 @@ def is_shadowed(task: Task, name: str, real: str) -> bool:
     if name == real or not task.contract.is_bare(name):
         return False
     top = f"{task.root}/{name}"
-    is_file = os.path.lexists(top) and not os.path.isdir(top)
-    return is_file and os.path.realpath(top) != os.path.realpath(f"{task.root}/{real}")
+    is_file = lexists(top) and not isdir(top)
+    return is_file and realpath(top) != realpath(f"{task.root}/{real}")
 
 
 def too_large(size: int, limit: int) -> Problem:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from .contract import Contract, Expect
 from .disk import globs
 from .disk.file import stamp
-from .disk.paths import locate
+from .disk.paths import inside, locate
 from .errors import Problem, WriteRefused
 from .limits import Limits
 from .options import DELIVERY, EVERYTHING, Options, require
@@ -43,15 +43,16 @@ class Task:
     Attributes:
         joined: Whether another workspace sealed it.
         noted: What sealing noted, as JSON data: the names that are `checked` by a function, the
-            `folders` at the top of the root, where the required `links` led, and the hashes of the
-            `protected` files. A ledger adds how many `files` the root has.
+            `folders` at the top of the root, where required `links` and patterns led, and the
+            hashes of the `protected` files. A ledger adds how many `files` the root has.
         receipts: The latest of each file, by its real path.
         deliveries: For each required name, its receipts by path. Only a pattern has several.
         refusals: The latest of each file.
         not_its_work: By a file's stamp, the event that shows that the task did not write it.
         older_by_hash: The path of each required file that is older than this work.
         interrupted: The writes that a model has yet to finish, by path.
-        owed: The names that are left to deliver. This and `last_audit` are for messages only.
+        owed: The names that are left to deliver. That says when a write audits, and what a
+            message asks for. Neither this nor `last_audit` decides a verdict.
     """
 
     id: str | None = None
@@ -85,14 +86,19 @@ class Task:
         """
         self.noted["folders"] = [each.name for each in os.scandir(self.root) if os.path.isdir(each)]
         self.noted["protected"] = self.protected_files()
+        for pattern in self.contract.patterns:
+            led_to = inside(self.root, os.path.realpath(f"{self.root}/{pattern}"))
+            self.noted["links"].append(f"./{led_to}")
         events = []
         for path in (path for name in self.contract.names for path in self.paths_of(name)):
             require(not self.protects(path), "a required file", "one that is not protected", path)
             # Where no regular file is, there is none to note. The audit will say why.
             with suppress(WriteRefused):
                 _, real, exists = locate(self.root, "./" + path)
-                self.noted["links"] += [real] if real != path else []
-                events += [self._find(path, real)] if exists else []
+                if real != path:
+                    self.noted["links"].append(real)
+                if exists:
+                    events.append(self._find(path, real))
         return events
 
     def apply(self, event: Event) -> None:
@@ -106,7 +112,7 @@ class Task:
             self.older_by_hash[version.sha256] = path
         elif kind == "found":
             version = self._hold(version)
-            self.files[path] = FileHistory(version, version, earlier, last)
+            self.files[path] = FileHistory(start or version, version, earlier, last)
         elif kind == "start":
             if event.how == "retry":  # What the failed task made may be made again.
                 self.older_by_hash.pop(found.sha256, None)

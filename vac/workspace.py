@@ -168,12 +168,8 @@ class Workspace:
 
     def _pass_gates(self, proposal: Proposal) -> Event:
         """Run gates 2 to 4. A gate refuses by raising, and withholds by returning a problem."""
-        task, file, ledger, is_adoption = (
-            self._task,
-            proposal.file,
-            self._ledger,
-            proposal.is_adoption,
-        )
+        task, file, ledger = self._task, proposal.file, self._ledger
+        is_adoption = proposal.is_adoption
         is_unchanged = is_adoption and proposal.is_intact
         if is_unchanged and proposal.path in task.deliveries[proposal.names[0]]:
             return task.receipts[file.path]
@@ -192,7 +188,7 @@ class Workspace:
                 ledger.keep(file.path, file.stat.st_size)
             if not (file.path in task.receipts or task.files.get(file.path, FileHistory()).found):
                 self._record(Event("found", file.path, proposal.old))
-        gates.write.commit(file, proposal)  # 4
+        gates.write.commit(proposal)  # 4
         self._record(event)
         return event
 
@@ -548,7 +544,7 @@ class Workspace:
             raise WriteNotVerified.of(path or ".", error) from error
 
     def _catch_up(self) -> None:
-        events = self._ledger.news() if self._ledger else []
+        events = self._ledger.news() if self._ledger else ()
         self._task.has_ended |= events is None
         for event in events or ():
             self._task.apply(event)

@@ -398,3 +398,11 @@ def test_a_database_that_is_open_is_compared_with_git_as_any_file_is(root, is_co
         ws = guard(root)
         git(root, "checkout", "HEAD~" if is_committed else "HEAD", "--", "app.db")
         assert losses(ws) == ({} if is_committed else {"app.db": "replaced"})
+
+
+def test_a_build_comes_and_goes_in_a_root_that_git_ignores_whole(root):
+    put(root / ".gitignore", "work/\n")
+    put(root / "work/dist/app.js", rows(40))
+    ws = guard(root / "work")
+    remove(root / "work/dist")
+    assert losses(ws) == {}

@@ -10,6 +10,7 @@ from kit import (
     TEXT,
     is_kept,
     isolate_git,
+    ledger_file,
     listing,
     needs_git,
     put,
@@ -17,10 +18,12 @@ from kit import (
     remove,
     repository,
     rows,
+    sql,
     watched,
 )
 
 from vac import Workspace
+from vac.limits import Limits
 
 SOURCE = "".join(f"def function_{n}():\n    return {n}\n" for n in range(20))
 START, REST = SOURCE[: SOURCE.index("def function_3")], SOURCE[SOURCE.index("def function_3") :]
@@ -362,3 +365,29 @@ def test_an_ignored_file_is_no_loss_even_if_vac_itself_breaks_it(root):
     with watched(root, None, ignore=["a.json"]) as ws:
         assert ws.write_and_verify("a.json", "[", append=True).withheld
         assert ws.delivery_state()["losses"] == {}
+
+
+def test_bullets_are_no_licence(root, ledger):
+    notes = put(root / "notes.md", rows(60, "* point") + "Ask if unsure.\n")
+    with watched(root, ledger) as ws:
+        notes.unlink()
+        put(root / "readme.md", "Ask if unsure.\n")
+        assert ws.delivery_state()["losses"] == {"notes.md": "deleted"}
+
+
+@pytest.mark.parametrize("how", [shutil.move, shutil.copy])
+def test_a_file_that_is_too_large_to_keep_can_replace_another(root, store, how):
+    for name in "a", "b":
+        put(root / f"{name}.txt", rows(400, name))
+    with watched(root, store, limits=Limits(kept_file_bytes=100)) as ws:
+        how(root / "a.txt", root / "b.txt")
+        assert ws.delivery_state()["losses"] == {"b.txt": "replaced"}
+
+
+def test_a_spoilt_copy_does_not_stop_the_audit(root, store):
+    file = put(root / "a.txt", rows(40))
+    with watched(root, store) as ws:
+        sql(ledger_file(store), "UPDATE chunk SET data = replace(data, '1', '2')")
+        file.unlink()
+        put(root / "b.txt", "Other.\n")
+        assert ws.delivery_state()["losses"] == {"a.txt": "deleted"}

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sys
+import time
 
 import pytest
 from kit import (
@@ -393,3 +394,48 @@ def test_an_archive_stays_if_a_file_that_it_may_hold_does_not_come_back(root, st
         put(root / "logs.tgz", gzip.compress(rows(9).encode()))
         remove(root / "app.log")
     assert sorted(ws.undo().left) == ["app.log", "logs.tgz"] and (root / "logs.tgz").exists()
+
+
+def test_what_moved_into_a_lost_file_comes_back_with_it(root, store):
+    main, helpers = ("".join(f"{name}{n} = {n}\n" for n in range(30)) for name in ("a", "b"))
+    put(root / "main.py", main)
+    put(root / "helpers.py", helpers)
+    before = listing(root)
+    with watched(root, store) as ws:
+        put(root / "main.py", f"{main}{helpers}def cut(:\n")
+        (root / "helpers.py").unlink()
+        assert ws.delivery_state()["losses"] == {"main.py": "broken"}
+    assert idle(root, store).undo(lost=True) and listing(root) == before
+
+
+def test_a_file_in_the_place_of_a_lost_folder_is_set_aside(root, store):
+    put(root / "notes/a.txt", rows(40))
+    with watched(root, store):
+        remove(root / "notes")
+        put(root / "notes", "New work.\n")
+    assert idle(root, store).undo(lost=True)
+    assert (root / "notes/a.txt").read_text() == rows(40)
+    assert (root / "notes.aside").read_text() == "New work.\n"
+
+
+def test_since_goes_back_as_far_as_an_edit_between_the_tasks(root, store):
+    file = put(root / "a.txt", rows(40))
+    with watched(root, store):
+        put(file, rows(41))
+    put(file, rows(41) + "Mine.\n")
+    with watched(root, store):
+        file.unlink()
+    undone = idle(root, store).undo(since="1")
+    assert undone.restored == [*undone.left] == ["a.txt"]
+    assert file.read_text() == rows(41) + "Mine.\n"
+
+
+def test_since_leaves_a_file_that_was_made_between_the_tasks_and_only_moved_in(root, store):
+    with watched(root, store):
+        put(root / "a.txt", rows(40))
+    download = put(root.parent / "download.txt", rows(40, "mine"))
+    os.utime(download, (time.time(), time.time()))
+    time.sleep(0.05)  # A file's time may lag a little behind a task's.
+    with watched(root, store):
+        download.rename(root / "download.txt")
+    assert idle(root, store).undo(since="1").removed == ["a.txt"]

@@ -409,3 +409,12 @@ def test_forgetting_all_spares_a_root_in_which_an_agent_is_at_work(vac):
     Path("report.md").unlink()
     assert "at work" in vac("forget --all")[2]
     assert vac(lost(agent, "report.md"))[0] == 0 and text_of("report.md") == OLD
+
+
+def test_file_tools_may_split_their_own_file(vac):
+    agent = prompted(vac)
+    agent.writes("all.txt", rows(10, "kept") + rows(40, "moved"))
+    assert agent.done() == agent.prompt() == SILENT
+    agent.writes("part.txt", rows(40, "moved"))
+    agent.writes("all.txt", rows(10, "kept"))
+    assert agent.done() == SILENT

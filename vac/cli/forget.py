@@ -8,7 +8,9 @@ example:
 """
 
 import argparse
+from contextlib import suppress
 
+from ..errors import ContractViolation
 from ..history import roots
 from ..hosts import tasks
 from . import EXIT_PASSED, contract, output
@@ -34,4 +36,8 @@ def run(args: argparse.Namespace) -> int:
         )
     else:
         output.say(f"There is nothing to delete{f' for {root}' if root else ''}.")
+        with suppress(ContractViolation):
+            above = root and tasks.nearest(contract.place(args)).root
+            if above:
+                output.say(f"Its files are kept with {above}. To delete all that, run this there.")
     return EXIT_PASSED

@@ -72,7 +72,7 @@ def tell(args: argparse.Namespace, ws: Workspace, task: TaskRow, audit: Audit) -
         for line in _next_steps(args, audit, found, starts, bool(task.ended)):
             output.say(line, file=out)
     if audit.complete and task.after != task.before and not (args.json or rows):
-        output.say(f"To see what changed: {command(args, 'diff')}")
+        output.say(f"To see what changed: {command(args, 'diff', '--task', str(task.number))}")
     if file := os.environ.get("GITHUB_STEP_SUMMARY"):
         worst_first = sorted(rows, key=lambda row: not row[-1])
         table = [COLUMNS, *worst_first] if rows else []

@@ -21,7 +21,7 @@ from .findings import Finding, Shell
 if TYPE_CHECKING:
     from .rules import Rule
 
-__all__ = ["Change", "Finding", "Shell", "in_all_bytes", "lasting", "lost", "malformed", "shell"]
+__all__ = ["Change", "Finding", "Shell", "in_write", "lasting", "lost", "malformed", "shell"]
 
 
 def malformed(change: Change, *, required: bool) -> Finding | None:
@@ -43,8 +43,16 @@ def malformed(change: Change, *, required: bool) -> Finding | None:
     return None
 
 
-def in_all_bytes(path: str, new: Version, old: Version | None) -> Finding | None:
-    """Gate 2: find what a change does not show, since it has only UTF-8, or only a file's ends."""
+def in_write(
+    change: Change, new: Version, old: Version | None, *, required: bool
+) -> Finding | None:
+    """Gate 2: do as `malformed` does and, for a required file, look at all of its bytes too."""
+    finding = malformed(change, required=required)
+    return _in_all_bytes(change.path, new, old) if required and not finding else finding
+
+
+def _in_all_bytes(path: str, new: Version, old: Version | None) -> Finding | None:
+    """Find what a change does not show, since it has only UTF-8, or only a file's ends."""
     if new.is_wide:
         decoder = codecs.getincrementaldecoder(str(wide_encoding(new.data)))("ignore")
         for piece in new.pieces():

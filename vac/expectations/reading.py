@@ -16,13 +16,14 @@ JSON = (".json", ".geojson", ".ipynb", *JSON_LINES)
 
 
 class File(NamedTuple):
-    """A required file as it would be (`new`), and its `start` and `found` in `FileHistory`."""
+    """A required file as it would be (`new`), and its earlier versions in `FileHistory`."""
 
     root: str
     path: str
     new: Version
     start: Version = NOTHING
     found: Version = NOTHING
+    must_differ_from: Version = NOTHING
 
 
 class CannotTell(Exception):

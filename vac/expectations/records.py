@@ -53,7 +53,7 @@ def min_rows(expect: Expect, file: File) -> Problem | None:
 def keeps(expect: Expect, file: File) -> Problem | None:
     """The file still has every line, or every JSON record, that sealing found in it."""
     # What a failed task added must stay too, unless that task spoilt the file.
-    original = file.found
+    original = file.must_differ_from  # That is never a draft which this task's shell has made.
     if file.start is not file.found:
         try:
             is_cut = not (is_json(file.path) or file.found.utf8.endswith(b"\n"))

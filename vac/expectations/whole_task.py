@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from ..contract import Contract, Expect
@@ -31,7 +31,7 @@ def too_few(
     contract: Contract,
     pattern: str,
     made: int,
-    old: Sequence[str],
+    old: Collection[str],
     stale: Sequence[str],
     refusals: Mapping[str, Event],
 ) -> Problem:
@@ -44,7 +44,7 @@ def too_few(
     if older := len(old) - len(stale):
         cause += f" It ignored {plural(older, 'older file')}."
     if stale:
-        cause += f" These came out as they were: {listing(stale)}."
+        cause += f" These came out as they were: {listing(sorted(stale))}."
         return Problem("stale", cause, option="allow_same")
     reason: Reason = "unverified" if made else "missing"
     for path, refusal in reversed([*refusals.items()]):

@@ -82,9 +82,9 @@ def _too_small(proposal: Proposal) -> Problem | None:
 
 def _damaged(proposal: Proposal) -> Problem | None:
     """Did something of the conversation come into the text, or did its end not arrive?"""
-    finding = damage.malformed(proposal.change, required=bool(proposal.names))
-    if proposal.names and not finding:
-        finding = damage.in_all_bytes(proposal.path, proposal.new, proposal.last_whole)
+    finding = damage.in_write(
+        proposal.change, proposal.new, proposal.last_whole, required=bool(proposal.names)
+    )
     return _with_next_step(proposal, finding.problem) if finding else None
 
 
@@ -120,5 +120,5 @@ def _unmet(proposal: Proposal) -> Problem | None:
         return None
     from ..expectations import File, first_unmet  # A list of names does without their parsers.
 
-    file = File(proposal.task.root, proposal.path, proposal.new, *proposal.history[:2])
+    file = File(proposal.task.root, proposal.path, proposal.new, *proposal.history[:3])
     return first_unmet(contract, file)

@@ -20,13 +20,14 @@ def check(task: Task, request: Request) -> Target:
     """
     contract = task.contract
     target = path, real, exists, names = aim(task, request.path)
+    is_unknown = exists and request.how != "adopt" and real not in task.receipts
     objection = ""
     if not names:
         objection = "This name is not part of the task."
     elif is_shadowed(task, names[0], real):
         objection = "Only the file of this name at the top of the workspace counts."
         target = target._replace(names=[])
-    elif exists and request.how != "adopt" and _is_namesake(target, task):
+    elif is_unknown and "/" in path and contract.is_bare(names[0]):
         objection = "This would replace a file of the same name that this task did not write."
 
     if task.options.locks:
@@ -41,12 +42,6 @@ def check(task: Task, request: Request) -> Target:
     if request.how == "adopt" and not target.names:
         raise WriteRefused("delivery", path, "Only a required file can be adopted.")
     return target
-
-
-def _is_namesake(target: Target, task: Task) -> bool:
-    """Whether it has a bare required name in a subfolder, where the task has not written."""
-    path, real, _, names = target
-    return task.contract.is_bare(names[0]) and "/" in path and real not in task.receipts
 
 
 def _advice(path: str, task: Task) -> str:

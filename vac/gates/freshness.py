@@ -4,10 +4,9 @@ It is if the task wrote it, and it is new. `allow_same` lifts the second test, a
 What a program hands to `write_and_verify` passes both.
 """
 
-import os
 from typing import Any
 
-from ..disk.globs import admits
+from ..disk.globs import admits, matches
 from ..errors import Problem, shown
 from ..proposal import Proposal
 from ..task import FileHistory
@@ -54,11 +53,14 @@ def _not_written(proposal: Proposal) -> Problem | None:
 
 
 def _would_know_if_older(proposal: Proposal) -> bool:
-    """Sealing looked only where the required names led then: for a bare name, at the top."""
+    """Whether a required file is where sealing looked, or is new for another reason.
+
+    Sealing looked only where the required names led then: for a bare name, at the top.
+    """
     task, real, name = proposal.task, proposal.real, proposal.names[0]
-    is_match = "*" in name and not os.path.islink(f"{task.root}/{proposal.path}")
-    is_in_place = real.lower() == task.contract.path_of(name).lower()
-    if is_match or is_in_place or real in task.noted["links"]:
+    place = proposal.path if "*" in name else task.contract.path_of(name)
+    links = task.noted["links"]
+    if real.lower() == place.lower() or real in links or matches(real, links, exact=True):
         return True
     in_new_folder = "/" in real and real.partition("/")[0] not in task.noted["folders"]
     was_seen = task.options.watch or in_new_folder or real in task.receipts

@@ -6,22 +6,21 @@ temporary file, syncs it, renames it over the old one, and syncs the folder.
 
 import errno
 
-from ..disk.file import LockedFile
 from ..proposal import Proposal
 from ..read.files import pieces_of
 
 
-def commit(file: LockedFile, proposal: Proposal) -> None:
-    """Make the proposed bytes durable at the path of `file`, and read them back.
+def commit(proposal: Proposal) -> None:
+    """Make the proposed bytes durable at their path, and read them back.
 
     Raises:
         OSError: If the disk fails, or the path returns other bytes than were written.
         WriteRefused: If another program has changed the file since the gates looked at it.
     """
+    file, data = proposal.file, proposal.new.data
     if proposal.is_adoption:
         file.sync()
         return
-    data = proposal.new.data
     file.replace([data], len(data))
     if b"".join(pieces_of(file.full, len(data) + 1)) != data:
         raise OSError(errno.EIO, "the path returned other bytes than were written")

@@ -40,7 +40,7 @@ def state(root: str, repositories: Iterable[str], folders: list[str]) -> Any:
         inside = list(filter(re.compile(BUILD_FOLDER).fullmatch, own)) if _is_in_one(full) else []
         for path in _ignored_under(full, inside) if inside else ():
             # git may name a folder above one that was asked for.
-            below = [each for each in inside if each.startswith(path + "/")]
+            below = [each for each in inside if path == "." or each.startswith(path + "/")]
             is_inside = f"{path}/".startswith(tuple(each + "/" for each in inside))
             ignored += [prefix + each for each in ([path] if is_inside else below)]
     return {"tips": heads, "homes": homes, "ignored": sorted(ignored)}

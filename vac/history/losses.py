@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import json
 from collections import Counter
+from collections.abc import Container
 from contextlib import suppress
 from functools import cached_property, reduce
 from operator import or_
 from posixpath import basename
 
 from .. import damage, formats
+from ..disk.file import stamp
 from ..disk.globs import admits
+from ..read.files import sha256_of
 from ..read.version import Size, Version
 from . import contents, databases, entries
 from .entries import Change, Entry
@@ -40,6 +43,7 @@ class Losses:
         own = (each for each in self._changes if not self._is_by_an_undo(each))
         changed = [(old, new) for _, old, new in own if old and not old.is_folder]
         harms = {old: harm for old, new in changed if (harm := self._harm_to(old, new))}
+        self._unharmed = [(old, new) for old, new in changed if old not in harms]
         successors = (each for old in harms for each in (old, self._edited_without_harm(old)))
         in_git = self._git.which_have((each.path, self._load(each)) for each in successors if each)
         lost, broken = dict.fromkeys(self._git.lost(self._all), DELETED), {}
@@ -54,6 +58,13 @@ class Losses:
         # What a merge, a checkout or a pull has made of a committed file is git's own business.
         by_git = self._git.which_have(broken.items()) | self._git.switched(broken)
         return lost | dict.fromkeys(broken.keys() - by_git, BROKEN)
+
+    def moved_into(self, lost: Container[str]) -> list[str]:
+        """After `find`, return the files that went into `lost` ones, to be put back with them."""
+        self._changes = [each for each in self._changes if each.path not in lost]
+        self._all = [each for each in self._all if each.path not in lost]
+        vars(self).pop("_moves", None)
+        return [old.path for old, new in self._unharmed if self._harm_to(old, new)] if lost else []
 
     def _is_by_an_undo(self, change: Change) -> bool:
         maker = self._task.maker_of(change)
@@ -131,12 +142,26 @@ class Losses:
 
     def _is_replaced(self, old: Entry, new: Entry) -> bool:
         """Whether it has lost content to something that is older than the task."""
-        if not new.sha256 or new.sha256 == old.sha256 or not self._lacks_some_of(old, new):
+        if not new.sha256:
+            return self._is_an_older_file(new, but=old)
+        if new.sha256 == old.sha256 or not self._lacks_some_of(old, new):
             return False
         twins = entries.with_hash(self._tables, self._task.before, new.sha256)
         if any(not self._task.contract.names_for(each.path) for each in twins):
             return True
         return any(self._git.had_before(path, self._load(new)) for path in {old.path, new.path})
+
+    def _is_an_older_file(self, new: Entry, *, but: Entry) -> bool:
+        """Whether a file that is too large to keep is another such, renamed or copied."""
+        root, contract = self._tables.root, self._task.contract
+        for twin in entries.without_content(self._tables, self._task.before, "size = ?", new.size):
+            if twin.path != but.path and twin.is_file and not contract.names_for(twin.path):
+                full, copy = f"{root}/{twin.path}", f"{root}/{new.path}"
+                if twin.identity == new.identity or (
+                    stamp(full) == twin.identity and sha256_of(full) == sha256_of(copy)
+                ):
+                    return True
+        return False
 
     def _lacks_some_of(self, old: Entry, *later: Entry | None) -> bool:
         """Whether some of its content is in none of the `later` versions."""

@@ -11,6 +11,7 @@ from contextlib import suppress
 from itertools import dropwhile, islice
 from posixpath import basename, splitext
 
+from ..damage import kinds
 from ..limits import MIB
 from . import contents
 from .entries import Change, Entry
@@ -38,6 +39,7 @@ class Moves:
         }
         left = [(old, new) for _, old, new in changes if old and not old.is_folder]
         self._gained: dict[str, Lines] = {}
+        self._found: dict[str, Lines] = {}  # what each file has taken of that
         self.targets: dict[str, Entry] = {}
         gone = [old for old, new in left if not (new and new.is_file)]
         # A file that is still in its place must not take the arrival of one that is not.
@@ -75,12 +77,14 @@ class Moves:
     def was_split(self, old: Entry, rest: Entry | None) -> bool:
         """Whether nearly all of a file's lines are still in it, or new in others of its type."""
         gained = self._gained_by(splitext(old.path)[1])
+        gained.update(self._found.pop(old.path, ()))  # It may be asked about again.
         lines = self._lines(old) if gained else Lines()
         missing = lines - self._lines(rest)
         found = missing & gained
         if not found or _weight(missing - found) > (1 - SPLIT) * _weight(lines):
             return False
         gained.subtract(found)
+        self._found[old.path] = found
         return True
 
     def _pair(
@@ -136,11 +140,15 @@ class Moves:
         return self._gained[suffix]
 
     def _lines(self, entry: Entry | None) -> Lines:
-        """Count the lines, unindented, and without the licence that every file may start with."""
+        """Count the lines, unindented, and without the licence at the top of source code."""
         if not (entry and entry.is_file and entry.chunks and entry.size <= MAX_COMPARED):
             return Lines()
-        lines = contents.load(self._tables, entry.sha256).stripped_lines()
-        return Counter(list(dropwhile(lambda line: line.startswith(COMMENTS), lines)) or lines)
+        try:
+            lines = contents.load(self._tables, entry.sha256).stripped_lines()
+        except contents.NotKept:
+            return Lines()
+        marks = COMMENTS if kinds.of(entry.path) in kinds.CODE else ()
+        return Counter(list(dropwhile(lambda line: line.startswith(marks), lines)) or lines)
 
 
 def _likenesses(entry: Entry) -> list[Hashable]:

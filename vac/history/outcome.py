@@ -33,14 +33,17 @@ def find_losses(
     """Return and note what `task` has lost, with the losses that an audit has just made `known`."""
     tables = task.tables
     if known is None:  # Only an audit looks at the protected files, so its last word stands.
-        rows = tables.read("SELECT path, kind FROM loss WHERE task = ?", task.number)
+        query = "SELECT path, kind FROM loss WHERE task = ? AND kind != 'moved'"
+        rows = tables.read(query, task.number)
         known = {os.fsdecode(path): kind for path, kind in rows if task.wants(os.fsdecode(path))}
-    losses = dict(known)
+    losses, moved = dict(known), []
     then, now = (entries.git_state(tables, each) for each in (task.before, task.after or 0))
     if then != now or any(each.before for each in changes):
         from .losses import Losses  # It brings the parsers.
 
-        losses = Losses(task, changes).find() | losses
+        judge = Losses(task, changes)
+        losses = judge.find() | losses
+        moved = judge.moved_into(losses)
     # An audit hashes a protected database's file, and so does not see the rows in its log.
     changed = {path for path, old, _ in changes if old and old.gist}
     for path in changed.union(known):
@@ -50,7 +53,8 @@ def find_losses(
     protected = [path for path in known if not task.contract.names_for(path)]
     # To put back what a checkout or a pull has changed would put one branch's files on another.
     switched = Repositories(task).switched(protected) if protected else set()
-    _note(task, {path: kind for path, kind in losses.items() if path not in switched})
+    to_put_back = dict.fromkeys(moved, "moved") | losses
+    _note(task, {path: kind for path, kind in to_put_back.items() if path not in switched})
     return dict(sorted(losses.items()))
 
 

@@ -12,6 +12,7 @@ from .tasks import TaskRow
 
 TICK = 0.02  # A file's time lags behind the clock by up to this many seconds.
 ARCHIVES = ".gz", ".tgz", ".bz2", ".xz", ".zst", ".zip", ".tar", ".7z"
+PARTLY = "what an earlier task did to it, as it was changed between the tasks"
 CHANGED = "it has changed since the task ended. Name it to put it back all the same"
 
 
@@ -24,7 +25,7 @@ def plan(wanted: list[tuple[TaskRow, Change]], outcome: Undone, way: str) -> lis
     """
     now: dict[str, Entry | None] = {}
     goal: dict[str, Entry | None] = {}
-    losses, stay_deleted = cache(TaskRow.losses), False
+    losses, stay_deleted, partly, asides = cache(TaskRow.losses), False, [], []
     for task, change in wanted:
         for path in change.path, *parents(change.path):
             if path not in now:
@@ -33,24 +34,34 @@ def plan(wanted: list[tuple[TaskRow, Change]], outcome: Undone, way: str) -> lis
         if same(goal[path], before):
             continue
         if way != "named" and _has_changed_since(change, goal[path]):
-            outcome.left[path] = CHANGED
+            if same(goal[path], now[path]):
+                outcome.left[path] = CHANGED
+            else:  # A later task's change to it is still taken back.
+                partly.append(path)
         elif way == "all" and (why := _why_leave(task, change, goal[path], path in losses(task))):
             outcome.left[path] = why
             stay_deleted |= bool(before and before.size and not goal[path])
         else:
             goal[path] = before
             for folder in parents(path) if before else ():
-                if not goal[folder]:  # A file may have been private only because its folder was.
+                there = goal[folder]
+                if there and not there.is_folder and way != "all":
+                    asides.append(Change(putback.aside(task.tables.root, folder), None, there))
+                # A file may have been private only because its folder was.
+                if not there or (not there.is_folder and way != "all"):
                     goal[folder] = entries.at(task.tables, folder, task.before)
                     outcome.left.pop(folder, None)
     steps = [Change(path, now[path], goal[path]) for path in now if not same(now[path], goal[path])]
     if not steps:
         return []
     _note_what_cannot_come_back(steps, outcome)
-    steps += _spare_what_the_task_did_not_make(steps, wanted[-1][0], outcome, stay_deleted)
+    chosen = list(dict.fromkeys(task for task, _ in wanted))
+    rescues = _spare_what_the_task_did_not_make(steps, chosen, outcome, stay_deleted)
+    steps += {each.path: each for each in rescues + asides}.values()
     steps = [
         each for each in steps if each.path not in outcome.left and each.path not in outcome.failed
     ]
+    outcome.left = dict.fromkeys(partly, PARTLY) | outcome.left
     return sorted(steps, key=lambda each: each.path)
 
 
@@ -87,10 +98,11 @@ def _note_what_cannot_come_back(steps: list[Change], outcome: Undone) -> None:
 
 
 def _spare_what_the_task_did_not_make(
-    steps: list[Change], first: TaskRow, outcome: Undone, stay_deleted: bool
+    steps: list[Change], chosen: list[TaskRow], outcome: Undone, stay_deleted: bool
 ) -> list[Change]:
     """Leave alone what must not be removed. Return steps that save what would be overwritten."""
-    left, failed, root = outcome.left, outcome.failed, first.tables.root
+    left, failed, first = outcome.left, outcome.failed, chosen[-1]
+    root = first.tables.root
     put_back = {wanted.sha256 for path, _, wanted in steps if wanted and path not in failed}
     new_folders = {
         path
@@ -104,11 +116,7 @@ def _spare_what_the_task_did_not_make(
             (failed if wanted else left)[path] = "it belongs to a new repository"
         if now is None or path in left or path in failed:
             continue
-        is_older = (
-            not now.is_folder
-            and now.mtime < (first.began - TICK) * 1e9
-            and now.sha256 not in put_back
-        )
+        is_older = not (now.is_folder or now.sha256 in put_back or _is_of_their_time(now, chosen))
         if wanted:
             # A database changes through its log, and keeps its time.
             is_another = now.sha256 != wanted.sha256 and not (
@@ -127,6 +135,15 @@ def _spare_what_the_task_did_not_make(
     for folder in new_folders & {folder for path in left for folder in parents(path)}:
         left.setdefault(folder, putback.NOT_EMPTY)
     return rescues
+
+
+def _is_of_their_time(file: Entry, chosen: list[TaskRow]) -> bool:
+    """Whether a file was written during one of these tasks, or since the latest began."""
+    latest, *earlier = chosen
+    time = file.mtime / 1e9
+    return time >= latest.began - TICK or any(
+        task.began - TICK <= time <= (task.ended or time) for task in earlier
+    )
 
 
 def _rescue(task: TaskRow, moved_in: Entry) -> list[Change]:

@@ -89,7 +89,8 @@ CREATE TABLE content (
 CREATE TABLE chunk (number INTEGER PRIMARY KEY, sha256 BLOB, data BLOB NOT NULL);
 CREATE INDEX chunks_by_hash ON chunk (sha256) WHERE sha256 IS NOT NULL;
 
--- `file` is the version that was lost, or NULL if a protected path appeared.
+-- `file` is the version that was lost, or NULL if a protected path appeared. The kind "moved" is
+-- for a file that went into a lost one, and is put back with it.
 CREATE TABLE loss (task INTEGER, path BLOB, kind TEXT, file INTEGER, PRIMARY KEY (task, path));
 CREATE TABLE setting (name TEXT PRIMARY KEY, value TEXT);  -- JSON: root, consent, pruned_to
 

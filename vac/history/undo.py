@@ -20,7 +20,7 @@ from . import contents, databases, entries, git, putback, tasks
 from .entries import Change, parents
 from .ledger import Ledger
 from .outcome import find_losses
-from .plan import plan
+from .plan import PARTLY, plan
 from .putback import Undone
 from .snapshot import Snapshot
 from .tasks import TaskRow
@@ -186,7 +186,7 @@ def _wanted(task: TaskRow, paths: list[str], *, lost: bool) -> list[Change]:
 
 def _listed(steps: list[Change], outcome: Undone) -> Undone:
     for step in steps:
-        if step.path not in outcome.left and step.path not in outcome.failed:
+        if outcome.left.get(step.path) in (None, PARTLY) and step.path not in outcome.failed:
             (outcome.restored if step.after else outcome.removed).append(step.path)
             outcome.folders += [step.path] if step.only_folders else []
     outcome.left = dict(sorted(outcome.left.items()))

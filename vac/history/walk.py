@@ -61,10 +61,12 @@ class Walk:
     def _enter(self, folder: str) -> tuple[str, list[Any]]:
         """Note the files in `folder`. Return why it is left out, if so, and its subfolders."""
         prefix, inner = folder and folder + "/", []
+        full = self._tables.root + (folder and "/" + folder)
         try:
-            found = _listing(self._tables.root + (folder and "/" + folder))
+            found = _listing(full)
         except OSError as error:
-            is_gone = error.errno in (errno.ENOENT, errno.ENOTDIR)
+            # Windows has an error of its own for a file in a folder's place.
+            is_gone = error.errno in (errno.ENOENT, errno.ENOTDIR) or os.path.isfile(full)
             if error.errno == errno.EIO or not (folder or is_gone):
                 raise  # The snapshot would take what it could not see for deleted.
             return UNREADABLE, []
