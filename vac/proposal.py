@@ -83,8 +83,8 @@ class Proposal:
         self.is_adoption, self.is_append = request.how == "adopt", request.how == "append"
         self.is_step = request.how in ("append", "edit")
         self.sent = self.new = Version(self._encoded(request.text))
-        self.old = old = self._read_file()
         latest = task.receipts.get(self.real)
+        self.old = old = self._read_file().or_equal(latest.version if latest else NOTHING)
         self.receipt = latest if latest and latest.version.sha256 == old.sha256 else None
         self.is_intact = bool(self.receipt and not self.receipt.problem)
         self.may_quote = bool(self.names or not old or (latest and latest.quotable))

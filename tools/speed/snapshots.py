@@ -139,7 +139,7 @@ def main(argv: Sequence[str] = ()) -> int:
             copy_files(args.tree, bench.root / str(copy), args.files, salt=b"%d" % copy)
         os.sync()
         many = bench.megabytes_of_a_first_seal()
-        (large,) = in_turns(1, lambda: bench.seal(first=True))
+        (large,) = in_turns(COLD_ROUNDS, lambda: bench.seal(first=True))
         edited, walk, start = in_turns(
             COLD_ROUNDS, bench.seal_after_an_edit, bench.walk, lambda: measured(BASELINE)
         )

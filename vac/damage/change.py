@@ -22,7 +22,7 @@ class Span(NamedTuple):
     new_end: int
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Change:
     """A file before and after a write.
 

@@ -33,7 +33,7 @@ class Kind(Enum):
     TOO_LARGE = "too_large"  # It is past a limit, so it was not read to its end.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)  # Those two would only slow the import.
 class Flaw(Problem):
     """A problem with a file's format."""
 

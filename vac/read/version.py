@@ -80,6 +80,11 @@ class Version:
         """Do the same for the file at `path`."""
         return cls.read(lambda: open_to_read(path), os.lstat(path).st_size, hold)
 
+    def or_equal(self, known: Version) -> Version:
+        """Return `known` if it is held and has the same bytes, since it has its figures already."""
+        is_held = vars(known).get("whole")  # Asking a ledger's version would fetch it.
+        return known if self.whole and is_held and known.data == self.data else self
+
     def outline(self, *, with_gist: bool = False) -> Version:
         """Return a copy that has its figures and neither holds nor needs its bytes."""
         self.sha256, self.extent, self.lines, with_gist and self.gist  # noqa: B018 (they are cached)
