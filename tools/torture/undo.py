@@ -10,6 +10,7 @@ import random
 import shutil
 import stat
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -91,7 +92,7 @@ def shell_step(root: Path, outside: Path, chance: random.Random) -> None:
         chance.choice(steps)()
 
 
-def touch_what_is_new(root: Path, before: Tree) -> None:
+def touch_what_is_new(root: Path, before: Tree, inodes: dict[str, int]) -> None:
     """Give the present time to what an undo would otherwise leave, as older than the task.
 
     That is an old file under a new name, unless its bytes go back to the old one.
@@ -99,7 +100,8 @@ def touch_what_is_new(root: Path, before: Tree) -> None:
     after = tree(root)
     going_back = {was for path, (_, was) in before.items() if after.get(path, (0, 0))[1] != was}
     for path, (mode, content) in after.items():
-        is_new = path not in before or stat.S_IFMT(before[path][0]) != stat.S_IFMT(mode)
+        is_another = inodes.get(path) != (root / path).lstat().st_ino
+        is_new = is_another or stat.S_IFMT(before[path][0]) != stat.S_IFMT(mode)
         if is_new and not (stat.S_ISREG(mode) and content in going_back):
             os.utime(root / path, follow_symlinks=False)
 
@@ -169,14 +171,16 @@ def random_tasks(seed: int, where: str | None = None) -> None:
         for _ in range(2):
             for _ in range(25):
                 shell_step(now.root, now.outside, chance)
+            time.sleep(0.05)  # So that the tree is plainly older than the task.
             before, ws = tree(now.root), now.seal()
+            inodes = {path: (now.root / path).lstat().st_ino for path in before}
             while tree(now.root) == before or chance.random() < 0.92:
                 shell_step(now.root, now.outside, chance)
                 if chance.random() < 0.1:
                     ws.delivery_state()
             if tree(now.root) == before:
                 (now.root / "one more").touch()
-            touch_what_is_new(now.root, before)
+            touch_what_is_new(now.root, before, inodes)
             ws.end_task()
             after = tree(now.root)
             undo = now.check_undo(before)

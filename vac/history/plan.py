@@ -118,11 +118,9 @@ def _spare_what_the_task_did_not_make(
             continue
         is_older = not (now.is_folder or now.sha256 in put_back or _is_of_their_time(now, chosen))
         if wanted:
-            # A database changes through its log, and keeps its time.
-            is_another = now.sha256 != wanted.sha256 and not (
-                now.backup and now.inode == wanted.inode
-            )
-            if is_older and now.is_file and is_another:
+            # A file may change and keep its time, as a database does through its log.
+            is_the_same = now.inode == wanted.inode and (now.backup or now.mtime == wanted.mtime)
+            if is_older and now.is_file and now.sha256 != wanted.sha256 and not is_the_same:
                 rescues += _rescue(first, now)
         elif failed:
             left[path] = putback.NOT_ALL_BACK
