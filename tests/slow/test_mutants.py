@@ -14,7 +14,7 @@ sys.exit(pytest.main(["-qx", "-p", "no:cacheprovider", "tests/{tests}.py"]))
 """
 MUTANTS = {
     "vac.task.Task.protects": "test_wishes",
-    "vac.gates.delivery._is_namesake": "gates/test_delivery",
+    "vac.contract.Contract.is_bare": "gates/test_delivery",
     "vac.audit.is_shadowed": "gates/test_delivery",
     "vac.gates.content._blank": "gates/test_content",
     "vac.gates.content._too_small": "gates/test_content",
