@@ -21,6 +21,10 @@ from vac import Contract, Workspace, WriteRefused
 from vac.limits import Limits
 
 PROJECT = Path(__file__).resolve().parent.parent
+PNG = bytes.fromhex(  # a black pixel and a white one
+    "89504e470d0a1a0a0000000d4948445200000002000000010800000000d1492056"
+    "0000000b49444154789c6360f80f000102010042bebc680000000049454e44ae426082"
+)
 TEXT = "# Review\n\n25 pieces were published.\n"
 SMALL = Limits(file_in_memory=1000)  # A larger file is read in pieces.
 TEMP_NAME, LOCK_NAME = ".vac-partial.tmp", ".vac-lock.tmp"

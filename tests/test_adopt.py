@@ -3,14 +3,9 @@
 import os
 
 import pytest
-from kit import SMALL, TEXT, listing, put, refused, rows
+from kit import PNG, SMALL, TEXT, listing, put, refused, rows
 
 from vac import Workspace
-
-PNG = bytes.fromhex(
-    "89504e470d0a1a0a0000000d49484452000000010000000108000000003a7e9b55"
-    "0000000a49444154789c636000000002000148afa4710000000049454e44ae426082"
-)
 
 
 def test_a_file_made_another_way(root, ledger):

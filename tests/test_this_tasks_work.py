@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import sys
+from pathlib import Path
 
 import pytest
 from kit import TEXT, aged, agent, put, refused, remove, rows, watched, writes
@@ -498,7 +499,8 @@ def test_keeps_does_not_guard_half_a_line_that_a_crash_left(root, store):
 
 
 def test_what_was_adopted_during_a_try_that_broke_off_does_not_count(vac, root):
-    audit = "import vac; vac.Workspace.resume('.').adopt('t.csv')"
+    found = f"sys.path.append({str(Path(__file__).parents[1])!r})"
+    audit = f"{found}; import vac; vac.Workspace.resume('.').adopt('t.csv')"
     first = f"{writes('t.csv', table('half'))}; {audit}; sys.exit(1)"
     code = f"import os, sys\nif not os.path.exists('t.csv'): {first}"
     ran = vac("run --tries 2 --require t.csv", "--", sys.executable, "-c", code)

@@ -29,6 +29,7 @@ class Expect:
         headings: Markdown headings that it must have, each with something under it.
         columns: Columns that it must have, as a table or as a JSON list of objects.
         min_rows: Its least number of rows or records. 0 admits an empty table or list.
+        sheet: The sheet of a workbook that those two are about, if it has several.
         keeps: Whether it must still have every line, or JSON record, that it started with.
         schema: A JSON Schema that it must meet: a mapping, or a path inside the root.
         min_files: For a name with `*`, how many matching files the task must make.
@@ -46,6 +47,7 @@ class Expect:
     headings: Sequence[str] = ()
     columns: Sequence[str] = ()
     min_rows: int | None = None
+    sheet: str | None = None
     keeps: bool = False
     schema: StrPath | Mapping[str, Any] | None = field(default=None, hash=False)
     min_files: int = 1
@@ -58,7 +60,7 @@ class Expect:
             if key == "schema":
                 is_data = isinstance(value, Mapping | None)
                 values[key] = freeze(value) if is_data else checked(key, [value])[0]
-            elif (key, value) != ("min_rows", None):
+            elif value is not getattr(Expect, key):
                 values[key] = checked(key, value)
         for glob in self.cites:
             require(not (is_absolute(glob) or goes_up(glob)), "cites", "inside the root", glob)

@@ -51,6 +51,9 @@ def checked(option: str, value: Any, root: str = "") -> Any:
     if option.startswith(("min_", "max_")):
         require(type(value) is int and value >= 0, option, "a whole number, 0 or more", value)
         return value
+    if option == "sheet":
+        require(isinstance(value, str), option, "a name", value)
+        return value
     if option in FLAGS:
         require(isinstance(value, bool), option, "true or false", value)
         return value

@@ -6,11 +6,12 @@ from dataclasses import replace
 from os.path import isdir, lexists, realpath
 from typing import Any, NamedTuple
 
-from . import damage, formats
+from . import formats
 from .disk.file import LockedFile
 from .disk.paths import locate
 from .errors import Problem, WriteRefused
 from .read.cached import cached_property
+from .read.change import Change
 from .read.version import NOTHING, Size, Version
 from .state import Event
 from .task import FileHistory, Task
@@ -116,18 +117,14 @@ class Proposal:
         return self.old if self.file.stat else None
 
     @cached_property
-    def change(self) -> damage.Change:
-        """The step from the last whole version to the new one, as the rules on damage see it."""
-        return damage.Change.of(
-            self.path, self.last_whole, self.new, self.sent, excerpt=not self.new.whole
-        )
+    def change(self) -> Change:
+        """The step from the last whole version to the new one, as formats and rules see it."""
+        return Change.of(self.path, self.last_whole, self.new, self.sent, self.task.limits)
 
     @cached_property
     def flaw(self) -> formats.Flaw | None:
         """What the parser for the file's format finds, if the file has to be whole."""
-        return formats.flaw_of(
-            self.path, self.new, self.last_whole, bool(self.names), self.task.limits
-        )
+        return formats.judge(self.change, required=bool(self.names))
 
     def refusal(self, problem: Problem) -> WriteRefused:
         """Return the error that refuses this write."""

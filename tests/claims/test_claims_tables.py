@@ -10,7 +10,7 @@ import pytest
 from claims_support import R, U, V, check, expect, saved
 
 from vac.claims import verify
-from vac.formats.table_layout import Table
+from vac.read.tables import Table
 
 CLEAN = "day,region,qty,price\n2026-01-15,North,3,0.10\n2026-01-16,South,12,0.2\n"
 CLEAN += "2026-02-23,North,5,1249.5\n"

@@ -1,23 +1,25 @@
 """Calls the damage rules on text or bytes, and gives the name of the rule that objects."""
 
 from vac import damage
-from vac.damage import Change
+from vac.read.change import Change
+from vac.read.version import Version
 
 
 def as_bytes(content):
     return content.encode() if isinstance(content, str) else content
 
 
-def malformed(path, new, old=None, *, required=True, **flags):
-    change = Change(path, as_bytes(old), as_bytes(new), **flags)
-    return _name(damage.malformed(change, required=required))
+def change(path, old, new, *, append=False):
+    old, sent = None if old is None else Version(as_bytes(old)), Version(as_bytes(new))
+    return Change.of(path, old, Version(old.data + sent.data) if append else sent, sent)
 
 
-def lost(path, old, new, *, append=False, **flags):
-    old, new = as_bytes(old), as_bytes(new)
-    return _name(
-        damage.lost(Change(path, old, old + new if append else new, append=append, **flags))
-    )
+def malformed(path, new, old=None, *, required=True):
+    return _name(damage.malformed(change(path, old, new), required))
+
+
+def lost(path, old, new, *, append=False):
+    return _name(damage.lost(change(path, old, new, append=append)))
 
 
 def wrong(rule, cases, path=None):
@@ -25,6 +27,6 @@ def wrong(rule, cases, path=None):
     return [case for case in cases if malformed(*((path, case) if path else case)) != rule]
 
 
-def _name(finding):
-    assert finding is None or len(finding.problem.detail) < 600
-    return finding and finding.rule
+def _name(flaw):
+    assert flaw is None or len(flaw.detail) < 600
+    return (flaw and flaw.rule) or None

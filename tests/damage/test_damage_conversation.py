@@ -6,8 +6,6 @@ import pytest
 from damage_cases import malformed as found
 from damage_cases import wrong
 
-from vac.damage import large
-
 REPORT = "# Orchard\n\nThe pears were pruned.\n\n## Pump\n\nIt ran for 41 hours.\n"
 SCRIPT = "function f() {\n  return 1;\n}\n"
 LEAKS = [

@@ -8,7 +8,7 @@ from damage_cases import as_bytes, lost, malformed
 from kit import put
 
 from vac import Expect, Workspace, WriteRefused
-from vac.damage.rules import LOST, MALFORMED
+from vac.damage.rules import LOST, MALFORMED, UNFINISHED
 from vac.limits import Limits
 from vac.tool import WriteTool
 
@@ -45,7 +45,9 @@ APPENDS = {
     "two_encodings": ("a.txt", b"caf\xe9\n", "thé\n", "tea\n"),
     "glued_row": ("a.csv", "k,v\na,1", "b,2\n", "\nb,2\n"),
 }
-REASONS = {rule.name: "malformed" for rule in MALFORMED} | {rule.name: "overwrite" for rule in LOST}
+REASONS = {rule.name: "malformed" for rule in MALFORMED + UNFINISHED} | {
+    rule.name: "overwrite" for rule in LOST
+}
 
 
 def sealed(root, name, old=None, **options):

@@ -169,7 +169,7 @@ def test_a_notice_as_the_last_line():
     def files(lines):
         return [f"# Report\r\n\r\n{line}\r\n\r\n" for line in lines.splitlines()]
 
-    assert not wrong("last_notice", files(NOTICES), "a.md")
+    assert not wrong("notice", files(NOTICES), "a.md")
     assert not wrong(None, files(NOT_NOTICES), "a.md")
 
 
@@ -221,12 +221,12 @@ def test_a_notice_that_the_old_file_had_is_no_new_damage():
 
 
 def test_a_last_line_after_a_lone_cr():
-    assert found("a.md", "Sales\r[truncated]\r") == "last_notice"
+    assert found("a.md", "Sales\r[truncated]\r") == "notice"
     assert found("a.py", "```\rx = 1\r```\r") == "wrapped"
 
 
 def test_blank_lines_do_not_hide_the_last_line():
-    assert found("a.md", "Sales\n[truncated]" + "\n" * 2000) == "last_notice"
+    assert found("a.md", "Sales\n[truncated]" + "\n" * 2000) == "notice"
 
 
 def test_a_long_number_in_the_last_line_is_read_once():

@@ -1,18 +1,18 @@
 """Files with nothing in them, and short files that are whole."""
 
 import pytest
-from damage_cases import as_bytes
+from damage_cases import change
 
-from vac import damage
+from vac import damage, formats
 
 
 def verdict(path, content):
-    shell = damage.shell(damage.Change(path, None, as_bytes(content)))
-    if shell is None:
+    flaw = damage.malformed(change(path, None, content), True)
+    if flaw is None:
         return "whole"
-    assert shell.problem.reason == "empty"
-    assert shell.has_no_rows == ("Expect(min_rows=0)" in shell.problem.cause)
-    flags = ["first part"] * shell.may_be_first_part + ["no rows"] * shell.has_no_rows
+    has_no_rows = flaw.option == "min_rows"
+    assert has_no_rows == ("Expect(min_rows=0)" in flaw.cause)
+    flags = ["first part"] * (flaw.kind is formats.Kind.CUT) + ["no rows"] * has_no_rows
     return ", ".join(flags) or "refused"
 
 

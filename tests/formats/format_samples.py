@@ -78,8 +78,8 @@ def database(path, *pragmas):
     return path.read_bytes()
 
 
-HEADER = (b"IHDR", struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0))
-PNG = png_of(HEADER, (b"IDAT", zlib.compress(b"\0\0")), (b"IEND", b""))
+HEADER = (b"IHDR", struct.pack(">IIBBBBB", 2, 1, 8, 0, 0, 0, 0))
+PNG = png_of(HEADER, (b"IDAT", zlib.compress(b"\0\0\1")), (b"IEND", b""))
 # The first segment holds a thumbnail, which has an end marker of its own.
 JPEG = (
     b"\xff\xd8"

@@ -11,17 +11,23 @@ import pytest
 from format_samples import PNG, flaw, stream, verdict, zipped
 
 from vac import formats
-from vac.formats.rows import FORMATS
+from vac.read.change import Change
+from vac.read.kinds import EXTENSIONS
 from vac.read.version import Version
 
 PROJECT = Path(__file__).parents[2]
 PYTHON_2 = 'print "pears"\n'
 
 
+def version(content):
+    return None if content is None else Version(stream(content).read())
+
+
 def counts(path, new, before=None, *, required, sealed=None):
-    found = formats.judge(path, stream(new), required=required, before=stream(before))
+    change = Change.of(path, version(before), version(new))
+    found = formats.judge(change, required=required)
     if found and before:
-        return not formats.is_excused(path, found, Version(stream(sealed or before).read()))
+        return not formats.is_excused(change.new, found, version(sealed or before))
     return found is not None
 
 
@@ -92,8 +98,7 @@ def test_the_quote_is_from_the_right_part_of_a_long_line():
 def test_a_stream_is_read_from_its_start_and_left_open():
     for path, data in ("a.csv", b"a,b\n1,2\n"), ("a.png", PNG), ("a.zip", zipped({"a": "b"})):
         opened = io.BytesIO(data)
-        assert formats.is_whole(path, opened)
-        assert formats.is_whole(path, opened)
+        assert formats.check(path, opened) is formats.check(path, opened) is None
 
 
 def test_a_size_past_a_limit_is_named():
@@ -103,7 +108,7 @@ def test_a_size_past_a_limit_is_named():
 
 
 def keeps(old, new, path="a.json"):
-    return formats.keeps_content(path, old.encode(), new.encode())
+    return formats.keeps_all(Change.of(path, version(old), version(new)))
 
 
 def test_json_that_still_holds_every_value():
@@ -137,4 +142,10 @@ def test_the_manual_lists_every_extension():
     page = (PROJECT / "docs" / "damage.md").read_text(encoding="utf-8")
     page = page.partition("### What is checked")[2].partition("\n#")[0]
     listed = " ".join(re.findall(r"(?m)^\| `([a-z0-9 ]+)` \|", page)).split()
-    assert sorted(listed) == sorted(" ".join(row.extensions for row in FORMATS).split())
+    known = " ".join(each for kinds in EXTENSIONS.values() for each in kinds.values()).split()
+    checked = [
+        each
+        for each in known
+        if formats.check(f"a.{each}", io.BytesIO(b"{")) or each in ["plist", "db"]
+    ]
+    assert set(checked) <= set(listed) <= set(known)

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from kit import SMALL, TEXT, as_ordinary_user, listing, needs_modes, put, refused, rows, sha
 
 from vac import Workspace, WriteRefused
-from vac.damage.change import Change
+from vac.read.change import Change
+from vac.read.version import Version
 
 
 @pytest.mark.parametrize(
@@ -126,11 +127,10 @@ PIECES = st.lists(st.sampled_from([b"a", b"b", b"\n", b"c\n" * 40_000]), max_siz
 @given(PIECES, PIECES, PIECES, PIECES)
 def test_the_span_holds_all_that_changed_in_whole_lines(head, before, after, tail):
     old, new = head + before + tail, head + after + tail
-    start, old_end, new_end = Change("a", old, new).span
-    assert old[:start] == new[:start] and old[old_end:] == new[new_end:]
-    assert head.rfind(b"\n") < start <= min(old_end, new_end)
-    for data, at in (old, start), (old, old_end), (new, new_end):
-        assert at in (0, len(data)) or data[at - 1 : at] == b"\n"
+    change = Change.of("a", Version(old), Version(new))
+    start, rest = change.start, new[change.start + len(change.added) :]
+    assert old == new[:start] + change.removed + rest and head.rfind(b"\n") < start
+    assert all(part.endswith(b"\n") for part in (new[:start], change.added * bool(rest)) if part)
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=30)

@@ -375,7 +375,7 @@ def test_bullets_are_no_licence(root, ledger):
         assert ws.delivery_state()["losses"] == {"notes.md": "deleted"}
 
 
-@pytest.mark.parametrize("how", [shutil.move, shutil.copy])
+@pytest.mark.parametrize("how", [os.replace, shutil.copy])
 def test_a_file_that_is_too_large_to_keep_can_replace_another(root, store, how):
     for name in "a", "b":
         put(root / f"{name}.txt", rows(400, name))

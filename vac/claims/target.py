@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 from ..errors import shown
-from ..formats.table_layout import as_text
+from ..read.text import as_text
 from .finding import Undecided
 
 MAX_FILE = 2**31

@@ -1,102 +1,98 @@
 """The damage that models do to files, and that no parser sees.
 
-`rules.py` has the tables, and the calls here apply them. No rule repairs content, opens a file,
-or takes more than linear time. The rules are loaded by the first write, so that a command which
-writes nothing starts quickly.
+`rules` has the tables, and `first` runs one. No rule repairs content, opens a file, or takes more
+than linear time.
 """
 
 from __future__ import annotations
 
-import codecs
+import re
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import Any
 
-from ..errors import Problem
-from ..read.text import wide_encoding
-from ..read.version import Version, opened
-from .change import Change
-from .encoding import is_readable
-from .findings import Finding, Shell
-
-if TYPE_CHECKING:
-    from .rules import Rule
-
-__all__ = ["Change", "Finding", "Shell", "in_write", "lasting", "lost", "malformed", "shell"]
+from ..errors import Reason
+from ..formats.flaw import Flaw, Kind
+from ..read.change import EDGE, Change
+from ..read.kinds import says
+from ..read.text import regex
+from .rules import ALL, END, LINES, START, TABLES, Rule
 
 
-def malformed(change: Change, *, required: bool) -> Finding | None:
-    """Gate 2: find damage that the text took on its way from the model.
+def malformed(change: Change, required: bool, by_model: bool = False) -> Flaw | None:
+    """Gate 2: find damage that the text took on its way, or that a required file holds nothing.
 
-    A file that is not required may be a broken fixture, so there the damage must be new.
+    Any other file may be a broken fixture, so there the damage must be new. But no model's new
+    source file is meant to be a fence.
     """
-    if (change.old is None and not required) or not is_readable(change):
-        return None
-    change = change.plain()
-    for rule in _rules_for(change.kind)[0]:
-        if rule.required_only and not required:
-            continue
-        if change.excerpt and rule.by_line:  # That is for `large.malformed`.
-            continue
-        problem = rule.test(change)
-        if problem and (required or not rule.objects_to_the_old_file(change)):
-            return Finding(rule.name, problem)
-    return None
+    old, new = change.old, change.new
+    if required:
+        flaw = first(change, "required")
+        if flaw or not new.is_readable:
+            return flaw
+        # Both are loaded only now, as the hook starts before every write.
+        return _function("shells.find" if new.version.whole else "large.find")(change)
+    if old is None:
+        return first(change, "fenced") if by_model and new.kind.family != "prose" else None
+    flaw = first(change, "malformed")
+    earlier = flaw and first(Change(None, old), "malformed")
+    return None if flaw and earlier and earlier.rule == flaw.rule else flaw
 
 
-def in_write(
-    change: Change, new: Version, old: Version | None, *, required: bool
-) -> Finding | None:
-    """Gate 2: do as `malformed` does and, for a required file, look at all of its bytes too."""
-    finding = malformed(change, required=required)
-    return _in_all_bytes(change.path, new, old) if required and not finding else finding
-
-
-def _in_all_bytes(path: str, new: Version, old: Version | None) -> Finding | None:
-    """Find what a change does not show, since it has only UTF-8, or only a file's ends."""
-    if new.is_wide:
-        decoder = codecs.getincrementaldecoder(str(wide_encoding(new.data)))("ignore")
-        for piece in new.pieces():
-            decoder.decode(piece)
-        if decoder.getstate()[0]:
-            cause = "The text looks cut off: it stops in the middle of a character."
-            return Finding("cut_character", Problem("malformed", cause, "Send the whole file."))
-    if new.whole:
-        return None
-    from . import large
-
-    with new.open() as now, opened(old) as before:
-        return large.malformed(path, now, before)
-
-
-def lasting(path: str, old: Version, new: Version) -> Problem | None:
-    """Find damage in an edit of text, but for the kinds that the next edit may well mend."""
-    change = Change.of(path, old, new, new, excerpt=False)
-    finding = old.whole and new.whole and (lost(change) or malformed(change, required=False))
-    mendable = "cut_character", "cut_fence", "cut_tag"
-    return finding.problem if finding and finding.rule not in mendable else None
-
-
-def shell(change: Change) -> Shell | None:
-    """Gate 2: find out whether a required file has only headings, fillers or an error."""
-    from . import shells
-
-    return shells.find(change.plain()) if is_readable(change) else None
-
-
-def lost(change: Change) -> Finding | None:
+def lost(change: Change) -> Flaw | None:
     """Gate 3: find something of the old file that the write would lose or spoil."""
-    if not change.old or not is_readable(change):
-        return None
-    plain = change.plain()
-    for rule in _rules_for(change.kind)[1]:
-        if problem := rule.test(change if rule.raw else plain):
-            return Finding(rule.name, problem)
+    return first(change, "lost", "overwrite") if change.old and change.old.version else None
+
+
+def lasting(change: Change) -> Flaw | None:
+    """Find damage in an edit of text, but for the kinds that the next edit may well mend."""
+    flaw = change.is_held and (lost(change) or malformed(change, required=False))
+    return flaw if flaw and flaw.kind is not Kind.CUT else None
+
+
+def first(change: Change, table: str, reason: Reason = "malformed") -> Flaw | None:
+    """Return what the first rule of a table that objects has found."""
+    new = change.new
+    for rule, cues in _rules(table, new.kind) if new.is_readable else ():
+        if cues:
+            part = change.parts[rule.part]  # A search for one character is the fastest there is.
+            cues = [cue for cue in cues if cue[0] in part and cue in part]
+        if (rule.cues and not cues) or (rule.when and not rule.when(change)):
+            continue
+        spots = _matches(change, rule, cues)
+        position = _function(rule.find)(change, spots) if rule.find else new.first_unquoted(spots)
+        if position is not None and not says(new.path, rule.spared):
+            from .messages import flaw
+
+            return flaw(rule.name, reason, new, position)
     return None
 
 
-@lru_cache(maxsize=256)
-def _rules_for(kind: str) -> tuple[list[Rule], list[Rule]]:
-    """Return the rules of gate 2 and of gate 3 for a kind of file."""
-    from .rules import LOST, MALFORMED, for_kind
+def _matches(change: Change, rule: Rule, cues: list[str]) -> Iterator[int]:
+    """Yield the position of each match of a rule's pattern."""
+    pattern, text = regex(rule.pattern, re.IGNORECASE | re.MULTILINE), change.new.text
+    if rule.part in (END, ALL):
+        found: Any = pattern.finditer(text, len(text.rstrip()) - EDGE if rule.part == END else 0)
+    else:
+        starts = [0] if rule.part == START else change.lines_with(cues)
+        found = filter(None, (pattern.match(text, start) for start in starts))
+    for match in found:
+        position = match.start(match.lastindex or 0)
+        if rule.part != LINES or change.new.line_at(position) not in change.old_lines:
+            yield position
 
-    return for_kind(MALFORMED, kind), for_kind(LOST, kind)
+
+@lru_cache
+def _rules(table: str, kind: tuple[str, str]) -> list[tuple[Rule, list[str]]]:
+    return [
+        (rule, [cue for cue in rule.cues.encode().decode("latin-1").split(",") if cue])
+        for rule in TABLES[table]
+        if not rule.kinds or set(kind) & set(rule.kinds.split())
+    ]
+
+
+@lru_cache
+def _function(name: str) -> Any:
+    module, function = name.split(".")
+    return getattr(import_module(f"{__name__}.{module}"), function)

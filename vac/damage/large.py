@@ -1,49 +1,30 @@
-"""Searches a file that is too large to hold for the damage that may be in any line."""
-
-from __future__ import annotations
+"""Searching a file that is too large to hold for the damage that may be in any line."""
 
 from collections.abc import Iterator
-from typing import BinaryIO
 
-from ..formats.table_layout import as_text
-from . import kinds
-from .change import Change
-from .encoding import is_readable
-from .findings import Finding
-from .rules import MALFORMED, for_kind
+from ..formats.flaw import Flaw
+from ..read.change import Change, File
+from ..read.text import as_text
+from ..read.version import Version
+from . import first
 
 PIECE = 2**20
 
 
-def malformed(
-    path: str, new: BinaryIO, old: BinaryIO | None = None, *, piece_size: int = PIECE
-) -> Finding | None:
-    """The first damage in `new`. A passage that the `old` version has too is passed over."""
-    known: set[str] | None = None
-    for finding in _findings(path, new, piece_size):
-        if known is None:
-            earlier = _findings(path, old, piece_size) if old else ()
-            known = {each.problem.quote for each in earlier}
-        if finding.problem.quote not in known:
-            return finding
-    return None
+def find(change: Change) -> Flaw | None:
+    """Return the first damage in the new file, but for a passage that the old one has too."""
+    old, flaws = change.old, list(_flaws(change.new))
+    known = {each.quote for each in _flaws(old)} if flaws and old and old.version.can_open else ()
+    return next((each for each in flaws if each.quote not in known), None)
 
 
-def _findings(path: str, stream: BinaryIO, size: int) -> Iterator[Finding]:
-    for piece in _pieces(path, stream, size):
-        if not is_readable(piece):
-            return
-        for rule in for_kind(MALFORMED, piece.kind):
-            if rule.by_line and (problem := rule.test(piece)):
-                yield Finding(rule.name, problem)
-
-
-def _pieces(path: str, stream: BinaryIO, size: int) -> Iterator[Change]:
-    """The text in pieces that end where lines do. A table's open quote is carried over."""
-    line, in_quotes = 1, False
-    with as_text(stream) as text:
-        while data := (text.read(size) + text.readline(size)).encode(errors="surrogateescape"):
-            piece = Change(path, None, b'"' * in_quotes + data, text=False, first_line=line).plain()
-            yield piece
-            line += data.count(b"\n")
-            in_quotes = piece.kind in kinds.TABLE and piece.new.count(b'"') % 2 == 1
+def _flaws(file: File) -> Iterator[Flaw]:
+    lines, in_quotes = 0, False
+    with as_text(file.version.open(), errors="replace") as stream:
+        while text := stream.read(PIECE) + stream.readline(PIECE):
+            text = '"' * in_quotes + text  # A table's field may go on in the next piece.
+            piece = File(file.path, Version(text.encode()))
+            piece.lines_before, lines = lines, lines + text.count("\n")
+            in_quotes = file.kind.family == "table" and text.count('"') % 2 == 1
+            if flaw := first(Change(None, piece), "in any line"):
+                yield flaw

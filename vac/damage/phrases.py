@@ -3,12 +3,13 @@
 A placeholder is made of few kinds of word: which part (rest, existing), of what (code, sections)
 and what became of it (unchanged, omitted). An ordinary comment soon uses other words, or another
 order. So a line is reduced to its shape, a letter a word, and the shape is looked up. That is
-for English and Chinese. In other languages only the commonest wordings are known.
+for English and Chinese. A comment that opens with an ellipsis needs no words that a list has.
 """
 
 from __future__ import annotations
 
-from .scan import regex
+from ..read.text import regex
+from .wordings import ELLIPSIS
 
 NO, LIKELY, SURE = range(3)
 
@@ -97,49 +98,28 @@ NAME = r"\w*(?:[_\d]|[a-z][A-Z]|\(\))"
 DOTS = r"\.\.\.|…|⋯|。。。|\. \. \."
 CODE_OR_LINK = r"[={}]|\][(\[:]|://"
 
-# German, French, Spanish, Portuguese, Italian, Russian, Japanese and Korean.
-THE_REST_ELSEWHERE = (
-    r"\b(?:rest(?:e|o|ante|liche[rn]?)?|übrige[rn]?|(?:be|vor)(?:steh|hand)en(?:de|e)[rn]?|demás"
-    r"|exist[ae]nte?s?|esistente|autres|остальн\w+|существующ\w+|прежн\w+)\b|残り|既存|その他|以下"
-    r"|나머지|기존"
-)
-CODE_ELSEWHERE = (
-    r"\b(?:codes?|código|codice|код\w?|datei|fichier|ar[cq]\w+vo|файл\w?)\b|コード|코드"
-)
-AS_BEFORE_ELSEWHERE = (
-    r"unverändert|bleibt gleich|wie (?:zuvor|bisher)|inchang|identique|sin cambios|permanece"
-    r"|sem altera|inalterad|invariat|без изменений|не измен"
-    r"|変更なし|そのまま|同じ|동일|생략|변경 없"
-)
-MAX_WORDS_ELSEWHERE = 8
+DRESSING = r"(?i)^(?:rem |pass +(?=#)|<p>)|</p>$"
+# Spread and rest syntax, tuples, lists, and Python's and YAML's own three dots.
+SYNTAX = r"""(?a)[\[(*_"]*(?:\.\.\.)?[\w.]*[\])",;]*$|[\[(][^.]*,|\.\.\. +\w\S*[(=:]"""
+ASIDE = r"<!--|[*_>` ]*(?:[(\[（【]|\.\.|…)(?!\.?,?$)"
+# Headings and sentences say such things of the world too.
+IN_EARNEST = r"(?i)##+ (?!.*(?:\.\.\.|…|[(\[（]|\brest\b|remain|其余))"
 
 
-def grade(line: str) -> int:
-    """NO, LIKELY or SURE, for a line that stands alone."""
-    if _says_so_in_another_language(line.lower()):
+def grade(line: str, in_prose: bool) -> int:
+    """Return NO, LIKELY or SURE for a line that stands alone."""
+    words = regex(DRESSING).sub("", line)
+    if regex(ELLIPSIS).match(words.lower()):
         return SURE
-    shape = _shape(line)
-    if len(shape) <= MAX_WORDS and not regex(CODE_OR_LINK).search(line.strip("{}=#/*<!-> ")):
-        for level, shapes in SHAPES.items():
-            if regex("|".join(shapes)).fullmatch(shape):
-                return LIKELY if regex(DESCRIPTIVE).fullmatch(shape) else level
-    return NO
-
-
-def has_other_words(line: str) -> bool:
-    """Does the line speak of something besides the parts of a file?"""
-    return "x" in _shape(line)
-
-
-def _says_so_in_another_language(line: str) -> bool:
-    if not regex(THE_REST_ELSEWHERE).search(line) or regex(CODE_OR_LINK).search(line.strip("{}")):
-        return False
-    if len(regex(r"\w+").findall(line)) > MAX_WORDS_ELSEWHERE:
-        return False
-    names_the_code = regex(CODE_ELSEWHERE).search(line)
-    has_dots = regex(DOTS).search(line)
-    as_before = regex(AS_BEFORE_ELSEWHERE).search(line)
-    return sum(map(bool, (names_the_code, has_dots, as_before))) > 1
+    shape = _shape(words)
+    if len(shape) > MAX_WORDS or regex(CODE_OR_LINK).search(words.strip("{}=#/*<!-> ")):
+        return NO
+    found = next((each for each in SHAPES if regex("|".join(SHAPES[each])).fullmatch(shape)), NO)
+    found = min(found, LIKELY) if regex(DESCRIPTIVE).fullmatch(shape) else found
+    if not (in_prose or line.startswith("<p>")):
+        return NO if regex(SYNTAX).match(line) else found
+    is_earnest = regex(IN_EARNEST).match(words) or ("x" in shape and words.endswith((".", "。")))
+    return found if regex(ASIDE).match(words) or (found == SURE and not is_earnest) else NO
 
 
 def _shape(line: str) -> str:

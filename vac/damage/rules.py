@@ -1,88 +1,152 @@
 """The tables of rules. The first to object speaks, so the more specific come first."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..errors import Problem
-from . import (
-    conversation,
-    encoding,
-    escapes,
-    fences,
-    kinds,
-    letters,
-    markup,
-    masks,
-    notices,
-    numbering,
-    patches,
-    placeholder,
-    repeats,
-    rows,
-    unwritten,
-)
-from .change import Change
+from ..read.change import Change
+from . import wordings as w
+
+# Where a rule looks: at the text's start or end, in its new lines, or in all of it.
+START, END, LINES, ALL = range(4)
+
+CODE, DOCUMENTS = "source data table page", "markdown text"
+TEXT = f"{CODE} prose"
+BINARY = b"%PDF-", b"\x89PNG", b"PK\x03\x04", b"SQLite format 3\0"  # These may have no NUL.
 
 
 class Rule(NamedTuple):
     """One kind of damage.
 
     Attributes:
-        name: What the manual calls it.
-        test: Returns the problem, or None. It is given the change in its `plain` form.
-        only: The kinds of file that it applies to, if not all.
-        raw: The test is about encodings, so it is given the bytes as they are.
-        by_line: The damage may be anywhere, so a large file is searched for it piece by piece.
-        required_only: It spares a file that is not required.
+        name: What the manual and `messages` call it.
+        kinds: The kinds or families of file that it is for, if not all.
+        part: Where it looks.
+        cues: Words with commas between them, in lower case. Without one of them in that part, the
+            rule is not tried, and a line is not.
+        pattern: What it looks for. A match that is only quoted does not count.
+        spared: The words of the paths that it is not for.
+        find: The `module.function` that decides, in place of the first match. It gets the change
+            and the positions of the matches, and returns a position or None.
+        when: For a rule that no word can cue, whether it is worth a try.
     """
 
     name: str
-    test: Callable[[Change], Problem | None]
-    only: frozenset[str] | None = None
-    raw: bool = False
-    by_line: bool = False
-    required_only: bool = False
-
-    def objects_to_the_old_file(self, change: Change) -> bool:
-        return bool(self.test(Change(change.path, None, change.old or b"", excerpt=change.excerpt)))
-
-
-def for_kind(rules: tuple[Rule, ...], kind: str) -> list[Rule]:
-    """Return those of `rules` that apply to a kind of file."""
-    return [rule for rule in rules if rule.only is None or kind in rule.only]
+    kinds: str = ""
+    part: int = LINES
+    cues: str = ""
+    pattern: str = ""
+    spared: str = ""
+    find: str = ""
+    when: Callable[[Change], object] | None = None
 
 
-# Gate 2: something came into the text on its way from the model, or its end did not.
+def _has(mark: bytes) -> Callable[[Change], bool]:
+    return lambda change: mark[0] in change.new.data and mark in change.new.data
+
+
+DIFF_CUES = "@@,diff --git,*** ,\n+"
+CUT_CUES = "truncated,clipped,omitted,showing ,more line,more char,截断"
+OTHER_CUT_CUES = (
+    "cut off,capped,shown,lines (,of file,next message,limit reached,gekürzt,tronqu,обрезан"
+)
+REASONING_CUES = "think,thought,reasoning>,_call,<|,｜,_turn>,思考"
+ERROR_CUES = "error,exception,traceback,panic,40,42,50,errmsg,message,detail,not found,no such,denied,curl:,gateway,<title"
+REST_CUES = "unchanged,the same,omitted,[previous,rest of,remaining ,[...,# ..,不变,其余,省略"
+ELLIPSIS_CUES = "# ..,#..,/ ..,/..,* ..,- ..,# …,#…,/ …,/…"
+
+# Gate 2, for every file: something came into the text on its way from the model, or its end did not.
 MALFORMED = (
-    Rule("diff", patches.diff),
-    Rule("wrapped", fences.wrapped),
-    Rule("chat", conversation.chat),
-    Rule("tool_tag", conversation.tool_tag),
-    Rule("reasoning", conversation.reasoning, by_line=True),
-    Rule("edit_marker", patches.markers, by_line=True),
-    Rule("last_notice", notices.at_the_end),
-    Rule("notice", notices.anywhere, by_line=True),
-    Rule("control", escapes.controls, kinds.TEXT, by_line=True),
-    Rule("escaped_lines", escapes.escaped_lines, kinds.TEXT - kinds.JSON),
-    Rule("unwritten", unwritten.comment, kinds.TEXT - kinds.TABLE - kinds.JSON, required_only=True),
-    Rule("written_twice", repeats.written_twice, kinds.TEXT, required_only=True),
-    Rule("two_headers", rows.two_headers, kinds.TABLE, required_only=True),
-    Rule("cut_character", encoding.cut),
-    Rule("cut_fence", fences.cut, kinds.MARKDOWN),
-    Rule("cut_tag", markup.cut, kinds.HTML),
+    Rule("diff", f"{CODE} markdown", START, DIFF_CUES, w.DIFF, w.MAY_EDIT),
+    Rule(
+        "diff", "text", START, DIFF_CUES, w.DIFF, when=lambda c: c.new.path.encode() in c.new.start
+    ),
+    Rule("wrapped", CODE, START, "```,~~~", w.WRAPPED_CODE, w.TEST_DATA),
+    Rule("wrapped", "source data table", LINES, "```", w.STRAY_FENCE, w.TEST_DATA),
+    Rule("wrapped", "prose", START, "```,~~~", w.WRAPPED_PROSE, w.TEST_DATA),
+    Rule("wrapped", "text", START, "```", w.WRAPPED_TEXT, w.TEST_DATA),
+    Rule("chat", CODE, START, "here,below,i'v,i'l,是", w.CHAT),
+    Rule("tool_tag", "", END, "</,<|,<｜,_turn>,[/tool", w.TOOL_TAG, find="ends.unopened_tag"),
+    Rule("reasoning", "", LINES, REASONING_CUES, w.REASONING, w.MAY_REASON),
+    Rule("edit_marker", "", ALL, "", w.CONFLICT, w.MAY_EDIT, when=_has(b"<<<<<<<")),
+    Rule("edit_marker", "", LINES, "- search,>>>>>,_line:,* end patch", w.EDIT_MARKER, w.MAY_EDIT),
+    Rule("edit_marker", "source", LINES, "=======", "={7}$", w.MAY_EDIT),
+    Rule("notice", "", LINES, CUT_CUES, w.NOTICE, "log$"),
+    Rule("notice", "", END, f"{CUT_CUES},{OTHER_CUT_CUES},rows x,-more-", w.LAST_NOTICE),
+    Rule("control", TEXT, LINES, "\0", r".*\0"),
+    Rule("control", TEXT, LINES, "\x1b", w.TERMINAL_CODE),
+    Rule("escaped_lines", DOCUMENTS, START, "\\n", w.ESCAPED_PROSE),
+    Rule("escaped_lines", "table", START, "\\n", w.ESCAPED_TABLE),
+    Rule("escaped_lines", "source yaml page", START, "\\n", w.ESCAPED_CODE),
+    Rule("cut_character", find="ends.in_a_character", when=lambda c: not c.new.end[-3:].isascii()),
+    Rule("cut_fence", "markdown", find="ends.in_a_fence", when=_has(b"```")),
+    Rule("cut_fence", "markdown", find="ends.in_a_fence", when=_has(b"~~~")),
+    Rule("cut_tag", "page", find="ends.in_a_page"),
 )
 
-# Gate 3: something that the old file holds would be lost or spoiled.
-LOST = (
-    Rule("binary", encoding.over_binary, raw=True),
-    Rule("two_encodings", encoding.mixed, raw=True),
-    Rule("glued_row", rows.glued, kinds.TABLE),
-    Rule("doubled", repeats.doubled),
-    Rule("header_again", rows.header_again, kinds.TABLE),
-    Rule("letters", letters.garbled),
-    Rule("line_numbers", numbering.written_back),
-    Rule("placeholder", placeholder.in_place_of_lines),
-    Rule("masked", masks.masked),
+# Gate 2, for a required file.
+UNFINISHED = (
+    Rule("error", "", START, ERROR_CUES, w.ERROR, w.MAY_FAIL),
+    Rule("no_text", "page", START, "<body>", w.NO_BODY, w.MAY_HAVE_FILLERS),
+    Rule("wrapped", DOCUMENTS, START, "```", w.FENCED_DOCUMENT, w.MAY_TALK, "ends.fence_is_all"),
+    Rule("reply", DOCUMENTS, find="shells.reply", spared=w.MAY_TALK),
+    Rule("reply", DOCUMENTS, LINES, "let me ,让我", w.NARRATION, w.MAY_TALK),
+    Rule("slot", DOCUMENTS, ALL, "", w.SLOT, w.MAY_TALK, "lines.slot", _has(b"[")),
+    Rule(
+        "unwritten",
+        "source page yaml toml",
+        LINES,
+        f"{ELLIPSIS_CUES},rest,remain,other,here,more,all ,brevity,省略,类推,其余,其他",
+        w.UNWRITTEN,
+        w.MAY_HAVE_GAPS,
+        "lines.unwritten",
+    ),
+    Rule(
+        "written_twice",
+        TEXT,
+        find="repeats.written_twice",
+        when=lambda c: c.new.start[:40] in c.added[40:],
+    ),
+    Rule("two_headers", "table", find="repeats.second_header", when=lambda c: not c.old),
 )
+
+# Gate 3: something that the old file holds would be lost or spoilt.
+LOST = (
+    Rule(
+        "binary",
+        find="letters.over_binary",
+        when=lambda c: not c.old.version.is_text or c.old.start.startswith(BINARY),
+    ),
+    Rule("two_encodings", find="letters.two_encodings", when=lambda c: c.is_append),
+    Rule("glued_row", "table", find="repeats.glued_row", when=lambda c: c.is_append),
+    Rule("doubled", find="repeats.doubled", when=lambda c: len(c.added) > len(c.removed) + 4),
+    Rule("header_again", "table", find="repeats.second_header"),
+    Rule("letters", find="letters.garbled", when=lambda c: not c.removed.isascii()),
+    Rule("line_numbers", find="lines.numbered", when=lambda c: c.removed.count(b"\n", 0, 999) > 1),
+    Rule("placeholder", "prose table", LINES, REST_CUES, w.ASIDE, find="lines.placeholder"),
+    Rule(
+        "placeholder",
+        "source data page",
+        LINES,
+        f"{ELLIPSIS_CUES},{REST_CUES},rest,remain,exist,previous,same,other,before,change,keep,untouched,brevity,其,原,同",
+        w.ASIDE,
+        find="lines.placeholder",
+    ),
+    Rule("masked", "", LINES, "***,•••,redact,masked,已脱敏", ".", w.MAY_MASK, "lines.masked"),
+    Rule(
+        "masked",
+        "data source table",
+        LINES,
+        "key,token,secret,pass,xxxx,hidden",
+        ".",
+        w.MAY_MASK,
+        "lines.masked",
+    ),
+)
+
+TABLES = {
+    "malformed": MALFORMED,
+    "required": MALFORMED + UNFINISHED,
+    "lost": LOST,
+    "fenced": [rule for rule in MALFORMED if rule.name == "wrapped"],
+    "in any line": [rule for rule in MALFORMED if rule.part in (LINES, ALL) and rule.pattern],
+}

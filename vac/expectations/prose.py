@@ -2,34 +2,32 @@
 
 from __future__ import annotations
 
+import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from unicodedata import normalize
 
 from ..contract import Expect
-from ..damage.fillers import is_filler, is_instruction
-from ..damage.markdown import fenced_blocks
+from ..damage.shells import are_fillers
 from ..errors import Problem, listing, shown
-from ..read.version import Version
-from .reading import CannotTell, File, plain, text_of
+from ..read import markdown
+from ..read.change import File
 
-HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?")
-UNDERLINE = re.compile(r" {0,3}(=+|-+)[ \t]*")
-NOT_A_PARAGRAPH = re.compile(r"\s*(?:[-*+] |\d+[.)] |[>|]|\Z)")  # A rule under it is no underline.
-COMMENT = re.compile(r"(?ms)^ {0,3}<!--.*?(?:-->|\Z)")
-FRONT_MATTER = re.compile(r"(?s)\A---\n(?=(?:#[^\n]*\n)*[\w-]+:).*?\n---\n")
-# What may stand before a title: marks and emoji, and a number such as 2, 2.1, IV. or 二、.
-LEAD = re.compile(
-    r"\A[\W_]*(?:(?:\d{1,2}(?:\.\d+)*(?:[.)、](?!\d)|\s)|(?:[IVX]+|[一二三四五六七八九十]+)[.)、])[\W_]*)?"
+# What a heading has and does not show: anchors, tags, images, a link's address, an emoji's name.
+UNSEEN = r"\{[#.][^}]*\}|<[^>]*>|!\[[^\]]*\]\([^)]*\)|(?<=\])\([^)]*\)|:[a-z_]+:"
+WORD = r"[^\W\d_]+[#+]*|\d+"
+# A number such as 2, 2.1, A., IV), （一） or "Step 2:".
+NUMBERING = (
+    r"\W*(?:(?i:step|part|section|chapter) \w{1,4}\b|第\w{1,3}[章节]|第\w{1,3}部分|\d\ufe0f?\u20e3"
+    r"|(?:\d{1,2}|[A-Z](?=\.\d))(?:\.\d+)*(?:[.)、:]|(?= ))|(?:[A-Za-z]|[IVX]+|[一二三四五六七八九十]+)[.)、])"
 )
-TRAIL = re.compile(r"\s#+\s*\Z|\{#[\w-]+\}")  # closing marks, and an anchor
 MAX_TITLE = 1000
-BODY = 0  # The level of a line that is not a heading.
 
 
 def contains(expect: Expect, file: File) -> Problem | None:
     """The file has each of the texts."""
-    text = _searchable(file.new, expect.contains)
-    absent = [repr(wanted) for wanted in expect.contains if plain(wanted) not in text]
+    text = _searchable(file, expect.contains)
+    absent = [repr(wanted) for wanted in expect.contains if _plain(wanted) not in text]
     if not absent:
         return None
     cause = f"The file must contain {listing(absent)}, and does not."
@@ -38,9 +36,9 @@ def contains(expect: Expect, file: File) -> Problem | None:
 
 def lacks(expect: Expect, file: File) -> Problem | None:
     """The file has none of the texts."""
-    text = _searchable(file.new, expect.lacks)
+    text = _searchable(file, expect.lacks)
     for unwanted in expect.lacks:
-        if (position := text.find(plain(unwanted))) >= 0:
+        if (position := text.find(_plain(unwanted))) >= 0:
             line = text.count("\n", 0, position) + 1
             cause = f"Line {line} has a text that the file must not contain."
             return Problem("check", cause, "Take it out.", shown(unwanted))
@@ -49,69 +47,47 @@ def lacks(expect: Expect, file: File) -> Problem | None:
 
 def headings(expect: Expect, file: File) -> Problem | None:
     """The file has each heading, at any level and in any letter case, with something under it."""
-    sections = _sections(_searchable(file.new, expect.headings), {*map(_title, expect.headings)})
-    absent = [repr(title) for title in expect.headings if _title(title) not in sections]
+    sections = _sections(_searchable(file, expect.headings))
+    absent = [repr(title) for title in expect.headings if _words(title) not in sections]
     if absent:
         cause = f"The file lacks the heading {listing(absent)}."
         return Problem("check", cause, "Add it as a Markdown heading, with its text under it.")
-    empty = [repr(title) for title in expect.headings if not sections[_title(title)]]
+    empty = [repr(title) for title in expect.headings if not sections[_words(title)]]
     if empty:
         cause = f"There is nothing under the heading {listing(empty)}."
         return Problem("check", cause, "Write that section.")
     return None
 
 
-def _searchable(content: Version, sought: Sequence[str]) -> str:
-    if not content.is_text and not all(map(str.isascii, sought)):
-        raise CannotTell("the file is not UTF-8, so letters beyond ASCII cannot be looked for")
-    return text_of(content)
+def _searchable(file: File, sought: Sequence[str]) -> str:
+    if not file.version.is_text and not all(map(str.isascii, sought)):
+        raise ValueError("the file is not UTF-8, so letters beyond ASCII cannot be looked for")
+    return normalize("NFC", file.full_text)
 
 
-def _sections(text: str, wanted: set[str]) -> dict[str, bool]:
-    """Map each wanted heading to whether more than fillers stands in it or in its subsections."""
+def _plain(text: str) -> str:
+    return normalize("NFC", text.replace("\r\n", "\n"))
+
+
+def _sections(text: str) -> dict[str, bool]:
+    """Map each heading, with and without its number, to whether more than fillers stands in it."""
     filled: dict[str, bool] = {}
-    above: list[tuple[int, str]] = []  # the wanted headings that still wait for some content
-    for level, line in _outline(text):
-        if level != BODY:
-            above = [each for each in above if each[0] < level]
-            if (title := _title(line)) in wanted:
-                above.append((level, title))
-                filled.setdefault(title, False)
-        elif above and _has_content(line):
-            filled.update((title, True) for _, title in above)
-            above = []
+    waiting: dict[int, list[str]] = {}  # By level, the headings that have had no content yet.
+    for line in markdown.lines(text):
+        if line.kind == markdown.HEADING:
+            title = normalize("NFKC", re.sub(UNSEEN, "", line.text[:MAX_TITLE]))
+            names = [_words(title), _words(re.sub(f"^{NUMBERING}", "", title))]
+            waiting = {level: waiting[level] for level in waiting if level < line.level}
+            waiting[line.level] = names
+            filled |= {name: filled.get(name, False) for name in names}
+        elif waiting and line.kind in (markdown.TEXT, markdown.CODE):
+            if re.search(r"[^\W_]", line.text) and not are_fillers([line.text]):
+                filled |= {name: True for names in waiting.values() for name in names}
+                waiting = {}
     return filled
 
 
-def _has_content(line: str) -> bool:
-    return any(map(str.isalnum, line)) and not (is_filler(line) or is_instruction(line))
-
-
-def _outline(text: str) -> Iterator[tuple[int, str]]:
-    """Yield each line with its level as a heading. Comments are dropped, and code is never one."""
-    data, start = FRONT_MATTER.sub("", text).encode(errors="replace"), 0
-    for block in fenced_blocks(data):
-        yield from _prose(data[start : block.start].decode())
-        for line in data[block.start : block.end].decode().split("\n")[1:]:
-            yield BODY, line
-        start = block.end
-    yield from _prose(data[start:].decode())
-
-
-def _prose(text: str) -> Iterator[tuple[int, str]]:
-    lines = COMMENT.sub("", text).split("\n")
-    for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        underline = UNDERLINE.fullmatch(following)
-        if heading := HEADING.fullmatch(line):
-            yield len(heading[1]), heading[2] or ""
-        elif underline and not NOT_A_PARAGRAPH.match(line):
-            yield (1 if "=" in underline[1] else 2), line
-        else:
-            yield BODY, line
-
-
-def _title(heading: str) -> str:
-    """Return a heading without what people vary: its marks, its number, and its letter case."""
-    heading = TRAIL.sub("", plain(heading)[:MAX_TITLE])
-    bare = LEAD.sub("", heading).rstrip(" \t*_`:：") or heading
-    return " ".join(bare.split()).casefold()
+def _words(title: str) -> str:
+    """Return a heading without what people vary: marks, emoji and letter case."""
+    visible = normalize("NFKC", html.unescape(title)).casefold()
+    return " ".join(re.findall(WORD, visible)) or visible.strip()

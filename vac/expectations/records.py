@@ -4,137 +4,112 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import islice
+from typing import Any
 
 from ..contract import Expect
-from ..damage.fillers import is_filler
+from ..damage.shells import are_fillers
 from ..errors import Problem, listing, plural, shown
-from ..formats.table_layout import Row, Table, TableError
+from ..read.change import File
+from ..read.json_values import leaves
+from ..read.tables import Table, records
 from ..read.version import Version
-from .reading import WORKBOOKS, CannotTell, File, is_json, json_of, sheet_of, text_of
 
+JSON = "json", "jsonl", "ipynb"
 NOT_A_LIST = Problem("check", "The file must be a JSON list of objects.", "Send it as one.")
 KEEP = "Keep all that was there, unchanged, and only add to it."
 
 
 def columns(expect: Expect, file: File) -> Problem | None:
     """The table's header, or every object in the list, has each of the columns."""
-    if is_json(file.path):
-        return _keys(expect, json_of(file.new, file.path))
-    with _table(file) as table:
-        absent = min((_absent(expect, row) for row in table.headers.rows), key=len)
-    if not absent:
+    if file.kind.name in JSON:
+        if not isinstance(file.json, list) or not all(isinstance(each, dict) for each in file.json):
+            return NOT_A_LIST
+        for number, record in enumerate(file.json, 1):
+            if absent := [repr(column) for column in expect.columns if column not in record]:
+                cause = f"Record {number} lacks the key {listing(absent)}."
+                return Problem("check", cause, "Give every record that key.")
         return None
-    advice = f"Give it a header row with the columns {listing(list(map(repr, expect.columns)))}."
-    return Problem("check", f"The table lacks the column {listing(absent)}.", advice)
+    headers = _table(expect, file).headers.rows
+    lacking = ([repr(name) for name in expect.columns if not row.places(name)] for row in headers)
+    if absent := min(lacking, key=len):
+        advice = f"Give it a header row with the columns {listing([*map(repr, expect.columns)])}."
+        return Problem("check", f"The table lacks the column {listing(absent)}.", advice)
+    return None
 
 
 def min_rows(expect: Expect, file: File) -> Problem | None:
     """The table has so many rows under its header, or the list so many records."""
     needed = expect.min_rows
+
+    def count(rows: Any) -> int:
+        return len([*islice((row for row in rows if not are_fillers(row)), needed)])
+
     if not needed:
         return None
-    if is_json(file.path):
-        value = json_of(file.new, file.path)
-        if not isinstance(value, list):
-            return NOT_A_LIST
-        has = len(value)
+    if file.kind.name not in JSON:
+        table = _table(expect, file)
+        # A doubt about which row is the header matters only if it decides.
+        counts = {count(table.records(header)) for header in table.headers.rows}
+        is_open = min(counts) < needed == max(counts)
+        has = count(table.records(table.header(expect.columns))) if is_open else max(counts)
+    elif isinstance(file.json, list):
+        values = ([str(leaf) for _, leaf in leaves(item) if leaf is not None] for item in file.json)
+        has = count(records(values))
     else:
-        with _table(file) as table:
-            has = _count_rows(table, expect, needed)
-    if has >= needed:
-        return None
-    cause = f"The file has {plural(has, 'row')} of data, and it needs at least {needed}."
-    return Problem("check", cause, "Send every row, and invent none.")
-
-
-def keeps(expect: Expect, file: File) -> Problem | None:
-    """The file still has every line, or every JSON record, that sealing found in it."""
-    # What a failed task added must stay too, unless that task spoilt the file.
-    original = file.must_differ_from  # That is never a draft which this task's shell has made.
-    if file.start is not file.found:
-        try:
-            is_cut = not (is_json(file.path) or file.found.utf8.endswith(b"\n"))
-            is_spoilt = is_cut or bool(_dropped(file.start, file.found, file.path))
-        except CannotTell:
-            is_spoilt = True
-        original = file.start if is_spoilt else file.found
-    lost, unit = _dropped(original, file.new, file.path), "record" if is_json(file.path) else "line"
-    if not lost:
-        return None
-    cause = f"The file no longer has {plural(len(lost), unit)} that it had when the task began."
-    return Problem("check", cause, KEEP, shown(lost[0], 200))
-
-
-def _dropped(old: Version, new: Version, path: str) -> list[str]:
-    if is_json(path) and new:
-        json_of(new, path)  # A file that does not parse is spoilt, even if there was none before.
-    if not old or not (was := text_of(old)).strip():
-        return []
-    if is_json(path):
-        return _lost(json_of(old, path), json_of(new, path))
-    return list((_lines(was) - _lines(text_of(new))).elements())
-
-
-@contextmanager
-def _table(file: File) -> Iterator[Table]:
-    try:
-        is_workbook = file.path.lower().endswith(WORKBOOKS)
-        yield (Table(sheet_of(file.new), separator=",") if is_workbook else Table(file.new.open))
-    except TableError as error:
-        raise CannotTell(str(error)) from error
-
-
-def _absent(expect: Expect, header: Row) -> list[str]:
-    return [repr(column) for column in expect.columns if not header.places(column)]
-
-
-def _count_rows(table: Table, expect: Expect, needed: int) -> int:
-    """Count up to `needed`. A doubt about which row is the header matters only if it decides."""
-
-    def under(header: Row) -> int:
-        rows = (row for row in table.rows(header) if _holds_data(row, header))
-        return sum(1 for _ in islice(rows, needed))
-
-    counts = {under(header) for header in table.headers.rows}
-    if min(counts) >= needed or max(counts) < needed:
-        return max(counts)
-    return under(table.header(expect.columns))
-
-
-def _holds_data(row: Row, header: Row) -> bool:
-    """Neither the header a second time nor a row of "TODO" makes up the number."""
-    return row.cells != header.cells and not all(is_filler(cell) for cell in row.cells if cell)
-
-
-def _keys(expect: Expect, value: object) -> Problem | None:
-    if not isinstance(value, list) or not all(isinstance(record, dict) for record in value):
         return NOT_A_LIST
-    for number, record in enumerate(value, 1):
-        if absent := [repr(column) for column in expect.columns if column not in record]:
-            cause = f"Record {number} lacks the key {listing(absent)}."
-            return Problem("check", cause, "Give every record that key.")
-    return None
+    cause = f"The file has {plural(has, 'row')} of data, and it needs at least {needed}."
+    advice = "Send every row, and invent none. A row of totals does not count."
+    return None if has >= needed else Problem("check", cause, advice)
 
 
-def _lines(text: str) -> Counter[str]:
-    return Counter(line.rstrip() for line in text.split("\n") if line.strip())
+def keeps(earlier: Sequence[Version], expect: Expect, file: File) -> Problem | None:
+    """The file still has every line, or every JSON record, that sealing found in it."""
+    start, found, original = (File(file.path, version) for version in earlier)
+    # What a failed task added must stay too, unless that task spoilt the file.
+    if start.version is not found.version:
+        try:
+            is_cut = not (file.kind.name in JSON or found.data.endswith(b"\n"))
+            original = start if is_cut or _dropped(start, found) else found
+        except ValueError:
+            original = start
+    lost, unit = _dropped(original, file), "record" if file.kind.name in JSON else "line"
+    cause = f"The file no longer has {plural(len(lost), unit)} that it had when the task began."
+    return Problem("check", cause, KEEP, shown(lost[0], 200)) if lost else None
+
+
+def _table(expect: Expect, file: File) -> Any:
+    if file.kind.name != "xlsx":
+        return file.table
+    from ..claims.finding import Undecided
+    from ..claims.table import workbook
+
+    try:
+        saved = workbook.read(file.version.open, "the workbook", expect.sheet)
+    except Undecided as error:
+        which = f"the sheet {expect.sheet!r}" if expect.sheet else "one sheet that is not empty"
+        cause = f"the workbook must have {which}" if "sheets" in error.evidence else error
+        raise ValueError(cause) from error
+    return Table(saved.csv, separator=",")
+
+
+def _dropped(old: File, new: File) -> list[str]:
+    if new.kind.name in JSON:
+        value = new.json  # A file that does not parse is spoilt, even if there was none before.
+        return _lost(old.json, value) if old.end else []
+    lines = ([*filter(None, map(str.rstrip, each.full_text.split("\n")))] for each in (old, new))
+    return list((Counter(next(lines)) - Counter(next(lines))).elements())
 
 
 def _lost(old: object, new: object) -> list[str]:
     """Return the records of `old` that `new` lacks: the items of lists, the members of objects."""
-    if isinstance(old, list) and isinstance(new, list):
-        return list((Counter(map(_spelt, old)) - Counter(map(_spelt, new))).elements())
     if isinstance(old, dict) and isinstance(new, dict):
-        lost = []
-        for key, value in old.items():
-            records = _lost(value, new[key]) if key in new else [_spelt(value)]
-            lost += [f"{_spelt(key)}: {record}" for record in records]
-        return lost
-    return [] if _spelt(old) == _spelt(new) else [_spelt(old)]
+        return [f"{key}: {each}" for key in old for each in _lost(old[key], new.get(key, ...))]
+    if not (isinstance(old, list) and isinstance(new, list)):
+        old, new = [old], [new]
+    return list((Counter(map(_spelt, old)) - Counter(map(_spelt, new))).elements())
 
 
 def _spelt(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, sort_keys=True)
+    return json.dumps(value, ensure_ascii=False, sort_keys=True, default=repr)

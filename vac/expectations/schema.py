@@ -3,21 +3,33 @@
 from __future__ import annotations
 
 import json
-import os
+import re
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ..contract import Contract, Expect
 from ..disk.paths import locate
 from ..errors import ContractViolation, Problem, WriteRefused, shown
 from ..options import Options
+from ..read.change import File
 from ..read.contracts import literally
 from ..read.frozen import freeze
-from .reading import CannotTell, File, json_of
+from ..read.json_values import parse
 
 INSTALL = "Install the extra `formats`, or: pip install jsonschema"
+# jsonschema lets these formats pass unless further packages are installed.
+_TIME = r"(?:[01]\d|2[0-3]):[0-5]\d:(?:[0-5]\d|60)(?:\.\d+)?(?:z|[-+](?:[01]\d|2[0-3]):[0-5]\d)"
+FORMATS = {
+    "date-time": rf"(?i)\d{{4}}-(?:0[1-9]|1[0-2])-(?!02-3)(?:0[1-9]|[12]\d|30|(?<!0[469]-)(?<!11-)31)t{_TIME}",
+    "time": rf"(?i){_TIME}",
+    "uri": r"(?ai)[a-z][a-z\d+.-]*:[\w.~:/?#\[\]@!$&'()*+,;=%-]*",
+    "hostname": r"(?ai)(?:(?!-)[a-z\d-]{1,63}(?<!-)(?:\.|\Z))+",
+    "duration": r"P(?=T?\d)(?:\d+[YMWD]){0,4}(?:T(?:\d+[HMS]){1,3})?",
+}
 
 
 def with_schemas(root: str, contract: Contract, options: Options) -> tuple[Contract, Options]:
@@ -35,12 +47,11 @@ def with_schemas(root: str, contract: Contract, options: Options) -> tuple[Contr
             if not isinstance(schema, Mapping):
                 target = locate(root, schema)
                 files += [literally(target.asked)]
-                schema = _read(os.path.join(root, target.real))
-            _validator(schema, check=True)
-        except (WriteRefused, CannotTell) as error:
-            why = "it is not a file inside the root" if isinstance(error, WriteRefused) else error
+                schema = json.loads(Path(root, target.real).read_bytes())
+            _validator(schema)
+        except (WriteRefused, ValueError, OSError, RecursionError) as error:
             raise ContractViolation(
-                f"the schema of {shown(name)!r} cannot be used: {why}"
+                f"the schema of {shown(name)!r} cannot be used: {error}"
             ) from None
         expects[name] = replace(expect, schema=schema)
     sealed = copy(contract)
@@ -50,63 +61,57 @@ def with_schemas(root: str, contract: Contract, options: Options) -> tuple[Contr
 
 def meets(expect: Expect, file: File) -> Problem | None:
     """The file's JSON meets the schema."""
-    validator = _validator(expect.schema)
     from jsonschema.exceptions import best_match
     from referencing.exceptions import Unresolvable
 
     try:
-        error = best_match(validator.iter_errors(json_of(file.new, file.path)))
+        error = best_match(_validator(expect.schema).iter_errors(file.json))
     except Unresolvable:
-        raise CannotTell(
+        raise ValueError(
             "the schema has a $ref that leads outside it, and none is fetched"
         ) from None
-    except RecursionError:
-        raise CannotTell("the file or the schema is nested too deeply") from None
-    except ArithmeticError:
-        raise CannotTell("a number is too large to compare") from None
+    except (RecursionError, ArithmeticError):
+        raise ValueError(
+            "the file is nested too deeply, or has a number that is too large"
+        ) from None
     if error is None:
         return None
-    rule = shown(f"{error.validator}: {json.dumps(error.validator_value, ensure_ascii=False)}", 120)
-    cause = f"The file does not meet its schema at {shown(_place(error))}, by the rule {rule}."
-    quote = shown(f"{error.json_path}: {error.message}", 200)
-    return Problem("check", cause, "Correct that value.", quote)
+    rule = (
+        f"{error.validator}: {json.dumps(error.validator_value, ensure_ascii=False, default=float)}"
+    )
+    # A key that the schema does not name is the file's text.
+    steps = (
+        f"[{step}]"
+        if isinstance(step, int)
+        else f".{step if step in error.absolute_schema_path else '*'}"
+        for step in error.absolute_path
+    )
+    cause = f"The file does not meet its schema at ${shown(''.join(steps))}, by the rule {shown(rule, 120)}."
+    return Problem(
+        "check", cause, "Correct that value.", shown(f"{error.json_path}: {error.message}", 200)
+    )
 
 
-def _place(error: Any) -> str:
-    """Say where `error` is. A key that the schema does not name is the file's text, and is `*`."""
-    place = "$"
-    for step in error.absolute_path:
-        if isinstance(step, int):
-            place += f"[{step}]"
-        else:
-            place += f".{step}" if step in error.absolute_schema_path else ".*"
-    return place
-
-
-def _read(path: str) -> Any:
+def _validator(schema: object) -> Any:
     try:
-        with open(path, "rb") as file:
-            schema = json.load(file)
-    except OSError as error:
-        raise CannotTell(f"it cannot be read ({error.strerror})") from None
-    except (ValueError, RecursionError) as error:
-        raise CannotTell(f"it is not JSON ({error})") from None
-    if not isinstance(schema, dict):
-        raise CannotTell("it is not a JSON object")
-    return schema
-
-
-def _validator(schema: Any, *, check: bool = False) -> Any:
-    try:
-        from jsonschema import SchemaError, validators
+        from jsonschema import FormatChecker, SchemaError, validators
         from referencing import Registry
     except ImportError:
-        raise CannotTell(f"jsonschema 4.18 or later is needed. {INSTALL}") from None
-    kind = validators.validator_for(schema, default=validators.Draft202012Validator)
+        raise ValueError(f"jsonschema 4.18 or later is needed. {INSTALL}") from None
+    if not isinstance(schema, dict):
+        raise ValueError("it is not a JSON object")
+    exact = parse(json.dumps(schema))  # In floats, 19.99 is no multiple of 0.01.
+    kind = validators.validator_for(exact, default=validators.Draft202012Validator)
     try:
-        if check:
-            kind.check_schema(schema)
+        kind.check_schema(exact)
     except SchemaError as error:
-        raise CannotTell(f"it is not a valid schema ({shown(error.message, 200)})") from None
+        raise ValueError(f"it is not a valid schema ({shown(error.message, 200)})") from None
+    checker = FormatChecker()
+    for name in FORMATS.keys() - checker.checkers.keys():
+        checker.checks(name)(partial(_has_format, name))
     # With a registry of its own, jsonschema fetches nothing.
-    return kind(schema, registry=Registry())
+    return kind(exact, registry=Registry(), format_checker=checker)
+
+
+def _has_format(name: str, value: object) -> bool:
+    return not isinstance(value, str) or bool(re.fullmatch(FORMATS[name], value))

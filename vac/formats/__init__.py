@@ -1,27 +1,52 @@
-"""Whether a file is what its name says. `rows.py` is the table, and the calls here apply it.
-
-Files are parsed, and never run or imported. Each comes as a seekable binary stream, which is read
-from its start and left open.
-"""
+"""Whether a file is what its name says, and holds anything. Files are parsed, and never run."""
 
 from __future__ import annotations
 
-from typing import BinaryIO
+from contextlib import suppress
+from functools import lru_cache
+from importlib import import_module
+from typing import Any, BinaryIO
 
 from ..limits import DEFAULTS, Limits
-from ..read.version import Version, opened
-from . import rows
-from .flaw import Fault, Flaw, Kind
-from .preserved import keeps_content
-from .source import Source
+from ..read.change import Change, File
+from ..read.kinds import kind_of
+from ..read.version import NOTHING, Version
+from .flaw import Flaw, Kind
 
-__all__ = ["Flaw", "Kind", "check", "is_excused", "is_whole", "judge", "keeps_content", "name_of"]
+__all__ = ["Flaw", "Kind", "check", "is_excused", "judge", "name_of"]
+
+# A row for each kind of file: the function here that reads a `Source` and raises a `Fault`.
+READERS = {
+    "json jsonc": "json_text.document",
+    "jsonl": "json_text.lines",
+    "ipynb": "json_text.notebook",
+    "toml": "toml_text.document",
+    "yaml": "yaml_text.documents",
+    "xml svg plist": "xml_text.document",
+    "csv tsv": "table.table",
+    "python": "python.module",
+    "javascript typescript tsx go rust java c c++ c# css": "brackets.code",
+    "zip docx xlsx pptx odt ods": "archives.zip_file",
+    "tar": "archives.tar",
+    "gzip bzip2 xz": "archives.compressed",
+    "png": "images.png",
+    "jpeg": "images.jpeg",
+    "gif": "images.gif",
+    "webp": "images.webp",
+    "pdf": "trailers.pdf",
+    "parquet": "trailers.parquet",
+    "sqlite db": "trailers.sqlite",
+}
+# Other formats share the last two extensions, so only a file with the right signature is read.
+NAMES = {"jsonc": "json", "tsx": "typescript", "plist": None, "db": None}
+MAY_BE_TEMPLATES = "yaml", "xml", "svg", "plist"  # and all source code
 
 
+@lru_cache(maxsize=1024)
 def name_of(path: str) -> str | None:
-    """The name of the format that this file is checked as, or None if nothing here checks it."""
-    row = rows.find(path)
-    return row.name if row else None
+    """Return the name of the format that this file is checked as, or None if nothing checks it."""
+    kind = kind_of(path).name
+    return NAMES.get(kind, kind) if _reader(kind) else None
 
 
 def check(
@@ -31,82 +56,76 @@ def check(
 
     Args:
         path: The file's name, with `/` between folders. It is not opened.
-        stream: The file's bytes.
+        stream: The file's bytes. It must be seekable, and is left open.
         before: The version that this one replaces. JSON may stay in the dialect that it had.
         limits: How much may be parsed or unpacked.
 
     Raises:
         OSError: A stream could not be read.
     """
-    row = rows.find(path)
-    if row is None:
-        return None
-    source = Source(path, stream, before, limits)
-    try:
-        row.read(source)
-    except Fault as raised:
-        fault = raised
-    except RecursionError:
-        fault = Fault(Kind.TOO_LARGE, "it is nested more deeply than its parser can follow")
-    except MemoryError:
-        fault = Fault(Kind.TOO_LARGE, "its parser ran out of memory")
-    else:
-        return None
-    return fault.explained(row.title, source.passage(fault.line, fault.column), binary=row.binary)
+    from .source import Source
+
+    reader = _reader(kind_of(path).name)
+    return Source(path, stream, before, limits).flaw(reader) if reader else None
 
 
-def is_whole(path: str, stream: BinaryIO, limits: Limits = DEFAULTS) -> bool:
-    """Whether the file reads to its end, in any dialect. One that has no format counts as whole."""
-    flaw = check(path, stream, before=stream, limits=limits)
-    return flaw is None or flaw.kind is Kind.EMPTY
-
-
-def judge(
-    path: str,
-    new: BinaryIO,
-    *,
-    required: bool,
-    before: BinaryIO | None = None,
-    limits: Limits = DEFAULTS,
-) -> Flaw | None:
-    """The flaw that counts against a new version of a file, if any.
+def judge(change: Change, *, required: bool) -> Flaw | None:
+    """Return the flaw that counts against the new file, if any.
 
     A required file must be whole. Any other may be a broken test fixture, so it must be whole only
-    if it was before. The other arguments are those of `check`.
+    if it was before, and may hold nothing.
     """
-    if required:
-        return check(path, new, before=before, limits=limits)
-    if before is None:
+    old = change.old
+    if not (_reader(change.new.kind.name) and (required or old)):
         return None
-    flaw = check(path, new, before=before, limits=limits)
-    if flaw is None or flaw.kind is Kind.EMPTY:
+    flaw = _flaw(change.new, old and old.version)
+    if required or not (old and flaw):
+        return flaw
+    if flaw.kind is Kind.EMPTY or flaw.rule or not old.version.can_open:
         return None
-    return flaw if is_whole(path, before, limits) else None
+    earlier = _flaw(old, old.version)
+    return None if earlier and earlier.kind is not Kind.EMPTY else flaw
 
 
-def flaw_of(
-    path: str, new: Version, old: Version | None, required: bool, limits: Limits
-) -> Flaw | None:
-    """Do as `judge` does, for two versions."""
-    if rows.find(path) is None:
-        return None
-    with new.open() as stream, opened(old) as before:
-        return judge(path, stream, required=required, before=before, limits=limits)
-
-
-def keeps_all(path: str, old: Version, new: Version) -> bool:
-    """Do as `keeps_content` does, for two versions. One that is not held proves nothing."""
-    return old.whole and new.whole and keeps_content(path, old.data, new.data)
-
-
-def is_excused(path: str, flaw: Flaw, sealed: Version, limits: Limits = DEFAULTS) -> bool:
-    """Whether the file never parsed, as a template or Python 2 does not. A cut has no excuse.
-
-    `sealed` is the version that the task started with.
-    """
-    row = rows.find(path)
-    if row is None or not row.excusable or flaw.kind is not Kind.INVALID:
+def is_excused(new: File, flaw: Flaw, start: Version) -> bool:
+    """Whether it did not parse at the `start` either, as a template or Python 2 does not."""
+    is_excusable = new.kind.family == "source" or new.kind.name in MAY_BE_TEMPLATES
+    if not (is_excusable and flaw.kind is Kind.INVALID and start and start.can_open):
         return False
-    with opened(sealed or None) as stream:
-        earlier = check(path, stream, limits=limits) if stream else None
-    return earlier is not None and earlier.kind is Kind.INVALID
+    earlier = _flaw(File(new.path, start, new.limits), None)
+    return bool(earlier and earlier.kind is Kind.INVALID)
+
+
+def keeps_all(change: Change) -> bool:
+    """Whether a smaller file provably holds all that the old one did.
+
+    That is so for JSON in which every old value still stands under its key, as often as before,
+    and for a notebook that still has every cell, with or without outputs.
+    """
+    if not (change.old and change.is_held and change.new.kind.name in ("json", "jsonl", "ipynb")):
+        return False
+    from .json_text import contents
+
+    try:
+        return contents(change.old) <= contents(change.new)
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return False  # What cannot be read proves nothing.
+
+
+def _flaw(file: File, before: Version | None) -> Flaw | None:
+    with (
+        file.version.open() as stream,
+        (before if before and before.can_open else NOTHING).open() as earlier,
+    ):
+        flaw = check(file.path, stream, before=earlier, limits=file.limits)
+    return flaw or (file.unpacked and _flaw(file.unpacked, None))
+
+
+@lru_cache
+def _reader(kind: str) -> Any:
+    for kinds, reader in READERS.items():
+        if kind in kinds.split():
+            module, function = reader.split(".")
+            with suppress(ImportError):  # This Python lacks the parser.
+                return getattr(import_module(f"{__name__}.{module}"), function)
+    return None

@@ -1,4 +1,4 @@
-"""Images, followed from block to block up to their last. No pixel is decoded.
+"""Images, followed from block to block up to their last.
 
 Bytes after the last block pass, since cameras and editors put their own data there.
 """
@@ -9,11 +9,16 @@ import io
 import re
 import struct
 import zlib
+from contextlib import suppress
+from functools import cache
 
-from .flaw import Fault, Kind
-from .source import CHUNK, Source
+from .flaw import Kind
+from .source import Fault, Source
 
 PNG = b"\x89PNG\r\n\x1a\n"
+PNG_CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}
+# A picture that packs to more bytes, or is wider, is taken to show something.
+MAX_PLAIN, MAX_WIDTH = 2**18, 2**15
 JPEG = b"\xff\xd8\xff"
 
 # In a scan's data, FF is followed by 00 or by a restart marker. More FFs may pad any marker.
@@ -31,24 +36,53 @@ NO_PICTURE = "it has no picture in it"
 def png(source: Source) -> None:
     source.expect(PNG)
     source.take(len(PNG))
-    if _png_chunk(source) != b"IHDR":
+    name, header = _png_chunk(source)
+    if name != b"IHDR" or len(header) != 13:
         raise Fault(Kind.INVALID, "it does not start with a header chunk")
-    has_picture = False
-    while (name := _png_chunk(source)) != b"IEND":
-        has_picture |= name == b"IDAT"
-    if not has_picture:
+    names, picture = set(), bytearray()
+    while name != b"IEND":
+        name, data = _png_chunk(source)
+        names.add(name)
+        picture += data if name == b"IDAT" and len(picture) < MAX_PLAIN else b""
+    if b"IDAT" not in names:
         raise Fault(Kind.INVALID, NO_PICTURE)
+    if b"acTL" not in names and _is_one_colour(header, picture):  # A film may start so.
+        raise Fault(Kind.EMPTY, "the picture is all one colour")
 
 
-def _png_chunk(source: Source) -> bytes:
-    """Check the next chunk, and return its name."""
+def _png_chunk(source: Source) -> tuple[bytes, bytes]:
     length, name = struct.unpack(">I4s", source.take(8))
-    checksum = zlib.crc32(name)
-    for done in range(0, length, CHUNK):
-        checksum = zlib.crc32(source.take(min(CHUNK, length - done)), checksum)
-    if checksum != int.from_bytes(source.take(4), "big"):
+    data = source.take(length)
+    if zlib.crc32(data, zlib.crc32(name)) != int.from_bytes(source.take(4), "big"):
         raise Fault(Kind.INVALID, "a chunk does not match its checksum")
-    return bytes(name)
+    return name, data
+
+
+def _is_one_colour(header: bytes, picture: bytearray) -> bool:
+    """Compare each row with what its filter would make of the first pixel, repeated."""
+    width, height, depth, colours, interlaced = struct.unpack(">IIBBxxB", header)
+    bits = depth * PNG_CHANNELS.get(colours, 0)
+    if interlaced or not 0 < width * bits * height < 8 * 1000 * MAX_PLAIN or width > MAX_WIDTH:
+        return False
+    size, step, padding = (width * bits + 7) // 8, (bits + 7) // 8, -width * bits % 8
+
+    @cache
+    def filtered(first: bytes, kind: int, is_top: bool) -> bytes:
+        pixel = int.from_bytes(first, "big") >> -bits % 8
+        row = (int(f"{pixel:0{bits}b}" * width, 2) << padding).to_bytes(size, "big")
+        around = zip(row, bytes(step) + row, bytes(size) if is_top else row, strict=False)
+        return bytes((x - (0, a, b, (a + b) // 2, b or a)[kind]) % 256 for x, a, b in around)
+
+    inflater, first = zlib.decompressobj(), b""
+    with suppress(zlib.error, IndexError):
+        rest = bytes(picture)
+        for number in range(height):
+            row, rest = inflater.decompress(rest, size + 1), inflater.unconsumed_tail
+            first = first or row[1 : 1 + step]
+            if row[1:] != filtered(first, row[0], not number):
+                return False
+        return True
+    return False
 
 
 def jpeg(source: Source) -> None:

@@ -9,8 +9,8 @@ import warnings
 from importlib.util import decode_source
 from typing import TYPE_CHECKING
 
-from .flaw import Fault, Kind, without_quotations
-from .source import Source
+from .flaw import Kind
+from .source import Fault, Source, without_quotations
 
 if TYPE_CHECKING:
     from .newer_python import Rewriting
@@ -40,7 +40,7 @@ def module(source: Source) -> None:
     if error := _error_in(older.text):
         what = without_quotations(error.msg)
         if _is_cut(older, error):
-            raise Fault.at(Kind.CUT, what, text, len(text.rstrip()))
+            raise Fault.cut(what, text)
         raise Fault(Kind.INVALID, what, error.lineno or 0, error.offset or 0)
     for offset, expression in older.fields:
         if not expression.strip() or _error_in(f"({expression}\n)"):

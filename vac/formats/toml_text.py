@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from importlib import import_module
 
-from .flaw import Fault, Kind, without_quotations
-from .source import Source
+from .flaw import Kind
+from .source import Fault, Source, without_quotations
 
 tomllib = import_module("tomllib")
 
@@ -29,7 +29,7 @@ def document(source: Source) -> None:
         message = str(error)
         if message.endswith(AT_THE_END):
             what = "it stops before a value or a table's name is complete"
-            raise Fault.at(Kind.CUT, what, text, len(text.rstrip())) from None
+            raise Fault.cut(what, text) from None
         place = PLACE.search(message)
         line, column = map(int, place.groups()) if place else (0, 0)
         raise Fault(

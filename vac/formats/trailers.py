@@ -6,8 +6,9 @@ import re
 import struct
 
 from ..limits import MIB
-from .flaw import Fault, Kind
-from .source import Source
+from ..read.files import SQLITE
+from .flaw import Kind
+from .source import Fault, Source
 
 PDF_SLACK = 1024  # Readers allow so many bytes before the header and after the end.
 PDF_END = b"%%EOF"
@@ -16,7 +17,7 @@ PDF_LINEARIZED = re.compile(rb"/Linearized\b[^>]*?/L\s+(\d{1,18})")
 
 PARQUET = (b"PAR1", b"PARE")  # The second has an encrypted footer.
 
-SQLITE = b"SQLite format 3\0"
+SQLITE_LEAF = 13
 SQLITE_PAGE_SIZES = {2**power for power in range(9, 17)}
 
 
@@ -47,8 +48,11 @@ def parquet(source: Source) -> None:
 
 def sqlite(source: Source) -> None:
     """The main file alone. With a write-ahead log, it is whole as of the last checkpoint."""
+    if source.kind == "db" and source.head(len(SQLITE)) != SQLITE:
+        return  # Many other programs call their files so.
     source.expect(SQLITE)
-    page_size, changes, pages, valid_for = struct.unpack(">16xH6xII60xI4x", source.take(100))
+    header = struct.unpack(">16xH6xII60xI4xB2xH", source.take(105))
+    page_size, changes, pages, valid_for, page_kind, tables = header
     if page_size == 1:
         page_size = 2**16
     if page_size not in SQLITE_PAGE_SIZES:
@@ -58,9 +62,5 @@ def sqlite(source: Source) -> None:
         source.reach(pages * page_size)
     if source.size % page_size:
         raise Fault(Kind.CUT, "it stops in the middle of a page")
-
-
-def if_sqlite(source: Source) -> None:
-    """Many other programs call their files `.db` too."""
-    if source.head(len(SQLITE)) == SQLITE:
-        sqlite(source)
+    if page_kind == SQLITE_LEAF and not tables:
+        raise Fault(Kind.EMPTY, "the database has no table, or some program has yet to close it")

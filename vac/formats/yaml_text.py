@@ -7,21 +7,20 @@ from typing import Any, TextIO
 
 import yaml
 
-from .flaw import Fault, Kind, without_quotations
-from .source import Source
+from .flaw import Kind
+from .source import Fault, Source, without_quotations
 
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # Go, Jinja, ERB, and the `@name@` of Maven and CMake. GitHub's `${{ }}` is filled in after parsing,
 # so it must be valid YAML.
-TEMPLATE_MARK = re.compile(r"(?<!\$)\{\{|\{%|<%|(?<!\w)@(?=\w[\w.-]*@)")
-QUOTE_OR_COMMENT = re.compile(r"""["'#]""")
-TEMPLATE_END = re.compile(r"\}\}|%\}|%>|\w@")
+TEMPLATE_MARK = r"(?<!\$)\{\{|\{%|<%|(?<!\w)@(?=\w[\w.-]*@)"
+TEMPLATE_END = r"\}\}|%\}|%>|\w@"
 
 
 def documents(source: Source) -> None:
     try:
-        with source.open_text() as text:
-            _parse(text, source.limits.depth)
+        with source.open_text() as stream:
+            _parse(stream, source.limits.depth)
     except yaml.reader.ReaderError:
         raise Fault(Kind.INVALID, "it has a control character") from None
     except yaml.MarkedYAMLError as error:
@@ -29,13 +28,13 @@ def documents(source: Source) -> None:
         line, column = error.problem_mark.line + 1, error.problem_mark.column + 1
         if "nesting depth" in str(error.problem):  # Recent versions have a limit of their own.
             raise Fault(Kind.TOO_LARGE, "it is nested more deeply than PyYAML allows") from None
-        if _is_template(source, line):
+        text = source.text(source.size)
+        if _is_template(text, line):
             return
         what = without_quotations(", ".join(filter(None, (error.context, error.problem))))
-        last_line, length = _end(source)
-        if (line, column) > (last_line, length):
-            raise Fault(Kind.CUT, what, last_line, length + 1) from None
-        raise Fault(Kind.INVALID, what, line, column) from None
+        cut = Fault.cut(what, text)
+        is_past_the_end = (line, column) >= cut.args[2:4]
+        raise cut if is_past_the_end else Fault(Kind.INVALID, what, line, column) from None
 
 
 def _parse(text: TextIO, max_depth: int) -> None:
@@ -54,25 +53,9 @@ def _parse(text: TextIO, max_depth: int) -> None:
         anchors.add(anchor)
 
 
-def _is_template(source: Source, failing_line: int) -> bool:
+def _is_template(text: str, failing_line: int) -> bool:
     """Whether a template's marks explain the error. Those inside a quoted value seldom do."""
-    explained, open_since = False, 0
-    with source.open_text() as text:
-        for number, line in enumerate(text, 1):
-            *earlier, rest = TEMPLATE_MARK.split(line)
-            if earlier:
-                open_since = number
-                explained |= number == failing_line or not QUOTE_OR_COMMENT.search(earlier[0])
-            if TEMPLATE_END.search(rest):
-                open_since = 0
-    return explained and not open_since
-
-
-def _end(source: Source) -> tuple[int, int]:
-    """The number and the length of the last line that is not blank."""
-    end = 1, 0
-    with source.open_text() as text:
-        for number, line in enumerate(text, 1):
-            if not line.isspace():
-                end = number, len(line.rstrip())
-    return end
+    *earlier, rest = re.split(TEMPLATE_MARK, text)
+    on_that_line = re.search(TEMPLATE_MARK, "".join(text.split("\n")[failing_line - 1 :][:1]))
+    is_unquoted = re.search(f"""(?m)^[^"'#\\n]*?(?:{TEMPLATE_MARK})""", text)
+    return bool(earlier and (on_that_line or is_unquoted) and re.search(TEMPLATE_END, rest))

@@ -5,7 +5,9 @@ from typing import Any
 
 from .. import damage, formats
 from ..errors import Problem, plural
+from ..formats.flaw import ADMITS_NOTHING
 from ..proposal import Proposal, too_large
+from ..read.change import Change
 from . import overwrite
 
 SEND_THE_REST = "Send the rest with append=true, or stop and report that you could not make it."
@@ -31,16 +33,9 @@ def check(proposal: Proposal) -> Problem | None:
     if not options.locks:
         return None
 
-    fault = _too_small(proposal) or _damaged(proposal)
-    if not fault and (shell := _hollow(proposal)):
-        if shell.may_be_first_part:
-            return (
-                shell.problem
-                if proposal.is_adoption
-                else replace(shell.problem, advice=SEND_THE_REST)
-            )
-        fault = _with_next_step(proposal, shell.problem)
-    fault = fault or _broken(proposal) or _unmet(proposal)
+    fault = _too_small(proposal) or _unsound(proposal, proposal.change) or _unmet(proposal)
+    if fault and fault.reason == "empty" and _is_cut(fault):  # The rest may follow a title.
+        return fault if proposal.is_adoption else replace(fault, advice=SEND_THE_REST)
     if fault and not proposal.is_step:
         raise proposal.refusal(fault)
     return fault
@@ -80,34 +75,30 @@ def _too_small(proposal: Proposal) -> Problem | None:
     return None
 
 
-def _damaged(proposal: Proposal) -> Problem | None:
-    """Did something of the conversation come into the text, or did its end not arrive?"""
-    finding = damage.in_write(
-        proposal.change, proposal.new, proposal.last_whole, required=bool(proposal.names)
-    )
-    return _with_next_step(proposal, finding.problem) if finding else None
-
-
-def _hollow(proposal: Proposal) -> damage.Shell | None:
-    """Has a required file nothing in it? The contract may admit an empty table or list."""
-    shell = damage.shell(proposal.change) if proposal.names else None
-    expected = proposal.task.contract.expected(proposal.path) if shell and shell.has_no_rows else ()
-    return None if any(each.min_rows == 0 for each in expected) else shell
-
-
-def _broken(proposal: Proposal) -> Problem | None:
-    """Does the parser for its format object? A rule of gate 3 may explain why, and then speaks."""
-    flaw, earlier = proposal.flaw, proposal.history.must_differ_from
-    if not flaw or formats.is_excused(proposal.path, flaw, earlier, proposal.task.limits):
+def _unsound(proposal: Proposal, change: Change) -> Problem | None:
+    """Does a rule on damage object, or the parser for its format? Or to the file inside a `.gz`?"""
+    names, request = proposal.names, proposal.request
+    flaw = damage.malformed(change, bool(names), bool(request.from_model or request.preview))
+    if not flaw and (flaw := proposal.flaw):
+        if formats.is_excused(change.new, flaw, proposal.history.must_differ_from):
+            return None
+        overwrite.refuse_known_loss(proposal)  # That may explain why.
+    if not flaw:
+        inside = names and change.new.unpacked
+        return _unsound(proposal, Change(None, inside)) if inside else None
+    expected = proposal.task.contract.expected(proposal.path)
+    if flaw.option == ADMITS_NOTHING and any(each.min_rows == 0 for each in expected):
         return None
-    overwrite.refuse_known_loss(proposal)
     return _with_next_step(proposal, flaw)
+
+
+def _is_cut(problem: Problem) -> bool:
+    return isinstance(problem, formats.Flaw) and problem.kind is formats.Kind.CUT
 
 
 def _with_next_step(proposal: Proposal, problem: Problem) -> Problem:
     """A problem's own advice is for a whole file, however that is made. Steps need other words."""
-    is_cut = isinstance(problem, formats.Flaw) and problem.kind is formats.Kind.CUT
-    request = proposal.request
+    request, is_cut = proposal.request, _is_cut(problem) and problem.reason != "empty"
     step = NEXT_STEPS.get(request.how, IN_PARTS if is_cut and request.from_model else "")
     advice = GO_ON if is_cut and request.how == "append" else f"{problem.advice} {step}".rstrip()
     return problem if proposal.new.is_binary else replace(problem, advice=advice)
@@ -118,7 +109,6 @@ def _unmet(proposal: Proposal) -> Problem | None:
     contract = proposal.task.contract
     if not (proposal.names and (contract.expect or contract.checks)):
         return None
-    from ..expectations import File, first_unmet  # A list of names does without their parsers.
+    from ..expectations import first_unmet  # A list of names does without their parsers.
 
-    file = File(proposal.task.root, proposal.path, proposal.new, *proposal.history[:3])
-    return first_unmet(contract, file)
+    return first_unmet(contract, proposal.task.root, proposal.change.new, proposal.history[:3])

@@ -4,6 +4,7 @@ from .. import damage, formats
 from ..disk.globs import admits
 from ..errors import Problem
 from ..proposal import LEAVE_IT, Proposal
+from ..read.change import Change
 
 SEND_IT_WHOLE = "Send the whole content, with its line breaks, or report that it really is shorter."
 
@@ -37,11 +38,10 @@ def refuse_known_loss(proposal: Proposal) -> None:
         olds.append(earlier)
     for old in filter(None, olds):
         change = proposal.change  # Gate 2 has already found the lines that differ in this one.
-        if not (old is proposal.last_whole and old.whole):
-            excerpt = change.excerpt or not old.whole
-            change = change.of(change.path, old, proposal.new, proposal.sent, excerpt=excerpt)
-        if finding := damage.lost(change):
-            raise proposal.refusal(finding.problem)
+        if old is not proposal.last_whole:
+            change = Change.of(proposal.path, old, proposal.new, proposal.sent)
+        if flaw := damage.lost(change):
+            raise proposal.refusal(flaw)
 
 
 def _halved(proposal: Proposal) -> Problem | None:
@@ -52,7 +52,7 @@ def _halved(proposal: Proposal) -> Problem | None:
         if not (old and new.extent.is_under_half_of(old.extent, is_text=new.is_text)):
             continue
         may_shrink = is_free or admits(path, proposal.task.options.allow_shrink)
-        proposal.is_condensed = may_shrink or formats.keeps_all(path, old, new)
+        proposal.is_condensed = may_shrink or formats.keeps_all(Change.of(path, old, new))
         if not proposal.is_condensed:
             had = "has" if old.sha256 == proposal.old.sha256 else "had"
             cause = f"The file {had} {old.extent}; this version has {new.extent}, less than half."

@@ -13,6 +13,7 @@ from posixpath import basename
 from .. import damage, formats
 from ..disk.file import stamp
 from ..disk.globs import admits
+from ..read.change import Change as Versions
 from ..read.files import sha256_of
 from ..read.version import Size, Version
 from . import contents, databases, entries
@@ -138,7 +139,7 @@ class Losses:
             return not _is_blank(before)
         was, now, is_text = databases.extent(before), databases.extent(after), before.is_text
         is_halved = now.is_under_half_of(was, is_text=is_text and after.is_text, least_lines=2)
-        return is_halved and not formats.keeps_all(old.path, before, after)
+        return is_halved and not formats.keeps_all(Versions.of(old.path, before, after))
 
     def _is_replaced(self, old: Entry, new: Entry) -> bool:
         """Whether it has lost content to something that is older than the task."""
@@ -179,9 +180,10 @@ class Losses:
         before, after = self._load(old), self._load(new)
         if before is None or after is None or _is_blank(before) or _is_blank(after):
             return False
-        if new.path in self._suspects and damage.lasting(new.path, before, after):
+        change = Versions.of(new.path, before, after, limits=self._tables.limits)
+        if new.path in self._suspects and damage.lasting(change):
             return True
-        flaw = formats.flaw_of(new.path, after, before, False, self._tables.limits)
+        flaw = formats.judge(change, required=False)
         return self._is_zeroed(old, new) or bool(flaw and flaw.kind is not formats.Kind.TOO_LARGE)
 
     def _is_zeroed(self, old: Entry, new: Entry | None) -> bool:

@@ -11,8 +11,8 @@ from contextlib import suppress
 from itertools import dropwhile, islice
 from posixpath import basename, splitext
 
-from ..damage import kinds
 from ..limits import MIB
+from ..read.kinds import kind_of
 from . import contents
 from .entries import Change, Entry
 from .tables import Tables
@@ -147,7 +147,7 @@ class Moves:
             lines = contents.load(self._tables, entry.sha256).stripped_lines()
         except contents.NotKept:
             return Lines()
-        marks = COMMENTS if kinds.of(entry.path) in kinds.CODE else ()
+        marks = COMMENTS if kind_of(entry.path).family in ("source", "data") else ()
         return Counter(list(dropwhile(lambda line: line.startswith(marks), lines)) or lines)
 
 

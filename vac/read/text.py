@@ -1,26 +1,45 @@
-"""UTF-16 and UTF-32, in which a count of bytes or a search for an ASCII mark would mislead."""
+"""Bytes as text. That is UTF-8, unless they show UTF-16 or UTF-32. No code page is guessed."""
 
+import io
 import json
+import re
+from functools import cache
+from typing import BinaryIO, TextIO
 
 HEAD = 2**13
-# The control characters that text has no use for.
-CONTROLS = bytes(set(range(0x20)) - set(b"\a\b\t\n\v\f\r\x1a\x1b"))
+
+# Patterns are compiled when they are first used, since the hook starts before every write.
+regex = cache(re.compile)
+
+
+def wide_encoding(data: bytes) -> str | None:
+    """Return the UTF-16 or UTF-32 encoding in which `data` reads as text, if there is one."""
+    name = json.detect_encoding(data).upper()
+    if name.startswith("UTF-8"):
+        return None
+    # Binary data may start in the same way, and so may text with a stray NUL.
+    head = data[:HEAD].decode(name, "replace")
+    is_text = name in ("UTF-16", "UTF-32") or "\n" in head or head.isascii()
+    return name if is_text and not regex("[\0-\6\x0e-\x19\x1c-\x1f]").search(head) else None
 
 
 def to_utf8(data: bytes) -> bytes:
-    """Text in UTF-16 or UTF-32 as UTF-8. Any other bytes are returned as they are."""
+    """Return UTF-16 or UTF-32 as UTF-8, and any other bytes as they are."""
     # Such text has a NUL, or else a mark at its start. Most text is spared the closer look.
     name = (0 in data[:4] or data[:1] >= b"\xfe") and wide_encoding(data)
     return data.decode(name, "replace").encode() if name else data
 
 
-def wide_encoding(data: bytes) -> str | None:
-    """The name of the UTF-16 or UTF-32 encoding in which `data` reads as text, if there is one."""
-    name = json.detect_encoding(data).upper()
-    if name.startswith("UTF-8"):
-        return None
-    # Binary data may start in the same way, and so may text with a stray NUL.
-    head = data[:HEAD].decode(name, "replace").encode()
-    has_bom = name in ("UTF-16", "UTF-32")
-    is_text = has_bom or b"\n" in head or head.isascii()
-    return name if is_text and head.translate(None, CONTROLS) == head else None
+def decode(data: bytes) -> str:
+    """Return the text without its BOM. A byte that is not UTF-8 becomes a lone surrogate."""
+    return to_utf8(data).decode("utf-8", "surrogateescape").removeprefix("\ufeff")
+
+
+def as_text(
+    stream: BinaryIO, encoding: str | None = None, errors: str = "surrogateescape"
+) -> TextIO:
+    """Do the same for a stream. `encoding` applies unless the first bytes show one."""
+    stream.seek(0)
+    shown = json.detect_encoding(stream.read(4))
+    stream.seek(0)
+    return io.TextIOWrapper(stream, (shown == "utf-8" and encoding) or shown, errors, newline="")

@@ -9,7 +9,6 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from typing import BinaryIO, NamedTuple
 
@@ -132,6 +131,11 @@ class Version:
         return Size(counted.size, counted.lines)
 
     @property
+    def can_open(self) -> bool:
+        """Whether all of its bytes can still be had."""
+        return bool(self.whole or self.source)
+
+    @property
     def is_wide(self) -> bool:
         """Whether it is UTF-16 or UTF-32."""
         return self.utf8 is not self.data
@@ -193,7 +197,7 @@ class Version:
     def gist(self) -> bytes:
         """A hash that ignores all blanks, for comparing files that are too large to hold."""
         digest = hashlib.sha256()
-        for piece in self.pieces() if self.whole or self.source else ():
+        for piece in self.pieces() if self.can_open else ():
             digest.update(piece.removeprefix(codecs.BOM_UTF8).translate(None, b" \t\r\n"))
         return digest.digest()
 
@@ -202,12 +206,3 @@ class Version:
 
 
 NOTHING = Version(b"")
-
-
-def opened(version: Version | None) -> AbstractContextManager[BinaryIO | None]:
-    """Open an earlier version. It opens as None if there is none, or its bytes were not kept."""
-    return (
-        version.open()
-        if version is not None and (version.whole or version.source)
-        else nullcontext()
-    )

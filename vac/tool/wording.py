@@ -86,6 +86,8 @@ def _clauses(expect: Expect) -> Iterator[str]:
         yield f"have at least {sizes}"
     if expect.headings:
         yield f"have the headings {_quoted(expect.headings)}, each with text under it"
+    if expect.sheet:
+        yield f"have the sheet {_quoted([expect.sheet])}"
     if expect.columns:
         yield f"have the columns {_quoted(expect.columns)}"
     if expect.min_rows:

@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 from ..disk.paths import MAX_NAME
 from ..errors import Obstacle, WriteNotVerified, WriteRefused, listing, plural, shown
 from ..proposal import Request
+from ..read.kinds import kind_of
 from ..receipt import Receipt
 from ..workspace import Workspace
 from . import arguments as reader
@@ -137,10 +138,10 @@ class WriteTool:
             return "\n".join(
                 ["You are not done.", *lines, "Put this right, or say that you cannot."]
             )
-        steps = []
-        if any(not _is_binary(name) for name in audit.problems):
+        steps, binary = [], [name for name in audit.problems if kind_of(name).family == "binary"]
+        if len(binary) < len(audit.problems):
             steps.append(f"Call {self.name} for each text file.")
-        if binary := [name for name in audit.problems if _is_binary(name)]:
+        if binary:
             steps.append(f"Make {listing(binary)} with a program, since it is not text.")
         steps.append("If you cannot, say that it is not delivered.")
         return "\n".join(["You are not done. These files are still owed:", *lines, " ".join(steps)])
@@ -205,9 +206,3 @@ class WriteTool:
             self._refused.clear()
         self._refused.add(key)
         return False
-
-
-def _is_binary(name: str) -> bool:
-    from ..damage import kinds
-
-    return kinds.of(name) in kinds.BINARY | {"pdf"}

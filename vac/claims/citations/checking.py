@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 
 from ...errors import Problem, plural, shown
-from ...formats.table_layout import as_text
+from ...read.text import as_text
 from .. import undecoded
 from ..finding import Undecided
 from ..report import REFUTED, Report, Result

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from ...formats.table_cells import CURRENCY, number
+from ...read.numbers import CURRENCY, number
 
 # Powers of ten. The words may have any letter case.
 SCALE_WORDS = {

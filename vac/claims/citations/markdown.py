@@ -8,21 +8,11 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-# Hidden text is overwritten with these, so that every position stays what it was.
-BLANK, FILLER = " ", "\x01"
+from ...read import markdown
+from ...read.markdown import FILLER
+
 NEAR = 20
 
-LIST_MARK = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"
-CONTAINERS = re.compile(rf"(?:[ \t]*(?:>|{LIST_MARK}))*[ \t]*")
-FENCE = re.compile(r"(`{3,})[^`]*|(~{3,}).*", re.DOTALL)
-# A blank line or the start of another block ends a paragraph, and with it any span.
-IN_PARAGRAPH = rf"(?:[^\n]|\n(?![ \t>]*(?:\n|#{{1,6}} |\||{LIST_MARK})))"
-INLINE = re.compile(
-    r"\\[!-/:-@\[-`{-~]"
-    rf"|(?<!`)(?P<ticks>`+)(?!`){IN_PARAGRAPH}{{1,4000}}?(?<!`)(?P=ticks)(?!`)"
-    r"|`+"
-    r"|(?P<comment><!--(?:(?!<!--)[\s\S])*?-->)"
-)
 TEXT = r"(?:[^\[\]]|\[[^\[\]]*\])*"
 TARGET = r"<[^<>\n]*>|(?!<)(?:[^\s()]|\([^\s()]*\))*"
 TITLE = r""""[^"]*"|'[^']*'|\([^()]*\)"""
@@ -74,11 +64,11 @@ class Document:
     def __init__(self, text: str) -> None:
         self.text = re.sub(r"\r\n?", "\n", text)
         self._line_starts = [0, *(end.end() for end in re.finditer("\n", self.text))]
-        prose = INLINE.sub(_hidden, "\n".join(_outside_code_blocks(self.text.split("\n"))))
+        prose = markdown.prose(self.text)
         self._definitions: dict[str, re.Match[str]] = {}
         for definition in DEFINITION.finditer(prose):
             self._definitions.setdefault(_label(self._part(definition, "label")), definition)
-        self.prose = DEFINITION.sub(lambda match: BLANK * len(match[0]), prose)
+        self.prose = DEFINITION.sub(lambda match: " " * len(match[0]), prose)
         self.links = list(self._links(0, len(self.prose)))
 
     def line(self, position: int) -> int:
@@ -125,39 +115,3 @@ def unescaped(text: str) -> str:
 
 def _label(text: str) -> str:
     return " ".join(text.casefold().split())
-
-
-def _hidden(match: re.Match[str]) -> str:
-    """Code spans and escapes are part of the text around them, and comments are not."""
-    return (BLANK if match["comment"] else FILLER) * len(match[0])
-
-
-def _outside_code_blocks(lines: list[str]) -> Iterator[str]:
-    """The lines, with those of fenced and indented code made blank."""
-    fence, fence_margin, fence_quotes = "", 0, 0
-    margin, may_start_code = 0, True  # Where the text of the current list item starts.
-    for line in lines:
-        wide = line.expandtabs(4).rstrip()
-        content = CONTAINERS.sub("", wide, count=1)
-        marks = wide[: len(wide) - len(content)]
-        indent = len(wide) - len(wide.lstrip())
-        left_container = (wide and indent < fence_margin) or marks.count(">") < fence_quotes
-        if fence and not left_container:
-            if content.startswith(fence) and not content.strip(fence[0]):
-                fence = ""
-            yield BLANK * len(line)
-            continue
-        fence = ""
-        if wide and may_start_code and indent >= margin + 4:
-            yield BLANK * len(line)
-            continue
-        if marks.strip("> "):
-            margin = 0 if ">" in marks else len(marks)
-        elif wide and may_start_code:
-            margin = min(margin, indent)
-        opener = FENCE.fullmatch(content)
-        if opener:
-            fence = opener[1] or opener[2]
-            fence_margin, fence_quotes = min(margin, len(marks)), marks.count(">")
-        may_start_code = not content or content.startswith("#") or bool(opener)
-        yield BLANK * len(line) if opener else line

@@ -12,8 +12,8 @@ from functools import cache, partial
 from itertools import product
 from typing import TypeVar
 
-from ...formats.table_cells import number
-from ...formats.table_layout import Row
+from ...read.header import Row
+from ...read.numbers import number
 from .. import undecoded
 from ..claim import quoted
 from ..finding import Undecided

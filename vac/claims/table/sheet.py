@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from ...formats.table_layout import NO_SEPARATOR, Block, Row, Table, TableError, is_gap
+from ...read import tables
+from ...read.header import Row, TableError
+from ...read.tables import NO_SEPARATOR, Block, Table, is_gap
 from .. import undecoded
 from ..claim import quoted
 from ..finding import Undecided
@@ -16,12 +18,11 @@ from ..target import CHUNK, File
 from . import workbook
 
 TABLE_SUFFIXES = (".csv", ".tsv", *workbook.SUFFIXES)
-TOTAL = "(?:grand |sub-?)?totals?|sum|summe|gesamt|average|mean|合计|总计|小计|合計|總計"
-INITIALS = "-=:+`GgSsTtAaMmNn合总小總"
-# A spreadsheet labels its subtotals as in "North Total".
-TOTAL_LABEL = re.compile(rf"(?:{TOTAL})\s?([:：(].*)?|.+ total", re.IGNORECASE)
-NOTE = "(?:sources?|notes?):"
-NOTE_LABEL = re.compile(NOTE, re.IGNORECASE)
+# An average is no row of totals, and is as little likely to be data.
+TOTAL = f"{tables.TOTAL}|average|mean"
+TOTAL_LABEL = re.compile(rf"{tables.TOTAL_LABEL.pattern}|(?:average|mean)\s?([:：(].*)?")
+NOTE_LABEL = re.compile(tables.NOTE, re.IGNORECASE)
+INITIALS = "-=:+`*_GgSsTtAaMmNnИи合总小總数来备注"
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class Sheet:
         initials = re.escape(INITIALS + header.cells[0][:1])  # They spare most rows the rest.
         special = re.compile(
             rf"\n(?=[\s{initials}])[^\S\n]*"
-            rf"(?:[-=:+ ]*\s*\n|```|{heading}\s*\n|(?i:{TOTAL}|{NOTE}))"
+            rf"(?:[-=:+ ]*\s*\n|```|{heading}\s*\n|[*_]*(?i:{TOTAL}|{tables.NOTE}))"
         )
         after_gap = False
         with self._explained():

@@ -11,8 +11,8 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 
-from ...formats.table_cells import dates, folded, number
-from ...formats.table_layout import Row
+from ...read.header import Row
+from ...read.numbers import dates, folded, number
 from .. import undecoded
 from ..claim import Claim, quoted
 from ..finding import Finding, Undecided

@@ -12,7 +12,7 @@ from fractions import Fraction
 from functools import reduce
 from itertools import filterfalse
 
-from ...formats.table_cells import MAX_EXPONENT, MAX_NUMBER, Number, number
+from ...read.numbers import MAX_EXPONENT, MAX_NUMBER, Number, number
 
 # Enough digits for any sum of cells to be exact.
 EXACT = Context(prec=4 * (MAX_EXPONENT + MAX_NUMBER))

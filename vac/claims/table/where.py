@@ -13,7 +13,7 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import compress, count, repeat
 
-from ...formats.table_cells import Number, dates, folded, number
+from ...read.numbers import Number, dates, folded, number
 from .. import undecoded
 from ..claim import quoted
 from ..finding import Undecided

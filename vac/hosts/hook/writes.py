@@ -17,6 +17,7 @@ from ...disk.paths import locate
 from ...errors import WriteRefused
 from ...options import MAX_BYTES
 from ...proposal import Request
+from ...read.change import Change
 from ...read.contracts import literally
 from ...read.version import Version
 from ...workspace import Workspace
@@ -79,7 +80,7 @@ def preview(ws: Workspace, write: Write) -> None:
 
 def lasting_fault(path: str, old: Version, new: Version) -> WriteRefused | None:
     """Return the refusal of an edit, if it leaves damage that nobody means to mend later."""
-    problem = damage.lasting(path, old, new)
+    problem = damage.lasting(Change.of(path, old, new))
     return WriteRefused.of(path, problem) if problem else None
 
 

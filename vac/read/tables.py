@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import io
-import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
@@ -13,19 +12,9 @@ from functools import partial
 from itertools import chain, islice
 from typing import BinaryIO, TextIO
 
-from .table_cells import number
-from .table_header import MAX_PREAMBLE, Headers, Row, TableError, commonest_width, find_headers
-
-__all__ = [
-    "NO_SEPARATOR",
-    "Block",
-    "Row",
-    "Table",
-    "TableError",
-    "as_text",
-    "find_separator",
-    "is_gap",
-]
+from .header import MAX_PREAMBLE, Headers, Row, TableError, commonest_width, find_headers
+from .numbers import number
+from .text import as_text
 
 SAMPLE_CHARACTERS = 2**18
 SAMPLE_ROWS = 200
@@ -41,16 +30,12 @@ LINE_END = re.compile(r"\r\n?|\n")
 RULE = re.compile(r"[-=:+ ]*-[-=:+ ]*|```[a-z]*")
 
 
-def as_text(stream: BinaryIO, encoding: str | None = None) -> TextIO:
-    """The stream as text, with its line ends. A byte that cannot be decoded becomes a surrogate.
+# The first words of a row that sums up the others, as "North Total" does, and of a footnote.
+TOTAL = r"(?:grand |sub-?)?total(?:s|e|es)?|sum|summe|gesamt|итого|合计|总计|小计|合計|總計"
+NOTE = r"(?:sources?|notes?):|(?:数据)?来源|备?注[:：]"
+TOTAL_LABEL = re.compile(rf"(?i)[*_]*(?:(?:{TOTAL})\s?([:：(].*)?|.+ total)[*_]*")
 
-    `encoding` applies unless the first bytes show one, as a BOM does.
-    """
-    shown = json.detect_encoding(stream.read(4))
-    stream.seek(0)
-    if encoding is None or shown != "utf-8":
-        encoding = shown
-    return io.TextIOWrapper(stream, encoding, "surrogateescape", newline="")
+read = partial(csv.reader, skipinitialspace=True)
 
 
 @dataclass(frozen=True)
@@ -127,6 +112,10 @@ class Table:
         """
         return _rows(self.blocks(header), self.separator)
 
+    def records(self, header: Row) -> Iterator[list[str]]:
+        """The cells of the rows that count as rows. It raises what `rows` does."""
+        return records(row.cells for row in self.rows(header) if row.cells != header.cells)
+
     def blocks(self, header: Row) -> Iterator[Block]:
         """All that stands under `header`. It raises what `rows` does."""
         with self.text() as stream:
@@ -137,20 +126,31 @@ class Table:
         return as_text(self._open(), self._encoding)
 
 
+def records(rows: Iterable[list[str]]) -> Iterator[list[str]]:
+    """Leave out the rows of totals and the notes. A total that is all there is may be the answer."""
+    rest = iter(rows)
+    first = list(islice(rest, 2))
+    for cells in chain(first, rest):
+        label, *others = [*filter(None, cells)] or [""]
+        is_the_answer = len(first) == 1 and re.search("[1-9]", "".join(others))
+        is_note = len(cells) == 1 and re.match(f"(?i)# |{NOTE}", label)
+        if is_the_answer or not (is_note or TOTAL_LABEL.fullmatch(label)):
+            yield cells
+
+
 def _blocks(lines: Iterable[str], separator: str, *, skip: int, size: int) -> Iterator[Block]:
-    read = partial(csv.reader, delimiter=separator, skipinitialspace=True)
     rest, before = iter(lines), skip
     try:
         list(islice(rest, skip))
         while text := list(islice(rest, size)):
-            reader = read(chain(text, rest), strict=True)
+            reader = read(chain(text, rest), delimiter=separator, strict=True)
             try:
                 rows = list(islice(reader, len(text)))
                 length = reader.line_num
             except csv.Error:
                 # Spreadsheets take text after a closing quotation mark. A stray mark can also
                 # swallow rows, so that is allowed only if each line is still a row.
-                rows, length = list(read([*text, ""]))[:-1], len(text)
+                rows, length = list(read([*text, ""], delimiter=separator))[:-1], len(text)
                 if len(rows) != length or reader.line_num > length:
                     raise
             yield Block(rows, before, before + length)
@@ -215,7 +215,11 @@ def find_separator(lines: list[str]) -> str:
         rows = _sample(lines, separator)
         count, _ = commonest_width(rows)
         first = next((at for at, row in enumerate(rows) if len(row.cells) > 1), 0)
-        if first and count <= max(1, (len(rows) - first) / 2):
+        # A header with no row under it is set apart from its title.
+        is_alone = 0 < first == len(rows) - 1 and (
+            rows[first].after_gap or lines[0].startswith("#")
+        )
+        if first and not is_alone and count <= max(1, (len(rows) - first) / 2):
             continue
         # Decimal commas cut every row alike too, and a title's commas would then tip the scale.
         if count and any("," in cell and number(cell) for cell in rows[-1].cells):

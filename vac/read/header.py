@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .table_cells import dates, folded, number
+from .numbers import dates, folded, number
 
 MAX_PREAMBLE = 20
 MAX_TITLES = 3
@@ -55,6 +55,12 @@ class Row(NamedTuple):
     def has_value(self) -> bool:
         """Whether a cell is a number or a date."""
         return any(map(_is_value, self.cells))
+
+    @property
+    def names_columns(self) -> bool:
+        """Whether it reads as a header: it has words, and no figure but for a run of years."""
+        values = list(filter(_is_value, self.cells))
+        return len(values) != 1 and len(values) < self.filled and all(map(YEAR.fullmatch, values))
 
     def places(self, name: str) -> list[int]:
         """The columns of that name. Letter case and spacing count only to tell two apart."""

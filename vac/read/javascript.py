@@ -5,22 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from .literals import (
-    BLANK,
-    BLOCK_COMMENT,
-    LINE_COMMENT,
-    QUOTE,
-    SINGLE_QUOTED,
-    STRING,
-    Span,
-    Unclosed,
-)
+from .literals import BLANK, COMMENTS, QUOTE, SINGLE_QUOTED, STRING, Span, Unclosed
 
-COMMENT = rf"{LINE_COMMENT}|{BLOCK_COMMENT}"
-AT_THE_TOP = re.compile(rf"""{COMMENT}|{STRING}|{SINGLE_QUOTED}|/\*|["'`/<]""")
+AT_THE_TOP = re.compile(rf"""{COMMENTS}|{STRING}|{SINGLE_QUOTED}|/\*|["'`/<]""")
 IN_BRACES = re.compile(rf"{AT_THE_TOP.pattern}|[{{}}]")
 IN_TEMPLATE = re.compile(r"\\[\s\S]|`|\$\{")
-IN_TAG = re.compile(rf"""{COMMENT}|"[^"]*"|'[^']*'|/\s*>|/\*|=>|["'{{<>;(),]""")
+IN_TAG = re.compile(rf"""{COMMENTS}|"[^"]*"|'[^']*'|/\s*>|/\*|=>|["'{{<>;(),]""")
 IN_ELEMENT = re.compile(r"<\s*/(?![*/])[^<>]*>|[{<>}]")
 
 REGEX = re.compile(r"/(?:[^/\\\[\n]+|\\.|\[(?:[^\]\\\n]+|\\.)*\]?)*(?P<end>/)?")
@@ -39,18 +29,7 @@ MAX_REREADS = 8
 
 
 class NotMarkup(Exception):
-    """What looked like a tag was a comparison, or a list of type parameters."""
-
-    def __init__(self, noticed_at: int) -> None:
-        self.noticed_at = noticed_at
-
-
-def with_jsx(text: str) -> Iterator[Span]:
-    return Scanner(text, jsx=True).spans()
-
-
-def without_jsx(text: str) -> Iterator[Span]:
-    return Scanner(text, jsx=False).spans()
+    """What looked like a tag was a comparison or a type. The argument is where that showed."""
 
 
 class Scanner:
@@ -102,7 +81,7 @@ class Scanner:
         try:
             return self._element(start)
         except NotMarkup as wrong:
-            self._to_reread -= wrong.noticed_at - start
+            self._to_reread -= wrong.args[0] - start
             return None
 
     def _regex(self, start: int) -> int | None:

@@ -1,0 +1,105 @@
+"""The rules on how a text ends, and on what a fence holds."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from ..read import markdown
+from ..read.change import Change, File
+from ..read.kinds import says
+from ..read.text import regex, wide_encoding
+from . import wordings
+
+# A quote counts only after an equals sign, as in a browser.
+ATTRIBUTES = r"""[^>=]*(?:=(?:\s*"[^"]*"|\s*'[^']*'|(?!\s*["']))[^>=]*){0,1000}>"""
+RAW = r"(?:script|style|textarea)(?![\w-])"
+WHOLE_PARTS = (
+    rf"(?si)(?:[^<]+|<(?!{RAW})[/a-z]{ATTRIBUTES}|<!--.*?-->|<(?:\?|!(?!--))[^>]*>"
+    rf"|<{RAW}(?:[^<>]*/>|.*?</{RAW})|<+(?=[^/!?a-z])){{1,100}}"
+)
+IN_AN_ELEMENT = r"<(?!br|hr|img|input|li)[a-z][^<>]*>(?<!/>)[^<>]*[^<>}\s]\s*\Z"
+# A page may leave out its last end tags, but then it leaves out that of its head too.
+HALF_A_PAGE = r"(?si)\s*<(?:!doctype html|html)\b(?!.*</body>)(?=.*</head>|.*<head>(?!.*<body))"
+
+
+def unopened_tag(change: Change, spots: Iterator[int]) -> int | None:
+    """A closing tag that the file did not open, or a model's token that is not quoted."""
+    text = change.new.text
+    for position in spots:
+        name = regex(r"</([^>]+)>|").match(text, position)[1]
+        if name is None:
+            return change.new.first_unquoted([position])
+        if len(re.findall(rf"<{re.escape(name)}[\s=>]", text)) < text.count(f"</{name}>"):
+            return position
+    return None
+
+
+def in_a_character(change: Change, _: object) -> int | None:
+    """Whole UTF-8 characters must come first, or this may be a last letter in another encoding."""
+    version = change.new.version
+    wide = wide_encoding(version.data)
+    decoder = codecs.getincrementaldecoder(wide or "utf-8")()
+    with suppress(UnicodeError):
+        text = decoder.decode(version.data if wide else version.data.rstrip())
+        if decoder.getstate()[0] and (wide or not text.isascii()):
+            return len(change.new.text)
+    return None
+
+
+def in_a_fence(change: Change, _: object) -> int | None:
+    """Markdown that ends inside a code fence."""
+    data, changed = change.new.data, change.removed + change.added
+    if _ends_as_before(change) and not (b"```" in changed or b"~~~" in changed):
+        return None
+    # Models nest fences of one length. So it takes one mark too many, or a last that opens.
+    is_odd = data.count(b"```") % 2 or (ord("~") in data and data.count(b"~~~") % 2)
+    if not (is_odd or data.rpartition(b"```")[2][:1].isalpha()) or not change.new.version.whole:
+        return None
+    return _if_new(change, _ends_in_a_fence)
+
+
+def in_a_page(change: Change, _: object) -> int | None:
+    """HTML that stops too early. Nearly any text is valid HTML, so no parser objects to it."""
+    return None if b"</html>" in change.new.end.lower() else _if_new(change, _ends_in_a_page)
+
+
+def fence_is_all(change: Change, spots: Iterator[int]) -> int | None:
+    """A fence holds most of the document, and no section follows it."""
+    text = change.new.text
+    for position in spots:
+        is_json = "json" in change.new.line_at(position)
+        end = (text.find if is_json else text.rfind)("\n```", position) % (len(text) + 1)
+        if 2 * (end - position) > len(text) and "\n#" not in text[end:]:
+            return position
+    return None
+
+
+def _ends_as_before(change: Change) -> bool:
+    last_lines = {file and file.end.rpartition(b"\n")[2] for file in (change.old, change.new)}
+    return len(last_lines) == 1
+
+
+def _if_new(change: Change, is_cut: Callable[[File], bool]) -> int | None:
+    """An old file that ended in just the same way may stay so."""
+    was_cut = change.old and _ends_as_before(change) and is_cut(change.old)
+    return len(change.new.text.rstrip()) if not was_cut and is_cut(change.new) else None
+
+
+def _ends_in_a_fence(file: File) -> bool:
+    is_open = False
+    for line in markdown.lines(file.text.rstrip()):
+        is_open = line.is_open
+    return is_open
+
+
+def _ends_in_a_page(file: File) -> bool:
+    text = file.text.rstrip()
+    last_tag = max(0, text.rfind("<"))
+    position = 0 if file.version.whole else last_tag
+    while whole := regex(WHOLE_PARTS).match(text, position):
+        position = whole.end()
+    if position < len(text) or regex(IN_AN_ELEMENT).match(text, last_tag):
+        return True
+    is_meant = text.endswith("</script>") or says(file.path, wordings.FIRST_HALF)
+    return bool(regex(HALF_A_PAGE).match(text)) and not is_meant

@@ -1,0 +1,286 @@
+"""The words and marks of damage, as patterns. `rules` says where each is looked for.
+
+A pattern for a line is matched at the line's start. If its mark stands further on, that is its one
+group. In a rule's pattern, letter case does not matter unless it says so.
+"""
+
+# Names that say that what looks like damage is the file's content. They are matched against the
+# words of a path. "error_analysis.md" only says what the file is about.
+_NOT_ABOUT = r"(?!s?(?: \w+)* (?:analysis|report|review|summary|notes|rates?|stats|metrics) \w+$)"
+_TEMPLATE = r"(?<=[a-z] )template|template(?!s? /)|skeleton"  # A web application's folder of them has ordinary files.
+TEST_DATA = r"fixture|testdata|snap$"
+MAY_TALK = r"template|prompt|transcript|letter|e?mail"
+MAY_FAIL = (
+    rf"{TEST_DATA}|log$|crash|mock|locale|i 18 n|not found|(?<![a-z] )[45](?:\d\d| xx)(?= \w+$)"
+    rf"|(?:err|stderr|error|exception|traceback|stack ?trace|failure){_NOT_ABOUT}(?!.* [ct]sv$)"
+)
+MAY_HAVE_FILLERS = rf"{_TEMPLATE}|lorem|placeholder|(?:example|sample|pyi)$"
+MAY_HAVE_GAPS = rf"{_TEMPLATE}|starter|exercise|scaffold|boilerplate|snippet|stub|listing"
+MAY_EDIT = rf"{TEST_DATA}|prompt{_NOT_ABOUT}|(?:diff|patch|rej|orig|eml|mbox|log)$"
+MAY_REASON = rf"{MAY_EDIT}|{_TEMPLATE}|transcript|tokenizer|vocab|modelfile|(?:jinja|j 2|tmpl|xml)$"
+MAY_MASK = rf"{_TEMPLATE}|example|sample|dist$|redacted|sanitized|anonymized"
+FIRST_HALF = r"head|header|top|start|begin|open|before|prefix|partial|include"
+TO_DO_LIST = r"to ?do|task|backlog"
+HAS_COMMENTS = r"requirement|constraint|robot|c ?make ?list"
+
+# The model talks, in the first paragraph of a document.
+_IS, _WILL = r"(?:['’]s| is| are)", r"(?:['’]ll| will|['’]m going to| am going to)"
+_DOCUMENT = (
+    r"(?:[\w'’-]+,? ){0,6}(?:report|manual|document|documentation|draft|file|version|markdown"
+    r"|resume|script|code|content|article|post|paper|notes)s?\b"
+)
+_THOROUGH = r"(?:an? |the )?(?:comprehensive|detailed|in-depth|thorough)\b"
+_LOOK = r"(?:search|research|gather|look (?:up|for|into)|browse|fetch|retrieve|investigate)"
+_CLAUSE = r"(?:\A[*_]*|[.!?:] +|\n|(?:\A|\. )(?:to|based on|as the|after|due to)\b.{0,400}?, )"
+_MAKE = r"(?:help|assist|provide|produce|generate|complete|fulfill?|access|browse|create|write)"
+REPLY = (
+    r"(?i)\A(?:sure|certainly|of course|absolutely|okay|alright|understood)[!,.] +(?:here|below|i\b|let)"
+    r"|\A(?:sure|certainly|of course)!\Z|\Athank you for providing the\b"
+    rf"|{_CLAUSE}(?:(?:now|first|next|unfortunately|however),? )?(?:"
+    # It hands the file over,
+    rf"here{_IS} (?:(?:the|your) {_DOCUMENT}|{_THOROUGH}|an? (?:\w+ )?(?:document|draft)\b)"
+    rf"|below{_IS} your |(?:here|below){_IS} .{{0,80}}(?:you (?:asked|requested)|as requested)"
+    rf"|i(?:['’]ve| have) (?:generated|gathered|compiled|prepared) .{{0,200}}\bhere{_IS}"
+    # apologises or declines,
+    r"|i(?:['’]m| am) (?:sorry|afraid),? (?:but )?(?:i|for the)\b|i apologi[sz]e|my apologies"
+    rf"|i(?: cannot| can['’]t|(?:['’]m| am) (?:unable|not able) to) (?:\w+ )?{_MAKE}|as an ai\b"
+    r"|i (?:do not|don['’]t) (?:have (?:access to|the ability)|see any)"
+    r"|i need .{0,200}(?:please|could you) (?:provide|share)"
+    # or says what it is about to do.
+    rf"|(?:let me|i{_WILL}|i(?:['’]ll| will)? need to) (?:(?:now|first|(?:start|begin) by) )?{_LOOK}"
+    r"|let me (?:now |first )?(?:check|find|read|analy[sz]e|use|try)\b"
+    rf"|(?:let me|i{_WILL}) (?:now )?(?:help you|(?:provide|create|write|develop|conduct|prepare"
+    rf"|compile|generate)(?: you with)? (?:{_THOROUGH}|(?:an?|the|your) {_DOCUMENT})))"
+    rf"|\Ato (?:\w+ ){{1,3}}your\b.{{0,300}}?, i{_WILL} |\A(?:to|after)\b.{{0,300}}?, i{_WILL} analy[sz]e"
+    r"|\Aafter .{0,200}?, i have (?:generated|prepared|compiled)\b"
+    r"|\A(?:based on|as the)\b.{0,200}?, here (?:is|are)\b.{0,300}:\Z"
+    r"|\A(?:好的|当然)[，！。].{0,30}(?:(?:以下|下面|这)是|我)|(?:以下|下面)是(?:为|根据)?[您你]"
+    r"|\A(?:很|非常)?(?:抱歉|对不起)[，,].{0,12}我|我(?:无法|不能)(?:为|提供|完成|生成|访问)"
+    r"|作为.{0,4}(?:AI|人工智能)(?:助手|语言模型|，我)|(?:[让请]我|我[将来会])(?:来|先)?(?:为|帮)[您你]"
+    r"|(?:让我(?!们)|我先?需要|我[将会来]先)[^。，]{0,16}(?:搜|查|检索|获取|收集|了解|调研|分析)"
+    r"|\A为了[^。]{0,100}，我(?:将|需要)"
+    # Or it is a step of an agent's loop.
+    r"|\A[*_]*(?:thought(?: \d+)?[*_]*:|思考：|action[*_]*:[*_ ]*(?:\w+_\w+|\w+[\[(]|.*\naction input))"
+    r"|\A(?:i now (?:can give|know the final)|my best complete final answer|agent stopped due to)"
+    r"|\A(?:<(?:tool_call|tool_use|function_calls?|function=|invoke )|functions\.\w+\(|\w+_\w+\(\w+="
+    r'|[\[{\s]+"(?:name|tool|action|function)":[^\0]{0,200}"(?:arguments|parameters|args|\w*input)")'
+)
+# Further down, it takes two paragraphs that each announce a search.
+_ANNOUNCES = rf"(?:\blet me (?:\w+ ){{0,3}}(?:{_LOOK}|explor|find|get|check)|让我[^们。，]{{0,12}}(?:搜|查|检索))"
+NARRATION = (
+    rf"(?![>|*-]).{{0,300}}?({_ANNOUNCES}).{{0,300}}\n\n(?:.*\n){{0,12}}?.{{0,300}}?{_ANNOUNCES}"
+)
+PROVIDERS_ERROR = (
+    r"(?i)\A(?:api error|error(?: code)?\W+[45]\d\d\b|(?:\w+\.)*(?:api|ratelimit|overloaded)\w*error:"
+    r"|(?:your )?credit balance is too low|you exceeded your current quota|prompt is too long"
+    r"|(?:\w+ ){0,2}(?:rate|usage) limit (?:reached|exceeded)\b(?! [a-z]+ (?!limit|gpt))"
+    r'|this model.s maximum context length|invalid api key\b|\{\s*"(?:type":\s*")?error")'
+)
+# Under a title these are no paragraph of their own.
+DATELINE = (
+    r"(?i)[*_]*(?:(?:generated|date|author|prepared|created|updated)\b[\w *]{0,12}:.*|\S+\.md\W*)\Z"
+)
+_WRITE = r"(?:add|insert|include|implement|define|write|list|fill in|put|paste)"
+_THE_REST = r"(?:all )?(?:the )?(?:(?:\d+ )?(?:other|remaining)|rest|\d+ more)\b"
+_FOR_THE_REST = (
+    rf"(?:todo: (?=.*\d))?{_WRITE} (?:all )?(?:the )?(?:remaining|rest|other \d+|\d+ more)\b"
+    rf"|(?:repeat|continue(?=.*\d)|similarly) (?:\w+ ){{0,3}}for (?:{_THE_REST}|all\b)"
+    r"|(?:rest of|remaining) (?:\w+ ){1,5}(?:here|omitted|continues|follows)\b"
+    r"|(?:\w+ ){0,3}omitted for brevity|\w*(?:此处省略|以此类推)|其[余他][\w ]*(?:省略|类似|同理|同上)"
+)
+SLOT = (
+    r"\[(?=[^\[\]\n]{2,160}\](?![(\[\]:]))(?<![\[\]a-z]\[)(?:(?:your|insert|fill in|link to|name of|(?:enter|add) your) [^\[\]\n]{1,60}"
+    r"|(?:add|enter|put|write) [^\[\]\n]{1,60} here|[\w ]{1,30} to be (?:inserted|added|filled in)"
+    r"|(?-i:[A-Z])(?:[\w'’]* ){1,3}(?:name|date|address|title|phone number)|(?-i:Name|Date)"
+    r"|(?:[您你]的|请?(?:插入|填写|填入|在此))\w{1,12}|\w{0,4}(?:姓名|名称|日期)"
+    rf"|(?<![^\n*_]\[)(?:\.\.\. ?)?(?:{_FOR_THE_REST})[^\]]*)\]"
+)
+
+# The same talk above a file of any kind, and the fence that comes with it.
+CHAT = (
+    rf"\s*((?:sure|certainly|of course|okay|absolutely)[!,.] (?:here|below|i['’])"
+    rf"|(?:here|below){_IS} (?:the|your) (?:updated|complete|full|revised|corrected|fixed|code)\b"
+    r"|(?:好的|当然)[，！。].{0,30}(?:以下|下面|这)是).{0,200}[:.!：。] *\n"
+)
+_SENTENCES = r"\s*(?:(?-i:[A-Z]|[^\0-\x7f]).*[:.!：。！] *\n+){0,3}"
+WRAPPED_CODE = rf"{_SENTENCES}(```+|~~~(?!~))[\w+#-]*.*\n"
+STRAY_FENCE = r"```[\w+#-]*$"
+_AS_A_DOCUMENT = r"(?=\s*(?:#{1,6} .*\n(?:\n|[-*] )|\*\*|---\n\w+:))"
+WRAPPED_PROSE = rf"\s*(?:\S+\.\w+\s+)?(```+|~~~)(?:(?:markdown|md) *\n|(?:text)?\n{_AS_A_DOCUMENT})"
+WRAPPED_TEXT = (
+    r"\s*(```+)(?:text|txt|plaintext|make\w*|dockerfile)?\n(?:(?!```).*\n){0,5000}```+\s*\Z"
+)
+# Titles or a few sentences, and then a fence that may be all of the document.
+FENCED_DOCUMENT = r"\s*(?:(?:#.*\n+){1,3}|(?:[^#`\n].*\n+){0,4})(```+) ?(?:markdown|md|json) *\n"
+
+_TAG = r"contents?|param(?:eter)?s?|invoke|arg(?:ument)?s?|file|function|tool|write|edit|patch"
+_TOKEN = r"<[|｜](?!endoftext)[a-z][\w▁]{2,40}[|｜]?>|<(?:start|end)_of_turn>"
+TOOL_TAG = (
+    rf"(?<![\w:-] )(</(?:[^<>\s]*[_:|｜])?(?:{_TAG}|new_str(?:ing)?|\w*artifact)(?:_\w+)?>"
+    rf"|{_TOKEN}|\[/TOOL_\w+\]|(?<! )</s>)(?:\s*(?:<\w[^<>]*>[^<>\n]*)?</[^<>\s]+>|\]\]>)*\s*\Z"
+)
+_THINK = r"(?-i:think(?:ing)?|thoughts?|reasoning|思考)"
+REASONING = (
+    rf"[ \t]*(<(?:{_THINK}|tool_call|function_calls)>(?! [a-z])|\[(?:THINK|TOOL_CALLS)\]"
+    rf"|<parameter=\w+>|^```{_THINK}$)|.*?((?<![\w,] )</(?-i:think|思考)>|\[/THINK\]"
+    rf"|(?<![ \t(])(?:{_TOKEN})(?![ .,:;)]))"
+    r"|(?<!format:\n\n)\**(?:thought|思考)(?: \d+)?[*:：]+.*\n+(?:.+\n+){0,3}?\**(?:action input|final answer|行动输入"
+    r"|观察|observation|action(?: \d+)?[*: ]+(?:\w+[\[(]|\w+_\w+$))"
+)
+CONFLICT = r"^<{7}(?: .*)?$"
+_HUNK, _PATCH = (
+    r"@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@",
+    r"\*\*\* (?:(?:Begin|End) Patch|\w+ File: .+)",
+)
+EDIT_MARKER = (
+    r"(?-i:[ \t]*([<-]{5,9} ?(?:SEARCH|ORIGINAL)>?|[>+]{5,9} ?(?:REPLACE|UPDATED))"
+    rf"|[>|]{{7}} (?:\S+(?: \(.*\))?|Stashed changes)|:(?:start|end)_line: ?\d+|{_PATCH})[ \t]*$"
+)
+DIFF = rf"\s*(diff --git |--- .+\n\+\+\+ .+\n@@|{_HUNK}|@@.*\n[-+ ]|(?:\+\w.*\n){{2}}|{_PATCH})"
+
+# A tool's notice that it showed only a part.
+_DOTS, _COUNT = r"(?:\.\.\.|…)", r"[+~]?\d[\d,.]{0,12}k? ?"
+_UNITS = r"(?:lines?|rows?|char(?:acter)?s?|bytes?|tokens?|words?|[km]i?b)"
+_AMOUNT = rf"{_COUNT}(?:more |additional )?{_UNITS}"
+_SUBJECT = r"(?:output|contents?|response|file|text|results?|message|document|observation|diff)"
+_CUT = (
+    rf"(?:{_SUBJECT} (?:\w+ )?|{_AMOUNT} )?(?:truncated|clipped|capped|cut off)"
+    rf"(?:\W*$|><|.{{0,80}}(?:\b{_UNITS}|length|limit|brevity|display|\buse\b))"
+    rf"|(?:{_AMOUNT}|lines \d+-\d+) (?:omitted|elided|not shown|in file)|\+?{_COUNT}more {_UNITS}\W*$"
+    rf"|\+{_AMOUNT}|file has more lines|end of file\W+total|continued in the next (?:message|resp)"
+    r"|(?:output|token) limit reached|\w{0,6}，?[已被]{1,2}截断|\w+ (?:gekürzt|tronquée?|обрезан)\W*$"
+)
+_SHOWING = rf"showing (?:lines \d+ ?- ?\d+ of|(?:the )?(?:first|last) {_AMOUNT} of)"
+_SET_OFF = rf"(?:[\[(<（【]|{_DOTS}|---)[ .…\[(（]{{0,9}}"
+NOTICE = (
+    rf"[ \t]*((?:#|//|/\*|<!--)? ?{_SET_OFF}(?!.*\][(:]|\w*[\])],)(?:{_CUT}|{_SHOWING})"
+    r"|warning: truncated output)"
+    rf"|.*?(?<![\"'`])(?<!with )({_DOTS} ?[\[(<（](?:{_CUT}|(?:{_SUBJECT} )?truncated)"
+    rf"|{_DOTS} ?{_AMOUNT} (?:truncated|omitted) ?{_DOTS}|(?:\[{_SUBJECT} |(?<= )\[)truncated\]$)"
+)
+LAST_NOTICE = (
+    rf"^(?:(?:<!--|{_SET_OFF}) ?(?!.*\][(:])(?:{_CUT}).*|{_SUBJECT} truncated\W*|\W*{_SHOWING}.*"
+    r"|\[\d+ rows x \d+ columns\]|--more--.*)\s*\Z"
+)
+TERMINAL_CODE = r".*?(\x1b(?:\[[0-?]*[ -/]*[@-~]|\][0-9]+;))"
+# One line in which a backslash and an n stand for each line end. LaTeX and paths have others.
+_BREAK = r"(?<![ (:])(?:\\r)?\\n(?!(?:u|eq?|abla|ot(?:in)?|ewline|oindent)\b)"
+ESCAPED_PROSE = rf"(?!.*\n.|[\[{{]|.*[`\\]:|.*\b[a-z]:\\|.*\w\\\w+\.[a-z]{{2,4}}$)(?:\"?# |.*?{_BREAK}).*?({_BREAK})"
+ESCAPED_CODE = (
+    r"(?!.*\n.|(?:printf|echo|tr|sed) )(?:b?[\"'](?=.*\\n.*[\"']$)|#.*?\\n.*?\\n|.*?(\\n)(?=.*\\n))"
+)
+ESCAPED_TABLE = r"(?!.*\n.).*?(\\n)"
+
+# A line that stands alone, as a comment or an aside does. `phrases` says what it means.
+_COMMENT = r"(?:#|//|/\*|\{ ?/\*|<!--|--)"
+ASIDE = (
+    rf"[^\S\n]*((?:{_COMMENT}|[*%;_]|<[#%]|@\*|\"\"\"|'''|\{{[#*{{%]|pass +#|rem |[!'] "
+    r"|(?:[-+>|] |<p>)?(?:[\[(（【…]|\.\.\.(?!  )|。。)|(?:<p>)?(?:<?rest |remain|the re[sm]|(?:all )?other |previous "
+    r"|existing |everything else|其[余餘他它]|以下|此处)).{0,200})$"
+)
+# A comment for code that was never written opens with an ellipsis, or ends its block in these words.
+_ENDS_ITS_BLOCK = r"(?=.*(?:\n\s*(?:[\])}]|</|pass$|\.\.\.$)|\n\n|\n?\Z))"
+# People open a comment so too, but then it goes on with a sentence, or ends as one.
+ELLIPSIS = (
+    rf"{_COMMENT} ?\(?{_DOTS} ?\(?(?!(?:and (?!so on|\d)|but|or|else|then|so|which|unless|except"
+    r"|otherwise|as|at|to|with|if|when)\b|.*\w\.$)\w"
+)
+UNWRITTEN = (
+    rf"[ \t]*(?:[^\s/#][^\n/#]{{0,200}}, +(?=.*\d))?({ELLIPSIS}|{_COMMENT} ?\(?(?:{_FOR_THE_REST}"
+    rf"|(?:\w+ ){{0,2}}(?:implementation|logic) (?:goes|would go) here){_ENDS_ITS_BLOCK})"
+    rf"|(?<=[{{:]\n)[ \t]*({_COMMENT} ?(?:{_WRITE} (?:\w+ ){{0,4}}|your )(?:code|logic) here)"
+    rf"{_ENDS_ITS_BLOCK}"
+)
+POINTS_BACK = r"(?i)exist|unchanged|same|previous|rest of|remain|不变"
+
+# The mask that a model was shown in place of a value, behind the value's name.
+_SAYS_SO = r"(?:redact|masked|censored|scrubbed|hidden|filtered|truncated|已脱敏|已隐藏)"
+MASK = (
+    r"(?i)(?<!\w)(?P<name>\w{1,60})[\"' ]{0,2}[:=,;\t][\"' ]{0,3}[\w-]{0,20}?(?:(?P<sure>\*{3,}(?![*\w ])"
+    rf"|[•●█]{{3,}}|[\[<«][\w:.* -]{{0,30}}?{_SAYS_SO}|\**(?-i:REDACTED|MASKED))|\*{{3,}}"
+    r"|(?<=\w)(?:\.\.\.|…)|x{4,}|<?your[-_ ][\w -]{0,30}(?:key|token|password))"
+)
+SECRET = r"(?i)key|token|secret|pass|pwd|auth|credential|密"
+VALUE = r"""(?<![${%])\b(?!REDACTED|MASKED|your|xxx)\w[^\s"',;*]{2,}"""
+KEY = r"\b(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w+/=.~-]{8,}"
+# An old line behind a reading tool's number. "1. " and "1 " make a list, and "2020: " is a year.
+LINE_NUMBER = r"(?:\s*L?\d+(?: *[|\t→│]|(?<!\d{4}):)| +\d+ |\s*\d+$)\s*(.*)"
+# Lines that honest files repeat: headings, comments such as a licence, and the borders of tables.
+COMMONPLACE = r"#(?![a-z])|//|/?\*[* ]|\W*$|[^(]{1,30}:$"
+# A YAML document, or a page's entry under a dated heading, may differ little from the last.
+NEXT_ENTRY = r"\s*(?:---\n\w|#{2,6} .*\d)"
+
+# A file that holds only the error which came in place of its content.
+_PHRASE = (
+    r"(?:bad (?:gateway|request|credentials)|gateway time-?out|(?:internal )?server error|forbidden"
+    r"|service (?:temporarily )?unavailable|too many requests|(?:page |file )?not found"
+    r"|unauthori[sz]ed|access denied|rate limit (?:exceeded|reached)|invalid api key)"
+)
+_STATUS = r"(?:(?:http(?:/[\d.]+)?|error|status|code)\W+){0,3}[45]\d\d"
+# A stack trace has no remark under it, after an empty line.
+_NO_REMARK = (
+    r"(?![^\0]*?(?:\n\n(?![\s`]|\Z|traceback |during handling|the above|caused by|goroutine |node\.js"
+    r"|exit status|[\w.]*(?:error|exception)\b)|\n```\n+\S))"
+)
+# A service's reply has no key but those of its envelope. A number under "error" is a measurement.
+_ENVELOPE = (
+    r"(?:__)?(?:err(?:ors?|msg|code)?|error_?(?:message|code|type|description)|exception|message"
+    r"|msg|details?|reason|code|status(?:_?code)?|documentation_url|(?:request_?)?id|jsonrpc"
+    r"|object|param|path|timestamp|title|type)"
+)
+_ERROR_OBJECT = (
+    rf'(?s:[\[\s]*\{{(?!.{{4000}}|.*"(?!{_ENVELOPE}")[^"]+":(?!\s*null))(?:(?=.*"(?:message|msg|detail)":)'
+    r'.*(?:status|code|type)":\s*"?(?:[45]\d\d\b|\w*(?:error|exception))'
+    rf'|.*(?:"(?:err(?:or|msg)|error_?message|exception)":\s*(?:"\w|[{{t])|"errors":\s*\[\s*\{{|":\s*"{_PHRASE})))'
+)
+ERROR = (
+    r"\s*(?:(?:(?:```\w*|\$ .*|.{0,80}(?:error|exception|failed).{0,200}:|\S+ \w*warning: .*(?:\n  .*)?"
+    r"|[-\d:,. \[]{0,32}(?-i:DEBUG|INFO|WARNING)\b.*)\n){0,9}"
+    r"(?:traceback \(most recent call last\):|thread '.+' panicked at |panic: .*\n\n?goroutine"
+    rf"|(?:\S+:\d+\n(?:.*\n){{1,4}})?.{{0,200}}(?:error|exception)\b.*\n\s+at .*[:(]){_NO_REMARK}"
+    rf"|(?:{_STATUS}\W+(?:{_PHRASE}|\{{)|error: (?![-\d.]+\W*$)|curl: \(\d+\)|error in .* : "
+    r"|[\w./-]+: .*: (?:command not found|no such file|permission denied)|bad gateway$"
+    r"|internal server error$|(?-i:(?:\w+\.)*[A-Z]\w+(?:Error|Exception)): )"
+    r".*(?:\s*(?:nginx|execution halted|(?:server|date|content-\w+):).*){0,9}\s*\Z"
+    rf"|{_ERROR_OBJECT}|(?:<\?xml.*?>\s*)?<error>\s*<code>"
+    rf"|<[^\0]{{0,400}}?(?:title|h1)>(?:\S+ [|-] )?(?:{_STATUS}\W+{_PHRASE}|{_PHRASE}|just a moment"
+    r"|attention required[^<]*)\W*(?:[|-] [^<]{0,40})?</(?![^\0]{20000}))"
+)
+
+# The words that hold a place until the content is written.
+_MARK = r"(?:todo|to[ -]do|tbd|tbc|tba|fixme|wip|xxx+)"
+_PART = (
+    r"(?:(?:the|this|your) )?(?:\w+ )?(?:content|text|section|report|summary|details?|data"
+    r"|results?|analysis|description|code|implementation|body|findings|title)s?"
+)
+_DONE = r"(?:added|written|determined|decided|done|completed|filled(?: in)?|provided|updated)"
+_LATER = r"(?: (?:here|later|soon|(?:once|when|after)(?: \w+){1,6}))?"
+_ONE_FILLER = (
+    rf"(?:{_PART} )?(?:{_MARK}(?: \([^\d)]*\))?|(?:to|will) be {_DONE}|coming(?: soon)?|to follow"
+    rf"|work in progress|under construction|not (?:yet )?(?:written|implemented)|placeholder){_LATER}"
+    rf"|{_PART} (?:goes here|here|pending)|fill (?:this )?in{_LATER}|lorem ipsum.*|object object"
+    rf"|(?<=[\[<(])(?:{_WRITE}|enter|your)\b[^\])>]*(?=[\])>](?!\())|(?<=\{{\{{ )[\w.]+"
+    r"|\w{0,6}(?:待(?:补充|補充|定|完善|填写|更新|编写|撰写|添加|完成|续)|稍后补充|暂无内容|占位符?)"
+    r"|请?在?此处填写\w*|未定|準備中|後で書く|작성 예정|(?:inhalt )?folgt|platzhalter"
+    r"|à (?:compléter|venir|rédiger)|por (?:completar|definir)|próximamente|em breve|da completare"
+    r"|дописать|будет дополнено"
+)
+# What a line is, each in the group of its letter.
+GRADES = (
+    # It says nothing: a terminal's codes, a border, the frame of a LaTeX document, an empty body.
+    r"(?i)(?P<_>(?:\x1b\[[0-?]*[@-~]|[-|: ]{3,}$|\\(?:documentclass|usepackage|maketitle|begin|end)\S*|pass){0,9})"
+    # It is a filler, perhaps behind a number or a label.
+    rf"|(?P<F>(?:\d+[.)] |[^\d:：]{{1,30}}[:：])?(?:[\W_]{{0,12}}(?:{_ONE_FILLER})(?![^\W_])){{1,4}}[\W_]*"
+    r"|(?=.*(?:\.\.\.|\?\?\?))[\W_]*)"
+    # It is an instruction. Several in a row are a list of things to do.
+    rf"|(?P<I>\W*{_MARK}(?:\(\w+\))?\W+(?:(?:{_WRITE}|complete|finish|describe)\b|补充|填写).*)"
+    # It is no answer, if it stands under one heading after another.
+    r"|(?P<N>\W*(?:n/?a|pending|unknown|empty|in progress|暂无|pendiente)\W*)"
+    # It is a label: a few words, which may be a heading or the content.
+    r"|(?P<L>(?![-*+] )(?:\d+[.)、] *)?[^\d.!?。,，:：]{1,40}(?:[:：]\**)?|\\(?:sub)*section\*?\{.*\})"
+)
+COMMENT = r"\s*(?:#|//|/\*|\*|--|;|<!--|\"\"\"|\'\'\')"
+EMPTY_VALUE = r'\s*(?:(?P<list>\[\s*\])|\[?\{\s*\}\]?|null|undefined|"\s*")\s*'
+NO_BODY = r"(?![^\0]*<script)[^\0]{0,2000}?<body>\s*(?:</body>|(?:<h[1-6]>[^<]{0,200}</h[1-6]>\s*){3,}</body>)"
+# A page's head and headings, and the tags that show nothing by themselves.
+NOT_TEXT = r"(?is)<(head|style|h[1-6])\b.*?(?:</\1>|\Z)|<(?!script|img|svg|canvas|video|iframe|input|a\b)[^>]*>?"

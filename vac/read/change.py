@@ -1,0 +1,194 @@
+"""A file before and after a write, with views of each that are worked out at most once."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from itertools import tee
+from typing import Any
+
+from ..limits import DEFAULTS, Limits
+from . import markdown
+from .cached import cached_property
+from .kinds import kind_of
+from .text import decode
+from .version import Version
+
+EDGE, HEAD = 512, 2**12  # The bytes that hold the first or last lines, and the first paragraph.
+UNPACKERS = {"gzip": "gzip", "bzip2": "bz2", "xz": "lzma"}
+
+
+class File:
+    """The `version` of the file at `path`. Of one that is too large to hold, the text is its ends.
+
+    Attributes:
+        data: Its text as UTF-8, without a BOM, and with LF for each line end.
+        is_readable: Whether it is text, if only with a NUL, a stray byte or in an older encoding.
+        start: The first lines of that, and `end` the last that are not blank.
+    """
+
+    lines_before = 0  # If it is only a piece of a file, how many that has above it.
+
+    def __init__(self, path: str, version: Version, limits: Limits = DEFAULTS) -> None:
+        self.path, self.version, self.limits, self.kind = path, version, limits, kind_of(path)
+        data = version.utf8.removeprefix(b"\xef\xbb\xbf")
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n") if b"\n" in data else data.replace(b"\r", b"\n")
+        family = self.kind.family
+        self.is_readable = version.is_text or (
+            family != "binary" if family else not version.is_binary
+        )
+        self.data, self.start = data, data[:EDGE]
+        self.end = (data if data[-EDGE // 2 :].isspace() else data[-2 * EDGE :]).rstrip()[-EDGE:]
+
+    @cached_property
+    def text(self) -> str:
+        """`data` as text."""
+        return self.data.decode(errors="surrogateescape")
+
+    @cached_property
+    def head(self) -> str:
+        """The start of that."""
+        return self.data[:HEAD].decode(errors="surrogateescape")
+
+    @cached_property
+    def lines(self) -> Iterator[markdown.Line]:
+        """The lines of `head` as Markdown. Each `copy` of this reads them from the first."""
+        return tee(markdown.lines(self.head), 1)[0]
+
+    @cached_property
+    def full_text(self) -> str:
+        """All of the text, even if it is not held, or a `ValueError`."""
+        if self.version.is_binary or self.version.size > self.limits.json_bytes:
+            raise ValueError(f"the file is not text of up to {self.limits.json_bytes} bytes")
+        return decode(b"".join(self.version.pieces())).replace("\r\n", "\n").replace("\r", "\n")
+
+    @cached_property
+    def json(self) -> Any:
+        """Its value as JSON, or a `ValueError`. That of JSON Lines is the list of its records."""
+        from .json_values import parse
+
+        text = self.full_text
+        try:
+            return parse(text, by_line=self.kind.name == "jsonl")
+        except (ValueError, RecursionError, ArithmeticError) as error:
+            raise ValueError("the file is not plain JSON") from error
+
+    @cached_property
+    def table(self) -> Any:
+        """Itself as a `Table`, or a `TableError`."""
+        from .tables import Table
+
+        return Table(self.version.open)
+
+    @cached_property
+    def unpacked(self) -> File | None:
+        """The `NAME.csv` in a `NAME.csv.gz`. Ask only once the format has passed."""
+        name = self.path.rpartition(".")[0]
+        if self.kind.name not in UNPACKERS or kind_of(name).family in ("", "binary"):
+            return None
+
+        def source() -> Any:
+            return import_module(UNPACKERS[self.kind.name]).open(self.version.open())
+
+        version = Version.read(source, source().seek(0, 2), self.limits.file_in_memory)
+        return File(name, version, self.limits)
+
+    def is_quoted(self, position: int) -> bool:
+        """Whether `position` of `text` is inside a string, a comment, a sample or a quotation."""
+        return bisect_left(self._quotations, position) % 2 == 1
+
+    def first_unquoted(self, positions: Iterable[int]) -> int | None:
+        """Return the first of `positions` that is not."""
+        return next((each for each in positions if not self.is_quoted(each)), None)
+
+    def line_at(self, position: int) -> str:
+        """Return the line of `text` at `position`, stripped. Of a long one, the part near there."""
+        before = self.text[max(0, position - EDGE) : position].rpartition("\n")[2]
+        return (before + self.text[position : position + EDGE].partition("\n")[0]).strip()
+
+    @cached_property
+    def _quotations(self) -> Any:
+        from .quotations import bounds
+
+        return bounds(self.text, self.kind)
+
+
+class Change:
+    """A write of `new` over `old`. `sent` is the appended part, or else all of `new`.
+
+    Attributes:
+        start: Where in the data the first line that differs begins.
+        is_held: Whether all of both versions is in memory.
+        parts: For a search for cues: the start, the end and `added`, in lower case.
+        removed: The old lines from there to the last that differs, and `added` the new ones.
+    """
+
+    def __init__(self, old: File | None, new: File, sent: Version | None = None) -> None:
+        self.old, self.new, self.sent = old, new, sent or new.version
+        self.is_append = self.sent is not new.version
+        self.is_held = new.version.whole and (not old or old.version.whole)
+        before, after = old.data if old else b"", new.data
+        most = min(len(before), len(after))
+        self.start = start = after.rfind(b"\n", 0, _agreeing(before, after, most)) + 1
+        same = _agreeing(before, after, most - start, at_the_end=True)
+        end = after.find(b"\n", len(after) - same) + 1 or len(after)
+        self.removed, self.added = before[start : len(before) - len(after) + end], after[start:end]
+        # A character for each byte, since a search in a `str` starts several times as fast.
+        parts = new.start.lower(), new.end.lower(), self.added.lower()
+        self.parts = [part.decode("latin-1") for part in parts]
+
+    @classmethod
+    def of(
+        cls,
+        path: str,
+        old: Version | None,
+        new: Version,
+        sent: Version | None = None,
+        limits: Limits = DEFAULTS,
+    ) -> Change:
+        """Return the change between two versions of the file at `path`."""
+        return cls(None if old is None else File(path, old, limits), File(path, new, limits), sent)
+
+    @cached_property
+    def position(self) -> int:
+        """`start`, as a place in the new text."""
+        return len(self.new.data[: self.start].decode(errors="surrogateescape"))
+
+    @cached_property
+    def old_lines(self) -> set[str]:
+        """The lines of `removed`, stripped."""
+        return set(filled_lines(self.removed))
+
+    def lines_with(self, cues: Iterable[str]) -> Iterator[int]:
+        """Yield where in the new text each line of `added` starts that has one of the cues."""
+        added, starts = self.parts[2], set()
+        for cue in cues:
+            end = 0
+            while (found := added.find(cue, end)) >= 0:
+                starts.add(added.rfind("\n", 0, found) + 1)
+                end = added.find("\n", found) + 1 or len(added)
+        position, done = self.position, 0
+        for start in sorted(starts):
+            position += len(self.added[done:start].decode(errors="surrogateescape"))
+            done = start
+            yield position
+
+
+def filled_lines(data: bytes) -> list[str]:
+    """Return the lines that are not blank, stripped."""
+    return list(filter(None, map(str.strip, decode(data).split("\n"))))
+
+
+def _agreeing(old: bytes, new: bytes, most: int, at_the_end: bool = False) -> int:
+    """For how many bytes, up to `most`, two texts agree at their start, or at their end."""
+    least = 0
+    while least < most:
+        middle = (least + most + 1) // 2
+        part = slice(-middle, -least or None) if at_the_end else slice(least, middle)
+        if old[part] == new[part]:
+            least = middle
+        else:
+            most = middle - 1
+    return least
