@@ -19,6 +19,8 @@ from ..read.kinds import says
 from ..read.text import regex
 from .rules import ALL, END, LINES, START, TABLES, Rule
 
+Cues = set[tuple[int, str]]  # each with the part that it is looked for in
+
 
 def malformed(change: Change, required: bool, by_model: bool = False) -> Flaw | None:
     """Gate 2: find damage that the text took on its way, or that a required file holds nothing.
@@ -53,14 +55,14 @@ def lasting(change: Change) -> Flaw | None:
 
 def first(change: Change, table: str, reason: Reason = "malformed") -> Flaw | None:
     """Return what the first rule of a table that objects has found."""
-    new = change.new
-    for rule, cues in _rules(table, new.kind) if new.is_readable else ():
-        if cues:
-            part = change.parts[rule.part]  # A search for one character is the fastest there is.
-            cues = [cue for cue in cues if cue[0] in part and cue in part]
-        if (rule.cues and not cues) or (rule.when and not rule.when(change)):
+    new, parts = change.new, change.parts
+    rules, cues = _rules(table, new.kind)
+    # A search for one character is the fastest that there is.
+    cued = {(at, cue) for at, cue in cues if cue[0] in parts[at] and cue in parts[at]}
+    for rule, own in rules if new.is_readable else ():
+        if (own and cued.isdisjoint(own)) or (rule.when and not rule.when(change)):
             continue
-        spots = _matches(change, rule, cues)
+        spots = _matches(change, rule, [cue for _, cue in cued & own])
         position = _function(rule.find)(change, spots) if rule.find else new.first_unquoted(spots)
         if position is not None and not says(new.path, rule.spared):
             from .messages import flaw
@@ -84,12 +86,14 @@ def _matches(change: Change, rule: Rule, cues: list[str]) -> Iterator[int]:
 
 
 @lru_cache
-def _rules(table: str, kind: tuple[str, str]) -> list[tuple[Rule, list[str]]]:
-    return [
-        (rule, [cue for cue in rule.cues.encode().decode("latin-1").split(",") if cue])
+def _rules(table: str, kind: tuple[str, str]) -> tuple[list[tuple[Rule, Cues]], Cues]:
+    """Return the rules for a kind of file with their cues, and all those cues together."""
+    rules = [
+        (rule, {(rule.part, cue) for cue in rule.cues.encode().decode("latin-1").split(",") if cue})
         for rule in TABLES[table]
         if not rule.kinds or set(kind) & set(rule.kinds.split())
     ]
+    return rules, {cue for _, own in rules for cue in own}
 
 
 @lru_cache

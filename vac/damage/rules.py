@@ -40,17 +40,20 @@ class Rule(NamedTuple):
     when: Callable[[Change], object] | None = None
 
 
-def _has(mark: bytes) -> Callable[[Change], bool]:
-    return lambda change: mark[0] in change.new.data and mark in change.new.data
+def _has(*marks: bytes) -> Callable[[Change], bool]:
+    return lambda c: any(mark[0] in c.new.data and mark in c.new.data for mark in marks)
 
 
 DIFF_CUES = "@@,diff --git,*** ,\n+"
-CUT_CUES = "truncated,clipped,omitted,showing ,more line,more char,截断"
+CUT_CUES = "truncated,omitted,showing ,more line,more char,截断"
 OTHER_CUT_CUES = (
-    "cut off,capped,shown,lines (,of file,next message,limit reached,gekürzt,tronqu,обрезан"
+    "clipped,cut off,capped,shown,lines (,of file,next message,limit reached,gekürzt,tronqu,обрезан"
 )
 REASONING_CUES = "think,thought,reasoning>,_call,<|,｜,_turn>,思考"
-ERROR_CUES = "error,exception,traceback,panic,40,42,50,errmsg,message,detail,not found,no such,denied,curl:,gateway,<title"
+ERROR_CUES = (
+    "err,exception,traceback,panic,{,<title,curl:,found,such file,denied,gateway,forbidden"
+    ",unauthori,unavailable,request"
+)
 REST_CUES = "unchanged,the same,omitted,[previous,rest of,remaining ,[...,# ..,不变,其余,省略"
 ELLIPSIS_CUES = "# ..,#..,/ ..,/..,* ..,- ..,# …,#…,/ …,/…"
 
@@ -78,8 +81,7 @@ MALFORMED = (
     Rule("escaped_lines", "table", START, "\\n", w.ESCAPED_TABLE),
     Rule("escaped_lines", "source yaml page", START, "\\n", w.ESCAPED_CODE),
     Rule("cut_character", find="ends.in_a_character", when=lambda c: not c.new.end[-3:].isascii()),
-    Rule("cut_fence", "markdown", find="ends.in_a_fence", when=_has(b"```")),
-    Rule("cut_fence", "markdown", find="ends.in_a_fence", when=_has(b"~~~")),
+    Rule("cut_fence", "markdown", find="ends.in_a_fence", when=_has(b"```", b"~~~")),
     Rule("cut_tag", "page", find="ends.in_a_page"),
 )
 
@@ -131,12 +133,12 @@ LOST = (
         w.ASIDE,
         find="lines.placeholder",
     ),
-    Rule("masked", "", LINES, "***,•••,redact,masked,已脱敏", ".", w.MAY_MASK, "lines.masked"),
+    Rule("masked", "", LINES, "***,•••,redact,已脱敏", ".", w.MAY_MASK, "lines.masked"),
     Rule(
         "masked",
         "data source table",
         LINES,
-        "key,token,secret,pass,xxxx,hidden",
+        "key,token,secret,pass,xxxx,masked,hidden",
         ".",
         w.MAY_MASK,
         "lines.masked",

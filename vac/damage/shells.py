@@ -4,7 +4,6 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from copy import copy
 from unicodedata import normalize
 
 from ..formats.flaw import ADMITS_NOTHING, Flaw, Kind
@@ -48,7 +47,7 @@ def find(change: Change) -> Flaw | None:
 def reply(change: Change, _: object) -> int | None:
     """The first paragraph under any title and headings is the model talking."""
     file = change.new
-    for line in copy(file.lines):
+    for line in file.lines():
         if line.kind == markdown.TEXT and not regex(wordings.DATELINE).match(line.text):
             paragraph = file.head[line.start :].partition("\n\n")[0][:600].strip()
             is_error = regex(wordings.PROVIDERS_ERROR).match(paragraph)
@@ -76,7 +75,7 @@ def _letters(file: File) -> Iterator[str]:
     elif family in ("prose", "") and file.data:
         has_comments = not family or (name == "text" and says(file.path, wordings.HAS_COMMENTS))
         letters = {markdown.HEADING: "HC"[has_comments], markdown.COMMENT: "F", markdown.BLANK: ""}
-        for line in copy(file.lines):
+        for line in file.lines():
             yield (
                 letters[line.kind]
                 if line.kind in letters
@@ -84,7 +83,7 @@ def _letters(file: File) -> Iterator[str]:
             )
         yield "x" * bool(file.data[HEAD:].strip())
     # Figures in a few lines settle it for nearly every table, without the cost of reading it.
-    elif len(file.data) > HEAD or len(regex(rb"[,;\t|] *\d.*\n").findall(file.start)) > 3:
+    elif len(file.data) > HEAD or len(regex(rb"[,;\t|] *\d.*\n").findall(file.data, 0, 999)) > 3:
         yield "x"
     elif family == "table":
         header = file.table.headers.rows[0]

@@ -5,14 +5,15 @@ import os
 import posixpath
 import re
 import stat
-import unicodedata
-from functools import partial
+import time
+from contextlib import suppress
+from functools import lru_cache, partial
 from itertools import accumulate
 from pathlib import PurePath
 from typing import NamedTuple
+from unicodedata import normalize
 
 from ..errors import WriteRefused
-from .case import as_stored
 
 WINDOWS = os.name == "nt"
 MAX_NAME, MAX_PATH = 255, 4096
@@ -30,7 +31,7 @@ RESERVED_ON_WINDOWS = (
 OUTSIDE = "This path leads out of the workspace. Send a path relative to it, such as 'report.md'."
 
 # Names are compared with their accents composed.
-nfc = partial(unicodedata.normalize, "NFC")
+nfc = partial(normalize, "NFC")
 
 
 class Place(NamedTuple):
@@ -152,3 +153,39 @@ def _holds_file(full: str, given: str) -> bool:
         else:
             return False
     raise WriteRefused("invalid", given, f"{fault}. Use another path.")
+
+
+def as_stored(root: str, path: str) -> str:
+    """Return `path`, with each name that exists spelt as its folder lists it.
+
+    A disk may ignore letter case, or how an accent is encoded, and all the spellings of one file
+    must lead to one path. Inodes cannot tell: exFAT through FUSE gives each spelling its own.
+    """
+    folder = root
+    for name in path.split("/"):
+        # Disks disagree about letters such as "ß", but not about ASCII.
+        swapped = name.encode(errors="replace").swapcase().decode()
+        others = {swapped, name.swapcase(), normalize("NFC", name), normalize("NFD", name)}
+        if any(os.path.lexists(f"{folder}/{other}") for other in others - {name}):
+            with suppress(OSError):  # A folder can be open to use and closed to listing.
+                name = _as_listed(folder, name)
+        folder = f"{folder}/{name}"
+    return folder[len(root) + 1 :]
+
+
+def _as_listed(folder: str, name: str) -> str:
+    os.lstat(f"{folder}/{name}")  # If only the other spelling exists, the disk keeps them apart.
+    if name in _listing(folder, os.stat(folder).st_mtime_ns, time.time() // 1):
+        return name
+    alike = [each for each in os.listdir(folder) if _folded(each) == _folded(name)]
+    return min(alike, key=lambda other: other.lower() != name.lower(), default=name)
+
+
+@lru_cache(maxsize=8)
+def _listing(folder: str, *moment: float) -> set[str]:
+    """The cache spares an audit one listing for each file."""
+    return set(os.listdir(folder))
+
+
+def _folded(name: str) -> str:
+    return normalize("NFD", name).casefold()

@@ -15,7 +15,7 @@ from .kinds import kind_of
 from .text import decode
 from .version import Version
 
-EDGE, HEAD = 512, 2**12  # The bytes that hold the first or last lines, and the first paragraph.
+EDGE, HEAD = 256, 2**12  # The bytes that hold the first or last lines, and the first paragraph.
 UNPACKERS = {"gzip": "gzip", "bzip2": "bz2", "xz": "lzma"}
 
 
@@ -40,7 +40,7 @@ class File:
             family != "binary" if family else not version.is_binary
         )
         self.data, self.start = data, data[:EDGE]
-        self.end = (data if data[-EDGE // 2 :].isspace() else data[-2 * EDGE :]).rstrip()[-EDGE:]
+        self.end = (data if data[-EDGE:].isspace() else data[-2 * EDGE :]).rstrip()[-EDGE:]
 
     @cached_property
     def text(self) -> str:
@@ -53,9 +53,9 @@ class File:
         return self.data[:HEAD].decode(errors="surrogateescape")
 
     @cached_property
-    def lines(self) -> Iterator[markdown.Line]:
-        """The lines of `head` as Markdown. Each `copy` of this reads them from the first."""
-        return tee(markdown.lines(self.head), 1)[0]
+    def lines(self) -> Any:
+        """Gives the lines of `head` as Markdown. Each is read once, however often this is called."""
+        return tee(markdown.lines(self.head), 1)[0].__copy__  # type: ignore[attr-defined]
 
     @cached_property
     def full_text(self) -> str:
