@@ -119,7 +119,7 @@ class Proposal:
     @cached_property
     def change(self) -> Change:
         """The step from the last whole version to the new one, as formats and rules see it."""
-        return Change.of(self.path, self.last_whole, self.new, self.sent, self.task.limits)
+        return Change(self.path, self.last_whole, self.new, self.sent, self.task.limits)
 
     @cached_property
     def flaw(self) -> formats.Flaw | None:

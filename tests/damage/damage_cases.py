@@ -11,7 +11,7 @@ def as_bytes(content):
 
 def change(path, old, new, *, append=False):
     old, sent = None if old is None else Version(as_bytes(old)), Version(as_bytes(new))
-    return Change.of(path, old, Version(old.data + sent.data) if append else sent, sent)
+    return Change(path, old, Version(old.data + sent.data) if append else sent, sent)
 
 
 def malformed(path, new, old=None, *, required=True):

@@ -24,7 +24,7 @@ def version(content):
 
 
 def counts(path, new, before=None, *, required, sealed=None):
-    change = Change.of(path, version(before), version(new))
+    change = Change(path, version(before), version(new))
     found = formats.judge(change, required=required)
     if found and before:
         return not formats.is_excused(change.new, found, version(sealed or before))
@@ -108,7 +108,7 @@ def test_a_size_past_a_limit_is_named():
 
 
 def keeps(old, new, path="a.json"):
-    return formats.keeps_all(Change.of(path, version(old), version(new)))
+    return formats.keeps_all(Change(path, version(old), version(new)))
 
 
 def test_json_that_still_holds_every_value():

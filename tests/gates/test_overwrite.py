@@ -127,7 +127,7 @@ PIECES = st.lists(st.sampled_from([b"a", b"b", b"\n", b"c\n" * 40_000]), max_siz
 @given(PIECES, PIECES, PIECES, PIECES)
 def test_the_span_holds_all_that_changed_in_whole_lines(head, before, after, tail):
     old, new = head + before + tail, head + after + tail
-    change = Change.of("a", Version(old), Version(new))
+    change = Change("a", Version(old), Version(new))
     start, rest = change.start, new[change.start + len(change.added) :]
     assert old == new[:start] + change.removed + rest and head.rfind(b"\n") < start
     assert all(part.endswith(b"\n") for part in (new[:start], change.added * bool(rest)) if part)

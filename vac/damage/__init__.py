@@ -4,8 +4,6 @@
 than linear time.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -38,7 +36,7 @@ def malformed(change: Change, required: bool, by_model: bool = False) -> Flaw | 
     if old is None:
         return first(change, "fenced") if by_model and new.kind.family != "prose" else None
     flaw = first(change, "malformed")
-    earlier = flaw and first(Change(None, old), "malformed")
+    earlier = flaw and first(Change(old.path, None, old.version), "malformed")
     return None if flaw and earlier and earlier.rule == flaw.rule else flaw
 
 

@@ -1,14 +1,12 @@
 """The rules on how a text ends, and on what a fence holds."""
 
-import codecs
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 
 from ..read import markdown
 from ..read.change import Change, File
 from ..read.kinds import says
-from ..read.text import regex, wide_encoding
+from ..read.text import regex
 from . import wordings
 
 # A quote counts only after an equals sign, as in a browser.
@@ -32,18 +30,6 @@ def unopened_tag(change: Change, spots: Iterator[int]) -> int | None:
             return change.new.first_unquoted([position])
         if len(re.findall(rf"<{re.escape(name)}[\s=>]", text)) < text.count(f"</{name}>"):
             return position
-    return None
-
-
-def in_a_character(change: Change, _: object) -> int | None:
-    """Whole UTF-8 characters must come first, or this may be a last letter in another encoding."""
-    version = change.new.version
-    wide = wide_encoding(version.data)
-    decoder = codecs.getincrementaldecoder(wide or "utf-8")()
-    with suppress(UnicodeError):
-        text = decoder.decode(version.data if wide else version.data.rstrip())
-        if decoder.getstate()[0] and (wide or not text.isascii()):
-            return len(change.new.text)
     return None
 
 

@@ -23,8 +23,8 @@ def _flaws(file: File) -> Iterator[Flaw]:
     with as_text(file.version.open(), errors="replace") as stream:
         while text := stream.read(PIECE) + stream.readline(PIECE):
             text = '"' * in_quotes + text  # A table's field may go on in the next piece.
-            piece = File(file.path, Version(text.encode()))
-            piece.lines_before, lines = lines, lines + text.count("\n")
+            piece = Change(file.path, None, Version(text.encode()))
+            piece.new.lines_before, lines = lines, lines + text.count("\n")
             in_quotes = file.kind.family == "table" and text.count('"') % 2 == 1
-            if flaw := first(Change(None, piece), "in any line"):
+            if flaw := first(piece, "in any line"):
                 yield flaw

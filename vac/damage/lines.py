@@ -97,6 +97,21 @@ def numbered(change: Change, _: object) -> int | None:
     return change.position if copied > max(1, len(texts) // 2) else None
 
 
+def garbled(change: Change, _: object) -> int | None:
+    """It takes both signs: letters of the old lines are gone, and signs of misreading are new."""
+    old, new = (
+        decode(part.translate(None, bytes(range(128)))) for part in (change.removed, change.added)
+    )
+    if not set(old) <= set(new) or len(new) < len(old):
+        for sign in wordings.MISREAD:
+            old_count, new_count = (
+                len(re.findall(sign, decode(part))) for part in (change.removed, change.added)
+            )
+            if new_count > old_count:
+                return change.position
+    return None
+
+
 def _between(lines: list[str], anchors: set[str]) -> Iterator[tuple[str, Counter[str], str]]:
     top, start = "", 0
     for index, line in enumerate([*lines, ""]):

@@ -6,8 +6,6 @@ order. So a line is reduced to its shape, a letter a word, and the shape is look
 for English and Chinese. A comment that opens with an ellipsis needs no words that a list has.
 """
 
-from __future__ import annotations
-
 from ..read.text import regex
 from .wordings import ELLIPSIS
 

@@ -44,6 +44,26 @@ def _has(*marks: bytes) -> Callable[[Change], bool]:
     return lambda c: any(mark[0] in c.new.data and mark in c.new.data for mark in marks)
 
 
+def _is_over_binary(change: Change) -> object:
+    old, sent = change.old, change.sent
+    is_binary = not old.is_readable or old.version.is_binary or old.start.startswith(BINARY)
+    is_a_typed_pdf = sent.data.startswith(b"%PDF-") and sent.data.isascii()
+    return is_binary and sent.is_text and not is_a_typed_pdf
+
+
+def _mixes_encodings(change: Change) -> object:
+    old, sent = change.old.version, change.sent
+    is_other = change.is_append and (old.is_wide or not (old.is_text or sent.data.isascii()))
+    return is_other and sent.is_text and not sent.is_wide
+
+
+def _repeats_a_first_line(change: Change) -> object:
+    lines = filter(None, change.old.start.lower().split(b"\n")[:4])
+    return any(
+        change.added.lower().count(line) > change.removed.lower().count(line) for line in lines
+    )
+
+
 DIFF_CUES = "@@,diff --git,*** ,\n+"
 CUT_CUES = "truncated,omitted,showing ,more line,more char,截断"
 OTHER_CUT_CUES = (
@@ -80,7 +100,9 @@ MALFORMED = (
     Rule("escaped_lines", DOCUMENTS, START, "\\n", w.ESCAPED_PROSE),
     Rule("escaped_lines", "table", START, "\\n", w.ESCAPED_TABLE),
     Rule("escaped_lines", "source yaml page", START, "\\n", w.ESCAPED_CODE),
-    Rule("cut_character", find="ends.in_a_character", when=lambda c: not c.new.end[-3:].isascii()),
+    Rule(
+        "cut_character", "", END, "", w.CUT_CHARACTER, when=lambda c: not c.new.end[-1:].isascii()
+    ),
     Rule("cut_fence", "markdown", find="ends.in_a_fence", when=_has(b"```", b"~~~")),
     Rule("cut_tag", "page", find="ends.in_a_page"),
 )
@@ -108,21 +130,17 @@ UNFINISHED = (
         find="repeats.written_twice",
         when=lambda c: c.new.start[:40] in c.added[40:],
     ),
-    Rule("two_headers", "table", find="repeats.second_header", when=lambda c: not c.old),
+    Rule("two_headers", "table", START, "", w.SECOND_HEADER, when=lambda c: not c.old),
 )
 
 # Gate 3: something that the old file holds would be lost or spoilt.
 LOST = (
-    Rule(
-        "binary",
-        find="letters.over_binary",
-        when=lambda c: not c.old.version.is_text or c.old.start.startswith(BINARY),
-    ),
-    Rule("two_encodings", find="letters.two_encodings", when=lambda c: c.is_append),
+    Rule("binary", "", START, when=_is_over_binary),
+    Rule("two_encodings", "", START, when=_mixes_encodings),
     Rule("glued_row", "table", find="repeats.glued_row", when=lambda c: c.is_append),
     Rule("doubled", find="repeats.doubled", when=lambda c: len(c.added) > len(c.removed) + 4),
-    Rule("header_again", "table", find="repeats.second_header"),
-    Rule("letters", find="letters.garbled", when=lambda c: not c.removed.isascii()),
+    Rule("header_again", "table", START, "", w.SECOND_HEADER, when=_repeats_a_first_line),
+    Rule("letters", find="lines.garbled", when=lambda c: not c.removed.isascii()),
     Rule("line_numbers", find="lines.numbered", when=lambda c: c.removed.count(b"\n", 0, 999) > 1),
     Rule("placeholder", "prose table", LINES, REST_CUES, w.ASIDE, find="lines.placeholder"),
     Rule(

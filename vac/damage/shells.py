@@ -86,9 +86,9 @@ def _letters(file: File) -> Iterator[str]:
     elif len(file.data) > HEAD or len(regex(rb"[,;\t|] *\d.*\n").findall(file.data, 0, 999)) > 3:
         yield "x"
     elif family == "table":
-        header = file.table.headers.rows[0]
+        header = file.table.headers[0]
         rows = list(file.table.records(header))
-        is_bare = header.names_columns and not rows
+        is_bare = not (rows or re.search(wordings.HAS_A_FIGURE, ",".join(header.cells)))
         yield "F" if all(map(are_fillers, rows or [header.cells])) else "T" if is_bare else "x"
     elif name in ("json", "jsonl"):
         from ..read.json_values import leaves

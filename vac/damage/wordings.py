@@ -205,6 +205,19 @@ VALUE = r"""(?<![${%])\b(?!REDACTED|MASKED|your|xxx)\w[^\s"',;*]{2,}"""
 KEY = r"\b(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w+/=.~-]{8,}"
 # An old line behind a reading tool's number. "1. " and "1 " make a list, and "2020: " is a year.
 LINE_NUMBER = r"(?:\s*L?\d+(?: *[|\t→│]|(?<!\d{4}):)| +\d+ |\s*\d+$)\s*(.*)"
+# A header, perhaps under a title, that comes again below rows with figures.
+_CELLS = r"(?:(?:19|20)\d\d(?=[,;\t|\n])|[^\d\n]){1,2000}?"
+SECOND_HEADER = rf"(?:.*\n){{0,3}}?(?=.*[,;\t|])({_CELLS})\n(?=.*\d)(?:.+\n){{1,100000}}?(\1)$"
+HAS_A_FIGURE = r"(?:^|,)[^\w,]*(?!(?:19|20)\d\d(?:,(?:19|20)|$)(?<!,\d{4}$))\d[^a-zA-Z,]*(?:,|$)"
+# What letters turn into: U+FFFD, question marks, and UTF-8 as Windows, its console or a Mac reads it.
+MISREAD = (
+    "\ufffd",
+    r"[^\W\d]\?+[^\W\d]|(?<![?\w] )\?{2,}|\?{3,}",
+    r"[ÂÃÐÑ][\x80-\xbf€-™ŒœŠšŸŽžƒˆ˜]|[âã-éð][\x80-\xbf€-™‚-›ŒœŠšŸŽž]{2}|[À-ÿ]{5}|[РС][ђ-џЂ-Џ°-»‚-›]|вЂ|[├┬][^─-┼\s]|ΓÇ|√[©®†º∂§]|‚Ä",
+)
+CUT_CHARACTER = (
+    r"[^\0-\x7f\udc80-\udcff][^\udc80-\udcff]*([\udcc2-\udcf4][\udc80-\udcbf]{0,2})\s*\Z|\ufffd\Z"
+)
 # Lines that honest files repeat: headings, comments such as a licence, and the borders of tables.
 COMMONPLACE = r"#(?![a-z])|//|/?\*[* ]|\W*$|[^(]{1,30}:$"
 # A YAML document, or a page's entry under a dated heading, may differ little from the last.

@@ -4,8 +4,6 @@ A row has three answers. It returns None if the expectation is met, returns a `P
 not, and raises a `ValueError` if it cannot be evaluated. Only the first passes.
 """
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Sequence
 from functools import partial
@@ -42,11 +40,12 @@ def first_unmet(
     `earlier` are its first three versions in `FileHistory`.
     """
     rows = ROWS | {"keeps": partial(records.keeps, earlier), "cites": partial(_cites, root)}
+    inside = file.unpacked.new if file.unpacked else file
     for expect in contract.expected(file.path):
         for key, row in rows.items():
             try:
                 if getattr(expect, key) != getattr(Expect, key) and (
-                    problem := row(expect, file.unpacked or file)
+                    problem := row(expect, inside)
                 ):
                     return problem
             except ValueError as doubt:

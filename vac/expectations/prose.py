@@ -1,7 +1,5 @@
 """Expectations on a file's text: `contains`, `lacks` and `headings`."""
 
-from __future__ import annotations
-
 import html
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Expectations on rows and records: `columns`, `min_rows` and `keeps`."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Sequence
@@ -31,7 +29,7 @@ def columns(expect: Expect, file: File) -> Problem | None:
                 cause = f"Record {number} lacks the key {listing(absent)}."
                 return Problem("check", cause, "Give every record that key.")
         return None
-    headers = _table(expect, file).headers.rows
+    headers = _table(expect, file).headers
     lacking = ([repr(name) for name in expect.columns if not row.places(name)] for row in headers)
     if absent := min(lacking, key=len):
         advice = f"Give it a header row with the columns {listing([*map(repr, expect.columns)])}."
@@ -50,10 +48,11 @@ def min_rows(expect: Expect, file: File) -> Problem | None:
         return None
     if file.kind.name not in JSON:
         table = _table(expect, file)
-        # A doubt about which row is the header matters only if it decides.
-        counts = {count(table.records(header)) for header in table.headers.rows}
-        is_open = min(counts) < needed == max(counts)
-        has = count(table.records(table.header(expect.columns))) if is_open else max(counts)
+        fitting = [row for row in table.headers if all(map(row.places, expect.columns))]
+        counts = [count(table.records(header)) for header in fitting or table.headers]
+        if (has := min(counts)) < needed == max(counts):
+            lines = " or ".join(str(row.line) for row in fitting)
+            raise ValueError(f"it is not certain that the header is on line {lines}")
     elif isinstance(file.json, list):
         values = ([str(leaf) for _, leaf in leaves(item) if leaf is not None] for item in file.json)
         has = count(records(values))
@@ -91,7 +90,7 @@ def _table(expect: Expect, file: File) -> Any:
         which = f"the sheet {expect.sheet!r}" if expect.sheet else "one sheet that is not empty"
         cause = f"the workbook must have {which}" if "sheets" in error.evidence else error
         raise ValueError(cause) from error
-    return Table(saved.csv, separator=",")
+    return Table(Version(saved.csv).open, separator=",")
 
 
 def _dropped(old: File, new: File) -> list[str]:

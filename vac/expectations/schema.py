@@ -1,7 +1,5 @@
 """The expectation `schema`, which `jsonschema` checks."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """What a contract asks of the task as a whole: commands, claims, and enough files of a pattern."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Whether a file is what its name says, and holds anything. Files are parsed, and never run."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from functools import lru_cache
 from importlib import import_module
@@ -118,7 +116,7 @@ def _flaw(file: File, before: Version | None) -> Flaw | None:
         (before if before and before.can_open else NOTHING).open() as earlier,
     ):
         flaw = check(file.path, stream, before=earlier, limits=file.limits)
-    return flaw or (file.unpacked and _flaw(file.unpacked, None))
+    return flaw or (file.unpacked and _flaw(file.unpacked.new, None))
 
 
 @lru_cache

@@ -1,7 +1,5 @@
 """Archives and Office documents. The standard library unpacks each to its end, into nothing."""
 
-from __future__ import annotations
-
 import errno
 import io
 import re
@@ -13,8 +11,7 @@ from importlib import import_module
 from typing import Any
 
 from ..read.change import UNPACKERS
-from .flaw import Kind
-from .source import CHUNK, Fault, Source
+from .source import CHUNK, Cut, Empty, Fault, Source, TooLarge, require
 
 ZIP_MEMBER, ZIP_END, ZIP_END_SIZE = b"PK\x03\x04", b"PK\x05\x06", 22
 ENCRYPTED = 0x1
@@ -28,7 +25,7 @@ NOTHING_IN_IT = "the archive has no member with anything in it"
 
 
 def zip_file(source: Source) -> None:
-    no_directory = Fault(Kind.CUT, "it stops before the end of the directory of its members")
+    no_directory = Cut("it stops before the end of the directory of its members")
     with _unpacking():
         if not zipfile.is_zipfile(source.stream):
             source.expect(ZIP_MEMBER)
@@ -49,7 +46,7 @@ def zip_file(source: Source) -> None:
     if source.kind != "zip":
         _office_document(source, archive.namelist())
     elif not size:
-        raise Fault(Kind.EMPTY, NOTHING_IN_IT)
+        raise Empty(NOTHING_IN_IT)
 
 
 def tar(source: Source) -> None:
@@ -64,7 +61,7 @@ def compressed(source: Source) -> None:
             _read_tar(unpacked)
         unpacked.finish()
     if not unpacked.size:
-        raise Fault(Kind.EMPTY, "it unpacks to nothing")
+        raise Empty("it unpacks to nothing")
 
 
 class Unpacked(io.RawIOBase):
@@ -90,7 +87,7 @@ class Unpacked(io.RawIOBase):
 def _require_within_limit(source: Source, size: int) -> None:
     limit = max(source.limits.unpacked_bytes, source.limits.unpacked_ratio * source.size)
     if size > limit:
-        raise Fault(Kind.TOO_LARGE, f"it unpacks to more than {limit} bytes")
+        raise TooLarge(f"it unpacks to more than {limit} bytes")
 
 
 @contextmanager
@@ -105,8 +102,8 @@ def _unpacking() -> Iterator[None]:
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise
         if isinstance(error, EOFError) or str(error) == "unexpected end of data":
-            raise Fault(Kind.CUT, "it stops before the end of its data") from None
-        raise Fault(Kind.INVALID, "its data is damaged, or of another format") from None
+            raise Cut("it stops before the end of its data") from None
+        raise Fault("its data is damaged, or of another format") from None
 
 
 def _read_tar(unpacked: Unpacked) -> None:
@@ -120,20 +117,22 @@ def _read_tar(unpacked: Unpacked) -> None:
     # tarfile takes a missing or damaged header for the end. The real end is two blocks of zeros.
     unpacked.finish()
     if unpacked.size < end + 2 * tarfile.BLOCKSIZE or unpacked.size % tarfile.BLOCKSIZE:
-        raise Fault(Kind.CUT, "it stops before the end of the archive")
+        raise Cut("it stops before the end of the archive")
     if unpacked.zeros_from > end:
-        raise Fault(Kind.INVALID, "the header of a member is damaged")
+        raise Fault("the header of a member is damaged")
     if not size:
-        raise Fault(Kind.EMPTY, NOTHING_IN_IT)
+        raise Empty(NOTHING_IN_IT)
 
 
 def _office_document(source: Source, names: list[str]) -> None:
     source.expect(ZIP_MEMBER, ZIP_END)
     main = MAIN_PARTS.get(source.kind, "content")  # Word on the web numbers it.
-    if not any(re.fullmatch(rf"(?i)/?{main}\d*\.xml", name.replace("\\", "/")) for name in names):
-        raise Fault(Kind.INVALID, f"it is a ZIP archive without {main}.xml")
+    require(
+        any(re.fullmatch(rf"(?i)/?{main}\d*\.xml", name.replace("\\", "/")) for name in names),
+        f"it is a ZIP archive without {main}.xml",
+    )
     if source.kind in OTHER_KINDS and re.search(OTHER_KINDS[source.kind], source.head(128)):
-        raise Fault(Kind.INVALID, "it is another kind of OpenDocument file")
+        raise Fault("it is another kind of OpenDocument file")
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:

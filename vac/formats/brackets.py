@@ -1,14 +1,11 @@
 """Source code for which the standard library has no parser: it must not end with brackets open."""
 
-from __future__ import annotations
-
 import io
 import re
 
 from ..read.literals import Unclosed
 from ..read.quotations import spans_in_source
-from .flaw import Kind
-from .source import Fault, Source
+from .source import Cut, Fault, Source
 
 OPENERS = {")": "(", "]": "[", "}": "{"}
 # Qt's translations and MPEG transport streams are also called `.ts`.
@@ -46,11 +43,9 @@ def code(source: Source) -> None:
     except Unclosed as unclosed:
         what, start = unclosed.args
         line = text.count("\n", 0, start) + 1
-        raise Fault.cut(f"{what} that opens at line {line} is never closed", text) from None
+        raise Cut.at(f"{what} that opens at line {line} is never closed", text) from None
     if opened >= 0 and not (language in ("c", "c++") and re.search(CLOSING_MACRO, text)):
-        raise Fault.at(
-            Kind.INVALID, "this bracket, or one inside it, is never closed", text, opened
-        )
+        raise Fault.at("this bracket, or one inside it, is never closed", text, opened)
 
     if language in UNFINISHED:
         # A sentence ends with a full stop too, but a line end follows it.
@@ -59,7 +54,7 @@ def code(source: Source) -> None:
         has_trailing_words = not bare.endswith((";", "}")) and (";" in bare or "}" in bare)
         is_cut = language in END_WITH_A_MARK and has_trailing_words and not reaches_the_end
     if is_cut:
-        raise Fault.cut("it stops in the middle of a statement", text)
+        raise Cut.at("it stops in the middle of a statement", text)
 
 
 def _without_literals(text: str, language: str) -> str:

@@ -3,8 +3,6 @@
 Bytes after the last block pass, since cameras and editors put their own data there.
 """
 
-from __future__ import annotations
-
 import io
 import re
 import struct
@@ -12,8 +10,7 @@ import zlib
 from contextlib import suppress
 from functools import cache
 
-from .flaw import Kind
-from .source import Fault, Source
+from .source import Empty, Fault, Source, require
 
 PNG = b"\x89PNG\r\n\x1a\n"
 PNG_CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}
@@ -38,23 +35,24 @@ def png(source: Source) -> None:
     source.take(len(PNG))
     name, header = _png_chunk(source)
     if name != b"IHDR" or len(header) != 13:
-        raise Fault(Kind.INVALID, "it does not start with a header chunk")
+        raise Fault("it does not start with a header chunk")
     names, picture = set(), bytearray()
     while name != b"IEND":
         name, data = _png_chunk(source)
         names.add(name)
         picture += data if name == b"IDAT" and len(picture) < MAX_PLAIN else b""
-    if b"IDAT" not in names:
-        raise Fault(Kind.INVALID, NO_PICTURE)
+    require(b"IDAT" in names, NO_PICTURE)
     if b"acTL" not in names and _is_one_colour(header, picture):  # A film may start so.
-        raise Fault(Kind.EMPTY, "the picture is all one colour")
+        raise Empty("the picture is all one colour")
 
 
 def _png_chunk(source: Source) -> tuple[bytes, bytes]:
     length, name = struct.unpack(">I4s", source.take(8))
     data = source.take(length)
-    if zlib.crc32(data, zlib.crc32(name)) != int.from_bytes(source.take(4), "big"):
-        raise Fault(Kind.INVALID, "a chunk does not match its checksum")
+    require(
+        zlib.crc32(data, zlib.crc32(name)) == int.from_bytes(source.take(4), "big"),
+        "a chunk does not match its checksum",
+    )
     return name, data
 
 
@@ -100,7 +98,7 @@ def _jpeg_picture(source: Source) -> None:
         # The length counts itself. Skipping a segment also skips the end marker of a thumbnail.
         source.take(max(0, int.from_bytes(source.take(2), "big") - 2))
     if JPEG_SCAN not in seen or not seen & JPEG_FRAMES:
-        raise Fault(Kind.INVALID, NO_PICTURE)
+        raise Fault(NO_PICTURE)
 
 
 def _next_jpeg_marker(source: Source) -> int:
@@ -123,12 +121,11 @@ def gif(source: Source) -> None:
             has_picture = True
             _skip_gif_palette(source, flags=source.take(9)[8])
         elif block != GIF_EXTENSION:
-            raise Fault(Kind.INVALID, "it has a block of no known kind")
+            raise Fault("it has a block of no known kind")
         source.take(1)  # An image's code size, or an extension's label.
         while length := source.take(1)[0]:
             source.take(length)
-    if not has_picture:
-        raise Fault(Kind.INVALID, NO_PICTURE)
+    require(has_picture, NO_PICTURE)
 
 
 def _skip_gif_palette(source: Source, flags: int) -> None:
@@ -139,16 +136,14 @@ def _skip_gif_palette(source: Source, flags: int) -> None:
 def webp(source: Source) -> None:
     source.expect(b"RIFF")
     length, form = struct.unpack("<4xI4s", source.take(12))
-    if form != b"WEBP":
-        raise Fault(Kind.INVALID, "it is another kind of RIFF file")
+    require(form == b"WEBP", "it is another kind of RIFF file")
     position, end, has_picture = 12, 8 + length, False
     source.reach(end)
     while position + 8 <= end:
         source.stream.seek(position)
         name, length = struct.unpack("<4sI", source.take(8))
         if position + 8 + length > end or not name.strip(b"\0"):
-            raise Fault(Kind.INVALID, "its chunks do not add up to its length")
+            raise Fault("its chunks do not add up to its length")
         has_picture |= name in WEBP_PICTURES
         position += 8 + length + length % 2
-    if not has_picture:
-        raise Fault(Kind.INVALID, NO_PICTURE)
+    require(has_picture, NO_PICTURE)

@@ -1,7 +1,5 @@
 """JSON, its dialects, JSON Lines and notebooks."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections import Counter
@@ -10,8 +8,7 @@ from typing import Any
 
 from ..read.change import File
 from ..read.json_values import STRING, leaves, without_comments
-from .flaw import Kind
-from .source import Fault, Source, without_quotations
+from .source import Cut, Empty, Fault, Source, without_quotations
 
 TAKES_COMMENTS = (
     r"(?i)(?:^|/)(?:\.(?:vscode|devcontainer|zed|cursor|gemini|theia|codesandbox)/.+"
@@ -60,10 +57,10 @@ def lines(source: Source) -> None:
                 if not line.isspace():
                     _parse(line.rstrip("\r\n"))
             except Fault as fault:
-                kind, what, _, column, *_ = fault.args
                 if any(map(str.strip, remaining)):  # Only the last can have been cut off.
-                    kind = Kind.INVALID
-                raise Fault(kind, what, number, column, ONE_A_LINE) from None
+                    fault.kind, fault.says = Fault.kind, Fault.says
+                fault.line, fault.advice = number, ONE_A_LINE
+                raise
 
 
 def notebook(source: Source) -> None:
@@ -71,9 +68,9 @@ def notebook(source: Source) -> None:
     value = _parse(source.text(source.limits.json_bytes), NOTEBOOK)
     cells = value.get("cells", value.get("worksheets")) if isinstance(value, dict) else None
     if not isinstance(cells, list) or not all(isinstance(cell, dict) for cell in cells):
-        raise Fault(Kind.INVALID, 'it has no list of objects under "cells"')
+        raise Fault('it has no list of objects under "cells"')
     if not cells:
-        raise Fault(Kind.EMPTY, "the notebook has no cell")
+        raise Empty("the notebook has no cell")
 
 
 def contents(file: File) -> Counter[object]:
@@ -108,10 +105,10 @@ def _parse(text: str, decoder: json.JSONDecoder = VALIDATOR) -> Any:
     except json.JSONDecodeError as error:
         is_half = error.msg != "Extra data" and re.compile(HALF_A_TOKEN).match(text, error.pos)
         if is_half or error.msg.startswith("Unterminated string"):
-            raise Fault.cut("it stops before the JSON value is complete", text) from None
+            raise Cut.at("it stops before the JSON value is complete", text) from None
         what = without_quotations(error.msg.removesuffix(" at"))
-        raise Fault.at(Kind.INVALID, what, text, error.pos, ONE_VALUE) from None
+        raise Fault.at(what, text, error.pos, ONE_VALUE) from None
     except ValueError:
         at = next(m.start() for m in re.finditer(f"{STRING}|(NaN|-?Infinity)", text) if m[1])
         what = "NaN and Infinity are not JSON numbers"
-        raise Fault.at(Kind.INVALID, what, text, at, "Use null instead.") from None
+        raise Fault.at(what, text, at, "Use null instead.") from None

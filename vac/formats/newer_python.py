@@ -3,8 +3,6 @@
 Every line keeps its number. The result is only parsed, so it need not mean the same.
 """
 
-from __future__ import annotations
-
 import keyword
 import re
 from collections.abc import Iterator

@@ -1,19 +1,13 @@
 """Python, by `ast`."""
 
-from __future__ import annotations
-
 import ast
 import sys
 import threading
 import warnings
 from importlib.util import decode_source
-from typing import TYPE_CHECKING
+from typing import Any
 
-from .flaw import Kind
-from .source import Fault, Source, without_quotations
-
-if TYPE_CHECKING:
-    from .newer_python import Rewriting
+from .source import Cut, Fault, Source, without_quotations
 
 FILENAME = "<vac>"
 NEVER_ENDS = ("unterminated triple-quoted", "unexpected EOF")
@@ -24,13 +18,11 @@ PARSING = threading.Lock()
 
 def module(source: Source) -> None:
     data = source.data(source.limits.tree_bytes)
-    if b"\0" in data:
-        raise Fault(Kind.INVALID, "it has a NUL byte", data.count(b"\n", 0, data.index(0)) + 1)
     try:
         text = decode_source(data)
     except (SyntaxError, ValueError, LookupError):
         what = "it is not in UTF-8, or in an encoding that it declares"
-        raise Fault(Kind.INVALID, what, advice="Send the whole file in UTF-8.") from None
+        raise Fault(what, advice="Send the whole file in UTF-8.") from None
     if _error_in(text) is None:
         return
     # The file may be written for a later Python than this one.
@@ -40,11 +32,11 @@ def module(source: Source) -> None:
     if error := _error_in(older.text):
         what = without_quotations(error.msg)
         if _is_cut(older, error):
-            raise Fault.cut(what, text)
-        raise Fault(Kind.INVALID, what, error.lineno or 0, error.offset or 0)
+            raise Cut.at(what, text)
+        raise Fault(what, error.lineno or 0, error.offset or 0)
     for offset, expression in older.fields:
         if not expression.strip() or _error_in(f"({expression}\n)"):
-            raise Fault.at(Kind.INVALID, "a field of an f-string is no expression", text, offset)
+            raise Fault.at("a field of an f-string is no expression", text, offset)
 
 
 def _error_in(text: str) -> SyntaxError | None:
@@ -54,7 +46,7 @@ def _error_in(text: str) -> SyntaxError | None:
             _parse(text)
         except SyntaxError as error:
             return error
-        except ValueError:  # A declared encoding gave a lone surrogate, or a NUL.
+        except ValueError:  # It has a NUL, or a declared encoding gave a lone surrogate.
             return SyntaxError("it has a character that source code cannot have")
     return None
 
@@ -69,7 +61,7 @@ def _parse(text: str) -> None:
         symtable.symtable(text, FILENAME, "exec")
 
 
-def _is_cut(older: Rewriting, error: SyntaxError) -> bool:
+def _is_cut(older: Any, error: SyntaxError) -> bool:
     """Whether nothing is wrong with the text but that it stops."""
     if error.msg.startswith(NEVER_ENDS):
         return True

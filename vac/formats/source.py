@@ -1,10 +1,8 @@
 """A file as a format's reader gets it, and the fault that the reader raises."""
 
-from __future__ import annotations
-
 import keyword
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
@@ -17,16 +15,6 @@ from .flaw import ADMITS_NOTHING, Flaw, Kind
 CHUNK = 2**18
 CONTEXT = 36  # characters on each side of a fault
 
-# For each kind of fault, how the message starts and what it advises.
-MESSAGES = {
-    Kind.CUT: ("looks cut off", "Send the whole file."),
-    Kind.INVALID: ("is not valid {}", "Correct that, and send the whole file."),
-    Kind.EMPTY: ("holds nothing", "Put the real content in it, or report that there is none."),
-    Kind.TOO_LARGE: (
-        "is past a limit for {}",
-        "Make it smaller or flatter, or stop and report that it cannot be checked.",
-    ),
-}
 REMAKE = (
     "Make the file with a program that writes this format, and let it finish. If you cannot run "
     "one, stop and report that."
@@ -39,31 +27,39 @@ QUOTED = rf"""({HARMLESS})|(?<!\w)(['"])(?:\\.|(?!\2)[^\\])*\2"""
 class Fault(Exception):
     """A reader's objection, at a `line` and `column` that count from 1 if it has them.
 
-    `what` is a clause with none of the file's text. One that has a `rule` spares a file that is
-    not required.
+    `what` is a clause with none of the file's text. This class is for a file that is invalid.
     """
 
-    def __init__(
-        self,
-        kind: Kind,
-        what: str,
-        line: int = 0,
-        column: int = 0,
-        advice: str = "",
-        rule: str = "",
-    ) -> None:
-        super().__init__(kind, what, line, column, advice, rule)
+    kind, says, advice = Kind.INVALID, "is not valid {}", "Correct that, and send the whole file."
+    rule = ""  # A fault that has one spares a file that is not required.
+
+    def __init__(self, what: str, line: int = 0, column: int = 0, advice: str = "") -> None:
+        self.what, self.line, self.column, self.advice = what, line, column, advice or self.advice
 
     @classmethod
-    def at(cls, kind: Kind, what: str, text: str, offset: int, advice: str = "") -> Fault:
-        """Return the fault at `text[offset]`."""
-        line = text.count("\n", 0, offset) + 1
-        return cls(kind, what, line, offset - text.rfind("\n", 0, offset), advice)
+    def at(cls, what: str, text: str, offset: int | None = None, advice: str = "") -> "Fault":
+        """Return the fault at `text[offset]`, or else at the text's end."""
+        before = text.rstrip() if offset is None else text[:offset]
+        return cls(what, before.count("\n") + 1, len(before) - before.rfind("\n"), advice)
 
-    @classmethod
-    def cut(cls, what: str, text: str) -> Fault:
-        """Return the fault of a text that stops too early."""
-        return cls.at(Kind.CUT, what, text, len(text.rstrip()))
+
+class Cut(Fault):
+    kind, says, advice = Kind.CUT, "looks cut off", "Send the whole file."
+
+
+class Empty(Fault):
+    kind, says, advice = Kind.EMPTY, "holds nothing", "Put the real content in it."
+
+
+class TooLarge(Fault):
+    kind, says = Kind.TOO_LARGE, "is past a limit for {}"
+    advice = "Make it smaller or flatter, or stop and report that it cannot be checked."
+
+
+def require(is_valid: object, otherwise: str) -> None:
+    """Raise a `Fault` that says `otherwise`, unless the file `is_valid`."""
+    if not is_valid:
+        raise Fault(otherwise)
 
 
 def without_quotations(message: str) -> str:
@@ -82,7 +78,7 @@ class Source:
         self.size = stream.seek(0, 2)
         stream.seek(0)
 
-    def flaw(self, reader: Callable[[Source], None]) -> Flaw | None:
+    def flaw(self, reader: Any) -> Flaw | None:
         """Run a format's reader, and put its fault into whole sentences."""
         try:
             reader(self)
@@ -90,20 +86,18 @@ class Source:
         except Fault as raised:
             fault = raised
         except RecursionError:
-            fault = Fault(Kind.TOO_LARGE, "it is nested more deeply than its parser can follow")
+            fault = TooLarge("it is nested more deeply than its parser can follow")
         except MemoryError:
-            fault = Fault(Kind.TOO_LARGE, "its parser ran out of memory")
-        kind, what, line, column, own_advice, rule = fault.args
-        start, advice = MESSAGES[kind]
-        title = self.kind.title() if self._family == "source" else self.kind.upper()
-        place = f" at line {line}" * bool(line) + f", column {column}" * bool(line and column)
-        cause = f"The file {start.format(title)}{place}: {what.rstrip('?')}."
-        if kind is Kind.EMPTY:
-            return Flaw("empty", cause, advice, "", kind, option=ADMITS_NOTHING)
-        if self._family == "binary" and kind is not Kind.TOO_LARGE:
-            advice = REMAKE
-        quote = self._passage(line, column) if line else ""
-        return Flaw("malformed", cause, own_advice or advice, quote, kind, rule)
+            fault = TooLarge("its parser ran out of memory")
+        place = f" at line {fault.line}, column {fault.column or 1}" * bool(fault.line)
+        cause = f"The file {fault.says.format(self.kind.upper())}{place}: {fault.what.rstrip('?')}."
+        if fault.kind is Kind.EMPTY:
+            return Flaw("empty", cause, fault.advice, kind=fault.kind, option=ADMITS_NOTHING)
+        advice = (
+            REMAKE if self._family == "binary" and type(fault) is not TooLarge else fault.advice
+        )
+        quote = self._passage(fault.line, fault.column) if fault.line else ""
+        return Flaw("malformed", cause, advice, quote, fault.kind, fault.rule)
 
     def head(self, size: int) -> bytes:
         """Return the first bytes, and leave the stream at its start."""
@@ -125,17 +119,19 @@ class Source:
     def reach(self, size: int) -> None:
         """Require that the file has so many bytes."""
         if self.size < size:
-            raise Fault(Kind.CUT, f"it stops after {self.size} bytes, before the end of its data")
+            raise Cut(f"it stops after {self.size} bytes, before the end of its data")
 
     def expect(self, *signatures: bytes) -> None:
         """Require that the file starts with one of these."""
-        if not self.head(16).startswith(signatures):
-            raise Fault(Kind.INVALID, "it does not start with the signature of that format")
+        require(
+            self.head(16).startswith(signatures),
+            "it does not start with the signature of that format",
+        )
 
     def data(self, limit: int) -> bytes:
         """Return all the bytes, for a parser that cannot take them in parts."""
         if self.size > limit:
-            raise Fault(Kind.TOO_LARGE, f"it has {self.size} bytes, and the limit is {limit}")
+            raise TooLarge(f"it has {self.size} bytes, and the limit is {limit}")
         return self.head(self.size)
 
     def text(self, limit: int) -> str:
@@ -156,7 +152,7 @@ class Source:
         limit = self.limits.line_characters
         while line := text.readline(limit + 1):
             if len(line) > limit:
-                raise Fault(Kind.TOO_LARGE, f"a line has more than {limit} characters")
+                raise TooLarge(f"a line has more than {limit} characters")
             yield line.replace("\0", "\ufffd")
 
     def _passage(self, line: int, column: int) -> str:

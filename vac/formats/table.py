@@ -1,7 +1,5 @@
 """CSV and TSV: a table that is no web page or Markdown, and whose last row does not stop short."""
 
-from __future__ import annotations
-
 import csv
 import re
 import threading
@@ -10,8 +8,7 @@ from itertools import chain
 
 from ..read.tables import NOTE, SEPARATORS, TOTAL, find_separator, read
 from ..read.text import decode, regex
-from .flaw import Kind
-from .source import CHUNK, Fault, Source
+from .source import CHUNK, Cut, Fault, Source, TooLarge
 
 SAMPLE, EDGE = 2**15, 2**9
 LAST_ROWS = 200
@@ -35,9 +32,9 @@ READING = threading.Lock()
 
 def table(source: Source) -> None:
     if other := regex(OTHER_FORMAT).match(decode(source.head(4 * EDGE))):
-        # Some programs keep JSON under a table's name.
-        rule = "json" * bool(other["JSON"])
-        raise Fault(Kind.INVALID, f"it is {other.lastgroup}", advice=AS_A_TABLE, rule=rule)
+        fault = Fault(f"it is {other.lastgroup}", advice=AS_A_TABLE)
+        fault.rule = "json" * bool(other["JSON"])  # Some programs keep that under a table's name.
+        raise fault
     if _ends_evenly(source):
         return
     separator = find_separator(decode(source.head(SAMPLE)).replace("\0", " ").splitlines(True))
@@ -48,7 +45,7 @@ def table(source: Source) -> None:
         try:
             *rows, last = deque(reader, LAST_ROWS)
         except csv.Error:
-            raise Fault(Kind.TOO_LARGE, f"a field has more than {limit} characters") from None
+            raise TooLarge(f"a field has more than {limit} characters") from None
         finally:
             csv.field_size_limit(usual)
     line = reader.line_num - 1
@@ -58,14 +55,14 @@ def table(source: Source) -> None:
         # In a table that knows no quoting, whole rows follow a field that starts with that mark.
         _, line_end, last_line = last[-1].removesuffix(END).rstrip("\r\n").rpartition("\n")
         if not (line_end and 1 < width == last_line.count(separator) + 1):
-            raise Fault(Kind.CUT, "it stops inside a quoted field", line)
+            raise Cut("it stops inside a quoted field", line)
         return
     while rows and not "".join(rows[-1]).strip(" \t\x1a"):
         rows.pop()
         line -= 1
     if len(rows) > 1 and len(rows[-1]) < width and _is_cut(rows, width):
         what = f"its last row has {len(rows[-1])} of {width} fields"
-        raise Fault(Kind.CUT, what, line, advice=FILL_THE_ROW)
+        raise Cut(what, line, advice=FILL_THE_ROW)
 
 
 def _ends_evenly(source: Source) -> bool:

@@ -1,12 +1,9 @@
 """TOML, by `tomllib`, which came with Python 3.11."""
 
-from __future__ import annotations
-
 import re
 from importlib import import_module
 
-from .flaw import Kind
-from .source import Fault, Source, without_quotations
+from .source import Cut, Fault, Source, TooLarge, without_quotations
 
 tomllib = import_module("tomllib")
 
@@ -22,16 +19,14 @@ def document(source: Source) -> None:
     text = source.text(source.limits.tree_bytes)
     if key := LONG_KEY.search(text):
         what = f"a key has more than {MAX_KEY_PARTS} parts"
-        raise Fault.at(Kind.TOO_LARGE, what, text, key.start())
+        raise TooLarge.at(what, text, key.start())
     try:
         tomllib.loads(text)
     except ValueError as error:
         message = str(error)
         if message.endswith(AT_THE_END):
             what = "it stops before a value or a table's name is complete"
-            raise Fault.cut(what, text) from None
+            raise Cut.at(what, text) from None
         place = PLACE.search(message)
         line, column = map(int, place.groups()) if place else (0, 0)
-        raise Fault(
-            Kind.INVALID, without_quotations(PLACE.sub("", message)), line, column
-        ) from None
+        raise Fault(without_quotations(PLACE.sub("", message)), line, column) from None

@@ -1,14 +1,11 @@
 """PDF, Parquet and SQLite, whose first and last bytes tell whether all of the file is there."""
 
-from __future__ import annotations
-
 import re
 import struct
 
 from ..limits import MIB
 from ..read.files import SQLITE
-from .flaw import Kind
-from .source import Fault, Source
+from .source import Cut, Empty, Fault, Source, require
 
 PDF_SLACK = 1024  # Readers allow so many bytes before the header and after the end.
 PDF_END = b"%%EOF"
@@ -30,10 +27,10 @@ def pdf(source: Source) -> None:
         source.reach(int(linearized[1]))
     body, mark, rest = source.tail(MIB).rstrip(b"\0 \t\r\n").rpartition(PDF_END)
     if not mark or len(rest) > PDF_SLACK or PDF_UPDATE.match(rest):
-        raise Fault(Kind.CUT, "it does not end with %%EOF")
+        raise Cut("it does not end with %%EOF")
     has_trailer = body.rfind(b"startxref") >= 0 or b"trailer" in body
     if not re.search(rb"\d\s+obj\b", head) or not has_trailer:
-        raise Fault(Kind.INVALID, "it has no objects, or no trailer")
+        raise Fault("it has no objects, or no trailer")
 
 
 def parquet(source: Source) -> None:
@@ -41,9 +38,11 @@ def parquet(source: Source) -> None:
     signature = source.take(4)
     trailer = source.tail(8)
     if source.size < 12 or not trailer.endswith(signature):
-        raise Fault(Kind.CUT, "it stops before its footer")
-    if not 0 < int.from_bytes(trailer[:4], "little") <= source.size - 12:
-        raise Fault(Kind.INVALID, "its footer does not fit in it")
+        raise Cut("it stops before its footer")
+    require(
+        0 < int.from_bytes(trailer[:4], "little") <= source.size - 12,
+        "its footer does not fit in it",
+    )
 
 
 def sqlite(source: Source) -> None:
@@ -55,12 +54,11 @@ def sqlite(source: Source) -> None:
     page_size, changes, pages, valid_for, page_kind, tables = header
     if page_size == 1:
         page_size = 2**16
-    if page_size not in SQLITE_PAGE_SIZES:
-        raise Fault(Kind.INVALID, "its header is damaged")
+    require(page_size in SQLITE_PAGE_SIZES, "its header is damaged")
     # Versions before 3.7 did not keep the count of pages up to date.
     if changes == valid_for:
         source.reach(pages * page_size)
     if source.size % page_size:
-        raise Fault(Kind.CUT, "it stops in the middle of a page")
+        raise Cut("it stops in the middle of a page")
     if page_kind == SQLITE_LEAF and not tables:
-        raise Fault(Kind.EMPTY, "the database has no table, or some program has yet to close it")
+        raise Empty("the database has no table, or some program has yet to close it")

@@ -1,18 +1,14 @@
 """XML and SVG, by expat. No external entity or DTD is ever opened."""
 
-from __future__ import annotations
-
 import re
 from typing import IO, Any
 from xml.parsers import expat
 
 from ..limits import MIB
-from .flaw import Kind
-from .source import Fault, Source
+from .source import Cut, Fault, Source, TooLarge
 
-# Expat's codes for no element, and for an unclosed token, character or CDATA section.
-FAULTS = dict.fromkeys([3, 5, 6, 20], (Kind.CUT, "it stops before its root element ends"))
-FAULTS[43] = Kind.TOO_LARGE, "its entities expand to more than 100 times its size"
+# Expat's codes for no element, for an open token, character or CDATA section, and for expansion.
+FAULTS = {3: Cut, 5: Cut, 6: Cut, 20: Cut, 43: TooLarge}
 # From 2.4 on, expat stops when entities expand to 8 MiB and to 100 times the text read so far.
 LIMITS_EXPANSION = any(name == "XML_BLAP_MAX_AMP" for name, _ in expat.features)
 # Before 2.7, expat follows a chain of entities on the C stack.
@@ -31,9 +27,9 @@ def document(source: Source) -> None:
             with source.open_text(declared and declared[1].decode()) as text:
                 root = Reading(source.limits.depth).root_of(text)
         except (ValueError, LookupError):
-            raise Fault(Kind.INVALID, "it declares an encoding that is not known", 1) from None
+            raise Fault("it declares an encoding that is not known", 1) from None
     if source.kind == "svg" and root.rpartition(":")[2] != "svg":
-        raise Fault(Kind.INVALID, "its root element is not <svg>")
+        raise Fault("its root element is not <svg>")
 
 
 class Reading:
@@ -52,21 +48,21 @@ class Reading:
                 parser.Parse(chunk, False)
             parser.Parse(b"", True)
         except expat.ExpatError as error:
-            kind, what = FAULTS.get(error.code, (Kind.INVALID, expat.ErrorString(error.code)))
-            raise Fault(kind, what, error.lineno, error.offset + 1) from None
+            fault = FAULTS.get(error.code, Fault)
+            raise fault(expat.ErrorString(error.code), error.lineno, error.offset + 1) from None
         return self._root
 
     def _entity(self, name: str, is_parameter: bool, value: str | None, *_: object) -> None:
         self._nested_entities += "&" in (value or "")
         if self._nested_entities > MAX_NESTED_ENTITIES:
             what = f"more than {MAX_NESTED_ENTITIES} of its entities refer to others"
-            raise Fault(Kind.TOO_LARGE, what)
+            raise TooLarge(what)
 
     def _start(self, name: str, attributes: object) -> None:
         self._root = self._root or name
         self._depth += 1
         if self._depth > self._max_depth:
-            raise Fault(Kind.TOO_LARGE, f"it is nested more than {self._max_depth} levels deep")
+            raise TooLarge(f"it is nested more than {self._max_depth} levels deep")
 
     def _end(self, name: str) -> None:
         self._depth -= 1

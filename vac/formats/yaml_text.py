@@ -1,14 +1,11 @@
 """YAML, by PyYAML's parser alone. Nothing is built, so any tag passes and no alias is expanded."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, TextIO
 
 import yaml
 
-from .flaw import Kind
-from .source import Fault, Source, without_quotations
+from .source import Cut, Fault, Source, TooLarge, without_quotations
 
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # Go, Jinja, ERB, and the `@name@` of Maven and CMake. GitHub's `${{ }}` is filled in after parsing,
@@ -22,19 +19,19 @@ def documents(source: Source) -> None:
         with source.open_text() as stream:
             _parse(stream, source.limits.depth)
     except yaml.reader.ReaderError:
-        raise Fault(Kind.INVALID, "it has a control character") from None
+        raise Fault("it has a control character") from None
     except yaml.MarkedYAMLError as error:
         assert error.problem_mark
         line, column = error.problem_mark.line + 1, error.problem_mark.column + 1
         if "nesting depth" in str(error.problem):  # Recent versions have a limit of their own.
-            raise Fault(Kind.TOO_LARGE, "it is nested more deeply than PyYAML allows") from None
+            raise TooLarge("it is nested more deeply than PyYAML allows") from None
         text = source.text(source.size)
         if _is_template(text, line):
             return
         what = without_quotations(", ".join(filter(None, (error.context, error.problem))))
-        cut = Fault.cut(what, text)
-        is_past_the_end = (line, column) >= cut.args[2:4]
-        raise cut if is_past_the_end else Fault(Kind.INVALID, what, line, column) from None
+        cut = Cut.at(what, text)
+        is_past_the_end = (line, column) >= (cut.line, cut.column)
+        raise cut if is_past_the_end else Fault(what, line, column) from None
 
 
 def _parse(text: TextIO, max_depth: int) -> None:
@@ -45,7 +42,7 @@ def _parse(text: TextIO, max_depth: int) -> None:
         elif isinstance(event, yaml.CollectionStartEvent):
             depth += 1
             if depth > max_depth:
-                raise Fault(Kind.TOO_LARGE, f"it is nested more than {max_depth} levels deep")
+                raise TooLarge(f"it is nested more than {max_depth} levels deep")
         anchor = getattr(event, "anchor", None)
         if isinstance(event, yaml.AliasEvent) and anchor not in anchors:
             mark: Any = event.start_mark  # Of the C parser's own class, if that is in use.

@@ -85,7 +85,7 @@ def _unsound(proposal: Proposal, change: Change) -> Problem | None:
         overwrite.refuse_known_loss(proposal)  # That may explain why.
     if not flaw:
         inside = names and change.new.unpacked
-        return _unsound(proposal, Change(None, inside)) if inside else None
+        return _unsound(proposal, inside) if inside else None
     expected = proposal.task.contract.expected(proposal.path)
     if flaw.option == ADMITS_NOTHING and any(each.min_rows == 0 for each in expected):
         return None

@@ -39,7 +39,7 @@ def refuse_known_loss(proposal: Proposal) -> None:
     for old in filter(None, olds):
         change = proposal.change  # Gate 2 has already found the lines that differ in this one.
         if old is not proposal.last_whole:
-            change = Change.of(proposal.path, old, proposal.new, proposal.sent)
+            change = Change(proposal.path, old, proposal.new, proposal.sent)
         if flaw := damage.lost(change):
             raise proposal.refusal(flaw)
 
@@ -52,7 +52,7 @@ def _halved(proposal: Proposal) -> Problem | None:
         if not (old and new.extent.is_under_half_of(old.extent, is_text=new.is_text)):
             continue
         may_shrink = is_free or admits(path, proposal.task.options.allow_shrink)
-        proposal.is_condensed = may_shrink or formats.keeps_all(Change.of(path, old, new))
+        proposal.is_condensed = may_shrink or formats.keeps_all(Change(path, old, new))
         if not proposal.is_condensed:
             had = "has" if old.sha256 == proposal.old.sha256 else "had"
             cause = f"The file {had} {old.extent}; this version has {new.extent}, less than half."

@@ -139,7 +139,7 @@ class Losses:
             return not _is_blank(before)
         was, now, is_text = databases.extent(before), databases.extent(after), before.is_text
         is_halved = now.is_under_half_of(was, is_text=is_text and after.is_text, least_lines=2)
-        return is_halved and not formats.keeps_all(Versions.of(old.path, before, after))
+        return is_halved and not formats.keeps_all(Versions(old.path, before, after))
 
     def _is_replaced(self, old: Entry, new: Entry) -> bool:
         """Whether it has lost content to something that is older than the task."""
@@ -180,7 +180,7 @@ class Losses:
         before, after = self._load(old), self._load(new)
         if before is None or after is None or _is_blank(before) or _is_blank(after):
             return False
-        change = Versions.of(new.path, before, after, limits=self._tables.limits)
+        change = Versions(new.path, before, after, limits=self._tables.limits)
         if new.path in self._suspects and damage.lasting(change):
             return True
         flaw = formats.judge(change, required=False)

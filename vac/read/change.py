@@ -1,7 +1,5 @@
 """A file before and after a write, with views of each that are worked out at most once."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from importlib import import_module
@@ -83,8 +81,8 @@ class File:
         return Table(self.version.open)
 
     @cached_property
-    def unpacked(self) -> File | None:
-        """The `NAME.csv` in a `NAME.csv.gz`. Ask only once the format has passed."""
+    def unpacked(self) -> "Change | None":
+        """The writing of the `NAME.csv` in a `NAME.csv.gz`. Ask only once the format has passed."""
         name = self.path.rpartition(".")[0]
         if self.kind.name not in UNPACKERS or kind_of(name).family in ("", "binary"):
             return None
@@ -93,7 +91,7 @@ class File:
             return import_module(UNPACKERS[self.kind.name]).open(self.version.open())
 
         version = Version.read(source, source().seek(0, 2), self.limits.file_in_memory)
-        return File(name, version, self.limits)
+        return Change(name, None, version, limits=self.limits)
 
     def is_quoted(self, position: int) -> bool:
         """Whether `position` of `text` is inside a string, a comment, a sample or a quotation."""
@@ -116,19 +114,29 @@ class File:
 
 
 class Change:
-    """A write of `new` over `old`. `sent` is the appended part, or else all of `new`.
+    """A write to the file at `path`. `sent` is the appended part, or else all that it holds `now`.
 
     Attributes:
+        old: The `File` as it was, or None, and `new` as it is now.
         start: Where in the data the first line that differs begins.
         is_held: Whether all of both versions is in memory.
         parts: For a search for cues: the start, the end and `added`, in lower case.
         removed: The old lines from there to the last that differs, and `added` the new ones.
     """
 
-    def __init__(self, old: File | None, new: File, sent: Version | None = None) -> None:
-        self.old, self.new, self.sent = old, new, sent or new.version
-        self.is_append = self.sent is not new.version
-        self.is_held = new.version.whole and (not old or old.version.whole)
+    def __init__(
+        self,
+        path: str,
+        was: Version | None,
+        now: Version,
+        sent: Version | None = None,
+        limits: Limits = DEFAULTS,
+    ) -> None:
+        self.old: Any = None if was is None else File(path, was, limits)
+        self.new, self.sent = File(path, now, limits), sent or now
+        old, new = self.old, self.new
+        self.is_append = self.sent is not now
+        self.is_held = now.whole and (was is None or was.whole)
         before, after = old.data if old else b"", new.data
         most = min(len(before), len(after))
         self.start = start = after.rfind(b"\n", 0, _agreeing(before, after, most)) + 1
@@ -138,18 +146,6 @@ class Change:
         # A character for each byte, since a search in a `str` starts several times as fast.
         parts = new.start.lower(), new.end.lower(), self.added.lower()
         self.parts = [part.decode("latin-1") for part in parts]
-
-    @classmethod
-    def of(
-        cls,
-        path: str,
-        old: Version | None,
-        new: Version,
-        sent: Version | None = None,
-        limits: Limits = DEFAULTS,
-    ) -> Change:
-        """Return the change between two versions of the file at `path`."""
-        return cls(None if old is None else File(path, old, limits), File(path, new, limits), sent)
 
     @cached_property
     def position(self) -> int:

@@ -1,7 +1,5 @@
 """Reading a contract that is not given in Python: from a `vac.toml`, JSON, or the environment."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

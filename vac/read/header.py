@@ -1,38 +1,20 @@
 """Which of a table's first rows is its header. Where the file leaves that open, so does this."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from .numbers import dates, folded, number
 
-MAX_PREAMBLE = 20
-MAX_TITLES = 3
-# So many rows are seldom in order, or all written alike, by chance.
-TELLING_ORDER, TELLING_STYLE = 5, 2
-YEAR = re.compile(r"(19|20)\d\d")
-MISSING = {"", "-", "?", "na", "n/a", "nan", "null", "none"}
-HEADING = re.compile(
-    r"(\w+[ _])?(name|id|title|item|label|value|type|kind|category|status|description|code|key"
+MAX_PREAMBLE, MAX_TITLES = 20, 3
+YEAR = r"(19|20)\d\d"
+MISSING = r"(?i)|-|\?|n/?a|nan|null|none"
+HEADING = (
+    r"(?i)(\w+[ _])?(name|id|title|item|label|value|type|kind|category|status|description|code|key"
     r"|e-?mail|url|address|city|country|region|date|year|amount|price|count|qty|quantity|score)"
     r"|名称|姓名|标题|编号|数量|金额"
 )
-TITLE = re.compile(rf"^#|:$|\b{YEAR.pattern}\b|\S+ \S+ \S|(?i:\b(list|report)\b)")
-
-
-class TableError(ValueError):
-    """The table cannot be read, or can be read in two ways.
-
-    The message never holds the file's text. `cells` has the row at fault, if there is one.
-    """
-
-    def __init__(self, cause: str, cells: Iterable[str] = ()) -> None:
-        super().__init__(cause)
-        self.cells = list(cells)
+TITLE = rf"^#|:$|\b{YEAR}\b|\S+ \S+ \S|(?i:\b(list|report)\b)"
 
 
 class Row(NamedTuple):
@@ -43,24 +25,19 @@ class Row(NamedTuple):
     after_gap: bool = False
 
     @property
-    def filled(self) -> int:
-        return sum(map(bool, self.cells))
-
-    @property
     def extent(self) -> int:
         """The number of cells up to the last one that is filled."""
         return max(at for at, cell in enumerate(self.cells, 1) if cell)
 
     @property
-    def has_value(self) -> bool:
-        """Whether a cell is a number or a date."""
-        return any(map(_is_value, self.cells))
+    def values(self) -> list[str]:
+        """The cells that are a number or a date."""
+        return list(filter(is_value, self.cells))
 
     @property
-    def names_columns(self) -> bool:
-        """Whether it reads as a header: it has words, and no figure but for a run of years."""
-        values = list(filter(_is_value, self.cells))
-        return len(values) != 1 and len(values) < self.filled and all(map(YEAR.fullmatch, values))
+    def headings(self) -> list[str]:
+        """The cells that are the usual name of a column."""
+        return [cell for cell in self.cells if re.fullmatch(HEADING, cell)]
 
     def places(self, name: str) -> list[int]:
         """The columns of that name. Letter case and spacing count only to tell two apart."""
@@ -68,144 +45,79 @@ class Row(NamedTuple):
         return exact or [at for at, cell in enumerate(self.cells) if folded(cell) == folded(name)]
 
 
-@dataclass(frozen=True)
-class Headers:
-    """The rows that may be the header, from the top. If `certain`, there is one, and it is."""
+def is_value(cell: str) -> bool:
+    """Whether a cell is a number or a date."""
+    return bool(number(cell) or dates(cell))
 
-    rows: list[Row]
-    certain: bool
 
-    def choose(self, columns: Collection[str]) -> Row:
-        """The one that has all of `columns`, or else the last, in which they will be missed."""
-        fitting = [row for row in self.rows if all(map(row.places, columns))]
-        if self.certain or (columns and len(fitting) <= 1):
-            return (fitting or self.rows)[-1]
-        lines = " or ".join(str(row.line) for row in self.rows)
-        raise TableError(f"it is not certain that the header is on line {lines}")
+def column(rows: list[Row], at: int) -> list[str]:
+    """Return the cells of a column that have something in them."""
+    return [cell for row in rows for cell in row.cells[at:][:1] if not re.fullmatch(MISSING, cell)]
+
+
+def style(cell: str) -> tuple[bool, ...]:
+    """Return what is alike in cells that are written alike."""
+    return cell.islower(), cell.isupper(), "@" in cell, any(map(str.isdecimal, cell))
 
 
 def commonest_width(rows: list[Row]) -> tuple[int, int]:
-    """How many rows have the commonest number of cells above one, and that number."""
+    """Return how many rows have the commonest number of cells above one, and that number."""
     counts = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
-    return max(((count, width) for width, count in counts.items()), default=(0, 1))
+    return max(zip(counts.values(), counts, strict=True), default=(0, 1))
 
 
-def find_headers(rows: list[Row], prose: set[int]) -> Headers:
-    """The header is the first row as wide as the table, unless the rows around it cast doubt.
+def find_headers(rows: list[Row], prose: set[int]) -> list[Row]:
+    """Return the first row that is as wide as the table, or the rows that may be the header.
 
     `prose` has the lines with a space after their separators, as a sentence has.
     """
     width = min(commonest_width(rows)[1], max(row.extent for row in rows))
     start = next(at for at, row in enumerate(rows) if row.extent >= width)
-    first, below = rows[start], rows[start + 1 :]
-    double_spaced = len(below) > 1 and all(row.after_gap for row in below[1:])
-
-    def set_apart(row: Row) -> bool:
-        return row.after_gap and not double_spaced
-
-    like_a_title = bool(below) and first.line in prose and below[0].line not in prose
-    if later := _words_above_values(rows[start:], width):
-        titles = [row for row in rows[start:] if row.line < later.line]
-        apart = set_apart(later) or (like_a_title and later is below[0])
-        worded = width == 1 or all(row.line in prose or _titled(row) for row in titles)
-        plainly_header = _all_named(later) or (apart and (worded or _named(later)))
-        if plainly_header and not _is_table(titles):
-            return Headers([later], certain=True)
-        return Headers([first, later], certain=False)
+    first, *below = rows[start:]
+    if not below:
+        return [first]
+    like_a_title = first.line in prose and below[0].line not in prose
+    if count := _titles_above_values(rows[start:], width):
+        titles, later = rows[start:][:count], below[count - 1]
+        is_apart = later.after_gap or (like_a_title and count == 1)
+        are_worded = all(row.line in prose or re.search(TITLE, row.cells[0]) for row in titles)
+        is_plain = later.headings == later.cells or (
+            is_apart and (width == 1 or are_worded or later.headings)
+        )
+        are_a_table = first.headings or any(
+            number(cell) for row in titles[1:] for cell in row.cells
+        )
+        return [later] if is_plain and not are_a_table else [first, later]
     # A header may leave its last columns unnamed, and so pass for a title.
-    above = [row for row in rows[:start][-1:] if row.filled > 1 and not set_apart(first)]
-    if above and first.has_value:
-        return Headers(above, certain=False)
-    if any(row.has_value for row in below):
-        return Headers([first], certain=not _may_be_data(first, below))
+    above = [row for row in rows[:start][-1:] if any(row.cells[1:]) and not first.after_gap]
+    if any(row.values for row in rows[start:]):
+        return (first.values and above) or [first]
     # There are only words, so no column of numbers shows where the data starts.
-    if like_a_title or (below and width <= 2 and set_apart(below[0])):
-        return Headers([first, below[0]], certain=False)
-    if _named(first) and not any(map(_named, above)) and not first.has_value:
-        return Headers([first], certain=True)
-    possible = [*above, first, *_headings_below(first, below)]
-    like_data = _may_be_data(first, below) or _blends(first, below)
-    return Headers(possible, certain=len(possible) == 1 and not like_data)
+    if like_a_title or (width <= 2 and below[0].after_gap):
+        return [first, below[0]]
+    if first.headings and not any(row.headings for row in above):
+        return [first]
+    named = [row for row in below[:MAX_TITLES] if row.headings]
+    return [*above, first, *(named or below[:1] * _may_be_a_title(first, below))]
 
 
-def _is_table(rows: list[Row]) -> bool:
-    """Whether the rows above a header are a table of their own, and not its title."""
-    return _named(rows[0]) or any(number(cell) for row in rows[1:] for cell in row.cells)
-
-
-def _all_named(row: Row) -> bool:
-    return all(HEADING.fullmatch(folded(cell)) for cell in row.cells)
-
-
-def _is_value(cell: str) -> bool:
-    return bool(number(cell) or dates(cell))
-
-
-def _named(row: Row) -> bool:
-    return any(HEADING.fullmatch(folded(cell)) for cell in row.cells)
-
-
-def _titled(row: Row) -> bool:
-    return bool(TITLE.search(row.cells[0]))
-
-
-def _column(rows: list[Row], at: int) -> list[str]:
-    cells = (cell for row in rows for cell in row.cells[at : at + 1])
-    return [cell for cell in cells if cell.lower() not in MISSING]
-
-
-def _words_above_values(rows: list[Row], width: int) -> Row | None:
-    """A row after the first that is all words, right above a column of numbers or dates."""
+def _titles_above_values(rows: list[Row], width: int) -> int:
+    """Count the rows above one that is all words, and stands right above a column of values."""
     for at, row in enumerate(rows[1:MAX_PREAMBLE], 1):
-        if row.extent < width or row.has_value:
-            continue
-        for column, cell in enumerate(row.cells):
-            under = _column(rows[at + 1 :], column)
-            if cell.lower() not in MISSING and under and all(map(_is_value, under)):
-                return row if at == 1 or row.after_gap or not rows[at - 1].has_value else None
-    return None
+        columns = (column(rows[at + 1 :], each) for each in range(width) if column([row], each))
+        if (
+            row.extent >= width
+            and not row.values
+            and any(each and all(map(is_value, each)) for each in columns)
+        ):
+            return at if at == 1 or row.after_gap or not rows[at - 1].values else 0
+    return 0
 
 
-def _may_be_data(row: Row, below: list[Row]) -> bool:
-    """A header holds no values, but for years above other numbers."""
-    under = below[0].cells if below else []
-    return any(
-        _is_value(cell)
-        and not (YEAR.fullmatch(cell) and not YEAR.fullmatch("".join(under[at : at + 1])))
-        for at, cell in enumerate(row.cells)
-    )
-
-
-def _headings_below(first: Row, below: list[Row]) -> list[Row]:
-    """The rows of words that may be the header, if `first` is a title."""
-    found = [row for row in below[:MAX_TITLES] if _named(row)]
-    if not found and below and first.extent == 1:
-        title, second = first.cells[0], below[0].cells[0]
-        styles = [_style(cell) for cell in _column(below[1:], 0)]
-        odd = len(styles) >= TELLING_STYLE and len(set(styles)) == 1 and _style(second) != styles[0]
-        if odd or _titled(first) or re.search(rf"(?i)\b{re.escape(second)}(e?s)?\b", title):
-            return below[:1]
-    return found
-
-
-def _style(cell: str) -> tuple[bool, ...]:
-    return cell.islower(), cell.isupper(), "@" in cell, any(map(str.isdecimal, cell))
-
-
-def _blends(row: Row, below: list[Row]) -> bool:
-    """Whether a cell is like those under it: the same word, the same form, or first in order."""
-    for at, cell in enumerate(row.cells):
-        under = _column(below, at)
-        if _form(cell) in map(_form, under):
-            return True
-        words = [each.casefold() for each in (cell, *under)]
-        in_order = len(set(words)) > TELLING_ORDER and words == sorted(words)
-        if in_order and _style(cell) == _style(under[0]):
-            return True
-    return False
-
-
-def _form(cell: str) -> str:
-    """The same for two addresses, and for two codes that differ in their digits alone."""
-    address = re.search(r"\w@\w|://", cell)
-    return address[0][1] if address else re.sub(r"\d+", "0", cell)
+def _may_be_a_title(first: Row, below: list[Row]) -> bool:
+    """Whether the first row of a list of words may be its title, and the second its header."""
+    title, second, rest = first.cells[0], below[0].cells[0], column(below[1:], 0)
+    styles = set(map(style, rest))
+    stands_out = len(rest) > 1 and len(styles) == 1 and style(second) not in styles
+    is_worded = re.search(rf"{TITLE}|(?i:\b{re.escape(second)}(e?s)?\b)", title)
+    return first.extent == 1 and bool(stands_out or is_worded)

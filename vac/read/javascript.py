@@ -1,7 +1,5 @@
 """Where the strings, comments, regular expressions and markup are in JavaScript and TypeScript."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

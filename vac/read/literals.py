@@ -1,7 +1,5 @@
 """Where the strings and comments are in source code. `javascript` has a scanner of its own."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

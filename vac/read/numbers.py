@@ -1,7 +1,5 @@
 """What a cell may mean. Where it may mean two things, both are returned and nothing is guessed."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from contextlib import suppress

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,18 +10,18 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from ...read import tables
-from ...read.header import Row, TableError
-from ...read.tables import NO_SEPARATOR, Block, Table, is_gap
+from ...read.header import Row
+from ...read.tables import NO_SEPARATOR, Block, Table, rows_of
 from .. import undecoded
 from ..claim import quoted
 from ..finding import Undecided
 from ..target import CHUNK, File
-from . import workbook
+from . import headed, workbook
 
 TABLE_SUFFIXES = (".csv", ".tsv", *workbook.SUFFIXES)
 # An average is no row of totals, and is as little likely to be data.
 TOTAL = f"{tables.TOTAL}|average|mean"
-TOTAL_LABEL = re.compile(rf"{tables.TOTAL_LABEL.pattern}|(?:average|mean)\s?([:：(].*)?")
+TOTAL_LABEL = re.compile(rf"{tables.TOTAL_LABEL}|(?:average|mean)\s?([:：(].*)?")
 NOTE_LABEL = re.compile(tables.NOTE, re.IGNORECASE)
 INITIALS = "-=:+`*_GgSsTtAaMmNnИи合总小總数来备注"
 
@@ -52,7 +53,7 @@ class Sheet:
             if file.name.lower().endswith(workbook.SUFFIXES):
                 saved = workbook.read(file.open, file.label, name)
                 self.label, self._uncomputed = saved.label, saved.uncomputed
-                self._table = Table(saved.csv, separator=",")
+                self._table = Table(partial(io.BytesIO, saved.csv), separator=",")
             elif name is not None:
                 raise Undecided(f"{file.label} is not a workbook, so it has no sheet")
             else:
@@ -69,10 +70,13 @@ class Sheet:
         advice = "name a column that every row fills, or add a header if it has none"
         if not names and self._may_be_prose and self.separator == NO_SEPARATOR:
             raise Undecided(f"it is not certain that {self.label} is a table; {advice}")
-        try:
-            return self._table.header(names)
-        except TableError as error:
-            raise Undecided(f"{self.label}: {error}; {advice}") from None
+        headers = self._table.headers
+        fitting = [row for row in headers if all(map(row.places, names))]
+        if (names and len(fitting) <= 1) or headed.is_certain(self._table):
+            return (fitting or headers)[-1]
+        lines = " or ".join(str(row.line) for row in headers)
+        cause = f"it is not certain that the header is on line {lines}"
+        raise Undecided(f"{self.label}: {cause}; {advice}")
 
     def column(self, header: Row, name: str) -> int:
         places = header.places(name)
@@ -97,29 +101,28 @@ class Sheet:
         after_gap = False
         with self._explained():
             for block in self._table.blocks(header):
-                if len(block.rows) > 1 and set(map(len, block.rows)) == {width}:
-                    firsts = "\n".join([row[0] for row in block.rows])
+                ends, raws = block
+                if len(raws) > 1 and set(map(len, raws)) == {width}:
+                    firsts = "\n".join([row[0] for row in raws])
                     if " total" not in firsts.lower() and not special.search(f"\n{firsts}\n"):
-                        last = Row(block.last_line, list(map(str.strip, block.rows[-1])))
-                        yield Part(block.rows, last, {})
+                        last = Row(ends[-1], list(map(str.strip, raws[-1])))
+                        yield Part(raws, last, {})
                         after_gap = False
                         continue
                 rows = list(self._rows(block, header, after_gap=after_gap))
-                after_gap = not rows or rows[-1].line != block.last_line
+                after_gap = not rows or rows[-1].line != ends[-1]
                 if rows:
                     labelled = {
                         at: row for at, row in enumerate(rows) if _is_total(row) or is_note(row)
                     }
-                    raw = dict(zip(block.lines(), block.rows, strict=True))
+                    raw = dict(zip(ends, raws, strict=True))
                     cells = [raw[row.line] + row.cells[len(raw[row.line]) :] for row in rows]
                     yield Part(cells, rows[-1], labelled)
 
     def _rows(self, block: Block, header: Row, *, after_gap: bool) -> Iterator[Row]:
         width = len(header.cells)
-        for line, raw in zip(block.lines(), block.rows, strict=True):
-            row = Row(line, list(map(str.strip, raw)), after_gap)
-            if after_gap := is_gap(row.cells, self.separator):
-                continue
+        for row in rows_of([block], self.separator, after_gap):
+            line, raw = row.line, list(row.cells)
             is_short = len(raw) < header.extent and not is_note(row)
             if is_short or (len(raw) > width and row.extent > width):
                 raise Undecided(
@@ -145,7 +148,7 @@ class Sheet:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (TableError, UnicodeError) as error:
+        except ValueError as error:
             raise Undecided(f"{self.label}: {error}") from None
 
 

@@ -80,7 +80,7 @@ def preview(ws: Workspace, write: Write) -> None:
 
 def lasting_fault(path: str, old: Version, new: Version) -> WriteRefused | None:
     """Return the refusal of an edit, if it leaves damage that nobody means to mend later."""
-    problem = damage.lasting(Change.of(path, old, new))
+    problem = damage.lasting(Change(path, old, new))
     return WriteRefused.of(path, problem) if problem else None
 
 
