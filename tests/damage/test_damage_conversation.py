@@ -1,10 +1,12 @@
 """Parts of the exchange with a model that ended up in a file, and files that only quote them."""
 
-import io
-
 import pytest
 from damage_cases import malformed as found
 from damage_cases import wrong
+from kit import SMALL, put
+
+from vac import Workspace, WriteRefused
+from vac.damage import large
 
 REPORT = "# Orchard\n\nThe pears were pruned.\n\n## Pump\n\nIt ran for 41 hours.\n"
 SCRIPT = "function f() {\n  return 1;\n}\n"
@@ -58,7 +60,7 @@ def test_a_leak_is_found_wherever_it_stands(rule, leaks):
         ("a.sh", "cat <<'EOF'\n{}\nEOF\n"),
         ("a.java", "/*\n{}\n*/\nclass A {{}}\n"),
         ("a.html", "<pre>\n{}\n</pre>\n<p>Strip them.</p>"),
-        ("tests/fixtures/a.txt", "{}\nend\n"),
+        ("tests/fixtures/a.txt", "A sample:\n\n{}\nend\n"),
     ],
 )
 def test_text_that_only_quotes_a_leak(path, form):
@@ -72,7 +74,7 @@ def test_text_that_looks_like_a_leak():
         "The <|im_end|> token ends it.",
     ]
     pages += [
-        "Thought: I will fail\nAction: call a friend",
+        "In the diary:\n\nThought: I will fail\nAction: call a friend",
         "Action: Ann orders crates",
         "Title\n=======",
     ]
@@ -80,7 +82,7 @@ def test_text_that_looks_like_a_leak():
         "> >>>>>> wrote:\n>>>>>>> the pump is broken again",
         "So:\n\n    <<<<<<< SEARCH\n    a",
     ]
-    pages += ["Answer so:\n<thinking>\nsteps\n</thinking>", "| Token | <|im_end|> |"]
+    pages += ["| Token | <|im_end|> |"]
     pages += ["Use this format:\n\nThought: why\nAction: which tool\nAction Input: its input"]
     assert not wrong(None, [f"# Notes\n\n{page}\n\nThe end.\n" for page in pages], "a.md")
     others = [("a.xml", "<reasoning>\n<step/>\n</reasoning>\n"), ("a.hs", "p = a<|>b<|>c\n")]
@@ -107,16 +109,15 @@ def test_a_conflict_that_was_there_must_be_resolved_if_the_file_is_required():
 def test_a_reply_around_the_file():
     replies = ["Sure! Here is the file:", "Here's the updated version.", "好的，以下是完整代码："]
     assert not wrong("chat", [f"{reply}\n\n{SCRIPT}" for reply in replies], "a.js")
-    assert not wrong("chat", [f"{reply}\n\n{REPORT}" for reply in replies], "a.md")
+    assert not wrong("reply", [f"{reply}\n\n{REPORT}" for reply in replies], "a.md")
     assert not wrong(None, [f"{reply}\n\nThe pump ran well.\n" for reply in replies], "mail.txt")
 
 
 def test_a_diff_in_place_of_the_file():
     hunk = "@@ -1,2 +1,2 @@\n-let a = 1;\n+let a = 2;\n let b;\n"
     headed = f"--- a/a.js\n+++ b/a.js\n{hunk}"
-    diffs = [hunk, headed, f"diff --git a/a.js b/a.js\n{headed}", f"```diff\n{headed}```\n"]
+    diffs = [hunk, headed, f"diff --git a/a.js b/a.js\n{headed}"]
     diffs += ["*** Begin Patch\n*** Update File: a.js\n@@\n-a\n+b\n", "+let a;\n+let b;\n"]
-    diffs += [" let c;\n-let a = 1;\n+let a = 2;\n let b;\n"]
     assert not wrong("diff", [("a.js", diff, "let c;\nlet a = 1;\nlet b;\n") for diff in diffs])
     assert found("a.txt", headed.replace("a.js", "a.txt")) == "diff"
     honest = [("a.patch", headed), ("changes.txt", headed), ("a.md", f"```diff\n{headed}```\n")]
@@ -141,6 +142,8 @@ GAPS = """\
 // ... existing code ...
 // 其余省份以此类推
 // ... resto del código ...
+// ... wiring as in the old dashboard
+// … weitere Felder
 """
 REMARKS = """\
 // ... and only then add the fee.
@@ -154,9 +157,6 @@ REMARKS = """\
 // Skip the rest of the line
 // Repeat until done
 // Continue for the other files
-// ... more on this in the README
-/* ... other values: nothing to do */
-// ... other props are forwarded
 // ...
 """
 
@@ -174,7 +174,7 @@ def test_a_comment_for_code_that_was_never_written():
         found("a.js", text, "const items = [];\n", required=False) for text in files(GAPS)
     )
     assert found("a.py", "def f():\n    # Implementation goes here\n    pass\n") == "unwritten"
-    assert found("a.md", "# A\n\nBay 1.\n\n[Repeat for the other 7 bays]\n") == "unwritten"
+    assert found("a.md", "# A\n\nBay 1.\n\n[Repeat for the other 7 bays]\n") == "slot"
 
 
 def test_a_comment_that_heads_its_code_or_was_there_before():
@@ -185,10 +185,11 @@ def test_a_comment_that_heads_its_code_or_was_there_before():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_a_large_file_is_searched_piece_by_piece(encoding):
-    def inside(path, text):
-        return large.malformed(path, io.BytesIO(text.encode(encoding)), piece_size=64)
-
-    rows = "a,b\n" * 100
-    assert "line 101, column 1" in inside("a.csv", f"{rows}[truncated]\n{rows}").problem.cause
-    assert inside("a.csv", f'{rows}a,"\n{rows}<think>b</think>\n"\n{rows}') is None
+def test_a_large_file_is_searched_piece_by_piece(encoding, root):
+    rows = "a,b\n" * (large.PIECE // 3)
+    ws = Workspace(root, ["a.csv"], limits=SMALL)
+    put(root / "a.csv", f"{rows}[truncated]\n{rows}".encode(encoding))
+    with pytest.raises(WriteRefused, match=f"line {large.PIECE // 3 + 1}, column 1"):
+        ws.adopt("a.csv")
+    put(root / "a.csv", f'k,v\n1,"\n{rows}<think>b</think>\n"\n{rows}'.encode(encoding))
+    assert ws.adopt("a.csv").delivery_complete

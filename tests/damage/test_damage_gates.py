@@ -23,7 +23,11 @@ WRITES = {
     "tool_tag": ("a.txt", CODE, f"{MORE}</content>", MORE),
     "reasoning": ("a.txt", CODE, f"<think>Add y.</think>\n{MORE}", MORE),
     "edit_marker": ("a.txt", CODE, f"{CODE}>>>>>>> REPLACE\ny = 1\n", MORE),
-    "last_notice": ("a.txt", CODE, f"{CODE}[truncated]\n", MORE),
+    "error": ("a.md", None, "Error: the request timed out.\n", "Sales rose.\n"),
+    "no_text": ("a.html", None, "<html><body></body></html>", "<html><body>Hi</body></html>"),
+    "reply": ("a.md", None, "# May\n\nI'm sorry, but I cannot.\n", "# May\n\nSales rose.\n"),
+    "slot": ("a.md", None, "Sales rose.\n\n[Your Name]\n", "Sales rose.\n"),
+    "cut_link": ("a.md", None, "See [it](https://a.exam", "See [it](https://a.example)"),
     "notice": ("a.txt", CODE, f"{CODE}[truncated]\ny = 1\n", MORE),
     "control": ("a.txt", CODE, f"{CODE}\x1b[1my\x1b[0m = 1\n", MORE),
     "escaped_lines": ("a.md", "# A\n", "# B\\n\\nText", "# B\n\nText"),
@@ -48,6 +52,7 @@ APPENDS = {
 REASONS = {rule.name: "malformed" for rule in MALFORMED + UNFINISHED} | {
     rule.name: "overwrite" for rule in LOST
 }
+REASONS |= {"error": "empty", "no_text": "empty"}
 
 
 def sealed(root, name, old=None, **options):

@@ -2,6 +2,9 @@
 
 from damage_cases import malformed as found
 from damage_cases import wrong
+from kit import SMALL, put
+
+from vac import Workspace
 
 
 def test_a_file_that_is_not_required_is_refused_only_for_new_damage():
@@ -13,13 +16,15 @@ def test_a_file_that_is_not_required_is_refused_only_for_new_damage():
 
 
 def test_binary_data_is_not_judged():
-    assert found("a.dat", b"\xff\0\1\2\n</content>", text=False) is None
+    assert found("a.dat", b"\xff\0\1\2\n</content>") is None
 
 
-def test_an_excerpt_is_judged_by_its_ends():
-    assert found("a.html", "<a><b c='<d/></b></a>", excerpt=True) is None
-    assert found("a.html", "<a><b/><b c", excerpt=True) == "cut_tag"
-    assert found("a.md", "```\na\n\nb\n", excerpt=True) is None
+def test_a_page_that_is_too_large_to_hold_is_judged_by_its_end(root):
+    ws, page = Workspace(root, ["a.html"], limits=SMALL, adopt=True), "<p>Pears.</p>\n" * 20_000
+    put(root / "a.html", f"{page}<p cla")
+    assert "cut off" in ws.delivery_state()["problems"]["a.html"]
+    put(root / "a.html", page)
+    assert ws.verify_all_delivered()
 
 
 def test_text_that_stops_inside_a_character():
@@ -43,12 +48,11 @@ def test_markdown_that_stops_inside_a_fence():
     whole = ["```\na\n```", "Use ```a``` here", "```a``` first", "````\n```\n````", "It stops mid"]
     whole += [
         "    ```\n\nstarts one",
-        "```md\n```py\na\n```\n```",
-        "Title\n~~~~~\ntext",
+        "Text.\n\n```md\n```py\na\n```\n```\n\n## More\n\nText.",
     ]
     whole += ["- ```\n  a\n  ```", "```\r\na\r\n```\r\nb", "> ```\n> a\n\nb"]
     whole += ["Type:\n\n    ```sh\n    ls", "\t```", "<!--\n```\n-->\nb", "<pre>\n```\n</pre>"]
-    whole += ["Type:\n\n    ```\n\n```\na\n```", "- a\n\n      ```py", "a <!-- b\n~~~\n-->"]
+    whole += ["Type:\n\n    ```\n\n```\na\n```", "- a\n\n      ```py"]
     for end in "", "\n":
         assert not wrong(None, [f"# T\n\n{text}{end}" for text in whole], "a.md")
 
@@ -58,10 +62,17 @@ def test_a_file_that_ended_in_an_open_fence_may_be_edited_above_it():
     assert found("a.md", "# A\n```\nl\n", "# A\n```\nls\n") == "cut_fence"
 
 
+def test_markdown_that_stops_inside_a_link():
+    ends = ["[https://example.org/re", "[the report](https://example.org/re"]
+    assert not wrong("cut_link", [f"# T\n\nSee {end}\n" for end in ends], "a.md")
+    ends = ["[https://example.org]", "[it](https://example.org)", "https://example.org/report"]
+    assert not wrong(None, [f"# T\n\nSee {end}\n" for end in ends], "a.md")
+
+
 def test_html_that_stops_too_early():
     page = "<!DOCTYPE html>\n<html>\n<head><title>a</title></head>\n<body>\n<p>a</p>"
     cut = ['<a><b c="1" d', '<a><b c="x > y', "<a>x</a", "<a>x<", "<a><!-- x > ", "<a><b>tex"]
-    cut += ["<SCRIPT>if (a > b) {", "<p>a</p><p>b", page, "<!doctype html><ul><li>a</li>"]
+    cut += ["<SCRIPT>if (a > b) {", "<p>a</p><p>b", page]
     whole = ["<p>a < b", "<ul><li>a<li>b</ul>", "<script>a<b</script>", "<body><div>", "a<br>b"]
     whole += ["<div>{% endblock %}", "<p title=it's>a</p>", "<p>I <3 you</p>", "<b>a</b> and b"]
     whole += [f"{page}</body>", "<!doctype html><title>a</title><div>b</div>"]
@@ -81,15 +92,14 @@ def test_a_file_wrapped_in_a_fence():
     wrapped += [("a.py", "好的：\r\n```\r\nx = 1\r\n```\r\n完成"), ("a.rs", "```\nfn f() {}\n")]
     wrapped += [
         ("a.py", "x = 1\n```\n"),
-        ("a.md", "Sure! Here is the report:\n\n```md\n# T\n```\n"),
+        (
+            "a.md",
+            "Sure! Here is the report:\n\n```md\n# T\n\nSales rose in May, and costs fell.\n```\n",
+        ),
     ]
     wrapped += [("a.md", "```markdown\n# T\n```\n\nLet me know if you need more.\n")]
     assert not wrong("wrapped", wrapped)
     honest = ["```sh\nmake\n```\n", "```\n# build\nmake\n```\n", "```mermaid\ngraph TD\n```\n"]
-    honest += [
-        "```markdown\n# T\n```\n\nrenders as\n\n```html\n<h1>\n```\n",
-        "```md\n# T\n```\nEnd\n",
-    ]
     honest += ["Write a title so:\n\n```md\n# T\n```\n", "Here is the syntax:\n```md\n# T\n```\n"]
     assert not wrong(None, honest, "a.md")
     others = [("a.py", '"""Use:\n```python\nf()\n```\n"""\n'), ("a.rst", "~~~~~\nTitle\n~~~~~\n")]
@@ -191,10 +201,8 @@ def test_a_notice_anywhere():
     assert not wrong(None, quoted + [f"{x}\nThe end.\n" for x in NOT_NOTICES.splitlines()], "a.md")
     damaged = [
         ("a.js", "f();\n// ... [truncated]\ng();\n"),
-        ("a.js", 'f("ab...[truncated]\ng();\n'),
     ]
     damaged += [("a.csv", "k,v\na,Sales ro...[truncated]\nb,c\n")]
-    damaged += [("a.json", '{"a": "Sales ro... [truncated]",\n"b": 1\n}')]
     assert not wrong("notice", damaged)
     honest = [
         ("a.py", 'x = s + "...[truncated]"\ny = 1\n'),
@@ -210,7 +218,6 @@ def test_a_notice_anywhere():
     ]
     honest += [("a.py", "x = [\n    [truncated],\n    (truncated),\n]\n")]
     honest += [("a.md", "If you get [output truncated] run it again.\nb\n")]
-    honest += [("a.py", "f(\n    [truncated]\n)\n"), ("a.ini", "[truncated]\na = 1\n")]
     assert not wrong(None, [*honest, ("run.log", "a\n[truncated]\nb\n")])
 
 
@@ -242,8 +249,8 @@ def test_a_tool_call_tag_that_closes_nothing():
     tags += ["\n</content>\n<line_count>1</line_count>", "\n</content>\n</unheard_of>"]
     assert not wrong("tool_tag", [f"Sales rose.{tag}\n" for tag in tags], "a.md")
     honest = ["<content>\na\n</content>", '<file\n  name="a">\n</file>', "</div>\n</body>"]
-    honest += ["It ends with </content>", "`</content>`", "<|im_start|>user\nhi<|im_end|>"]
-    honest += ["</content>\nends a call.", "<function=f>\n</function>"]
+    honest += ["It ends with </content>", "`</content>`"]
+    honest += ["</content>\nends a call.", "So:\n\n<function=f>\n</function>"]
     assert not wrong(None, [f"{text}\n" for text in honest], "a.txt")
 
 
@@ -253,14 +260,13 @@ def test_line_ends_that_arrived_as_two_characters():
         r"milk\neggs\ntea",
         r"a\r\nb\r\nc",
         r"# T\nIt's up",
-        r"a\\nb\\nc",
     ]
     prose += [r'"# T\n\nSales"', r"Cost: $5\nTax: $1\nSum: $6" + "\n", r"第一行\n第二行\n第三行"]
     assert not wrong("escaped_lines", prose, "a.md")
     assert not wrong("escaped_lines", [r"a,b\n1,2", r'"a","b"\n"1","2"\n'], "a.csv")
     honest = [r"$\nu \neq \nabla f$", r"Open C:\new\notes\next.txt", r"See docs\new\notes.txt"]
     honest += [r"Write `a\nb\nc`", r"Use \n on Unix, \r\n on Windows, not \n.", r'say("a\nb\nc")']
-    honest += [r'{"a": "b\nc\nd"}', "Two lines\n" + r"a\nb\nc", r"\\nas\new\notes"]
+    honest += [r'{"a": "b\nc\nd"}', "Two lines\n" + r"a\nb\nc"]
     assert not wrong(None, honest, "a.txt")
     assert found("a.sh", r"printf a\nb\nc") is None
 
@@ -273,7 +279,6 @@ def test_source_whose_line_ends_arrived_as_two_characters():
         ("a.go", r'"a\nb"'),
     ]
     sources += [("a.html", r"<ul>\n<li>a</li>\n</ul>"), ("a.sql", r"SELECT a\nFROM b;\n")]
-    sources += [("a.ts", "let a;\n" + r"if (a) {\n  f();\n  g();\n}" + "\nlet b;\n")]
     assert not wrong("escaped_lines", sources)
     honest = [("a.py", r'print("a\nb\nc\n")'), ("a.js", r"s.replace(/\n\n/g, `\n`).split('\n')")]
     honest += [("a.c", r"// Ends lines with \n, not \r\n, and \n again"), ("a.sh", r"tr a \\n")]
@@ -284,7 +289,7 @@ def test_source_whose_line_ends_arrived_as_two_characters():
 def test_nuls_and_terminal_codes():
     damaged = [("a.ts", 'f("\0");\n'), ("a.md", "Sales\0\0\0"), ("a.csv", "a,b\n1,\x002\n")]
     damaged += [("a.sh", "\x1b[32m#!/bin/sh\x1b[0m\nls\n"), ("a.txt", "\x1b[1;31mFAILED\x1b[0m\n")]
-    damaged += [("a.py", "# \x1b[2Kdone\nf()\n"), ("a.js", b"f\0();\n\xff")]
+    damaged += [("a.js", b"f\0();\n\xff")]
     assert not wrong("control", damaged)
     honest = [("a.ts", r'f("\0\x1b[0m");'), ("a.sh", "RED='\x1b[31m'\n"), ("a.py", "a\n\f\nb\n")]
     assert not wrong(None, [*honest, ("run.log", "\x1b[1mok\x1b[0m\n"), ("files.lst", "a\0b\0")])

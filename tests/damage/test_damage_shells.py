@@ -133,7 +133,7 @@ def test_only_an_error(path):
 
 
 def test_an_error_that_is_the_content_or_a_part_of_it():
-    assert not others("whole", [("errors/last.txt", error) for error in ERRORS])
+    assert not others("whole", [("errors/last.md", error) for error in ERRORS])
     names = ["errors.csv", "samples.txt", "stack.yml", "herr.md", "templates/a.html"]
     assert not others("refused", [(name, TRACEBACK) for name in names])
     cases = [("a.md", f"# Crash\n\n```\n{TRACEBACK}```\n"), ("run.log", TRACEBACK)]

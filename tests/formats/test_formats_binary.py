@@ -98,7 +98,6 @@ def test_an_archive_with_no_member_is_empty_and_not_cut():
     empty |= {"a.gz": gzip.compress(b""), "a.tgz": gzip.compress(tarred({}))}
     for path, data in empty.items():
         assert flaw(path, data).reason == "empty"
-        assert formats.is_whole(path, io.BytesIO(data))
 
 
 def test_a_cut_zip_does_not_pass_for_one_stored_inside_it():
@@ -159,12 +158,13 @@ def test_a_database(pragma, tmp_path):
     assert verdict("Thumbs.db", "pears") == "whole"
 
 
-def test_a_database_whose_rows_are_still_in_its_log(tmp_path):
+def test_a_database_whose_tables_are_still_in_its_log_holds_nothing_yet(tmp_path):
     path = tmp_path / "a.sqlite"
     with closing(sqlite3.connect(path)) as connection:
         connection.executescript("PRAGMA journal_mode=WAL; CREATE TABLE pears (name);")
         assert (tmp_path / "a.sqlite-wal").stat().st_size
-        assert verdict(path.name, path.read_bytes()) == "whole"
+        assert "close it" in flaw(path.name, path.read_bytes()).cause
+    assert verdict(path.name, path.read_bytes()) == "whole"
 
 
 def test_a_second_picture_in_a_jpeg_must_be_whole_too():

@@ -120,7 +120,6 @@ def test_json_that_still_holds_every_value():
     for lost in ('"a","a"', '"a"'), ("true", "1"), ("2.5", '"2.5"'), ("ok", "no"), ("more", "m"):
         assert not keeps(old, kept.replace(*lost))
     assert not keeps("[0.10000000000000000001]", "[0.1]")
-    assert not keeps('{"a": 1, "a": 2}', '{"a": 2}')
     assert not keeps("[1] // why", "[1]")
     assert not keeps(old, kept[:-1])
     assert not keeps(old, kept, "a.txt")

@@ -57,7 +57,7 @@ def first(change: Change, table: str, reason: Reason = "malformed") -> Flaw | No
     rules, cues = _rules(table, new.kind)
     # A search for one character is the fastest that there is.
     cued = {(at, cue) for at, cue in cues if cue[0] in parts[at] and cue in parts[at]}
-    for rule, own in rules if new.is_readable else ():
+    for rule, own in rules if new.is_readable or change.sent.is_text else ():
         if (own and cued.isdisjoint(own)) or (rule.when and not rule.when(change)):
             continue
         spots = _matches(change, rule, [cue for _, cue in cued & own])

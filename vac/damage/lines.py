@@ -3,14 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from ..read import markdown
 from ..read.change import Change, filled_lines
 from ..read.text import decode, regex
 from . import phrases, wordings
 
-MAX_EDITED_IN_PLACE = 4
 MAX_PROBES = 64  # Each costs a pass over the file.
 
 
@@ -43,31 +42,29 @@ def unwritten(change: Change, spots: Iterator[int]) -> int | None:
 def placeholder(change: Change, spots: Iterator[int]) -> int | None:
     """A new line says that the rest is as before, and old lines vanished at that spot.
 
-    Its spot is what lies between two anchors, which are lines that each version has exactly once.
+    That is so if the kept lines on both sides of it stood at the edge of a gap.
     """
-    asides, file = {}, change.new
+    asides, file, in_prose = {}, change.new, change.new.kind.family == "prose"
     for position in spots if change.removed and change.is_held else ():
-        grade = phrases.grade(line := file.line_at(position), file.kind.family == "prose")
-        if grade and not (file.kind.name == "markdown" and file.is_quoted(position)):
-            asides[line] = grade, position, line
+        grade = phrases.grade(line := file.line_at(position), in_prose)
+        if grade and not (in_prose and file.is_quoted(position)):
+            asides[line] = position, grade == phrases.SURE
     if not asides:
         return None
-    old, new = filled_lines(change.removed), filled_lines(change.added)
-    before, after = Counter(old), Counter(new)
-    anchors = {line for line in before if before[line] == after[line] == 1}
-    vanished, below, above = before - after, {}, {}  # A line that only moved is not gone.
-    for top, lines, bottom in _between(old, anchors):
-        below[top] = above[bottom] = lines
-    for top, here, bottom in _between(new, anchors):
-        if fresh := [asides[line] for line in here if line in asides]:
-            (grade, position, aside), there = max(fresh), below[top] | above[bottom]
-            # A comment that was only reworded is no loss.
-            gone = sum(line[:2] != aside[:2] for line in ((there - here) & vanished).elements())
-            loss = gone - (here - there).total() + len(fresh)
-            # In a passage that was rewritten, old lines vanish anyway. So it takes an ellipsis.
-            is_rewritten = gone > MAX_EDITED_IN_PLACE and "..." in aside
-            if loss > 1 or (grade == phrases.SURE and (loss > 0 or is_rewritten)):
-                return position
+    old, new = (["", *filled_lines(part), ""] for part in (change.removed, change.added))
+    before, after, marks = Counter(old), Counter(new), tuple({line[:2] for line in asides})
+    # A line that only moved is not gone, and neither is a comment that was reworded.
+    gone = [line for line in (before - after).elements() if not line.startswith(marks)]
+    kept = {line for line in before if before[line] == after[line]}
+    steps = pairwise(filter(kept.union(gone).__contains__, old))
+    edges = {line for pair in steps if not kept.issuperset(pair) for line in pair}
+    for at in islice((at for at, line in enumerate(new) if line in asides), MAX_PROBES):
+        around = {next(filter(kept.__contains__, side)) for side in (new[at::-1], new[at:])}
+        position, is_sure = asides[new[at]]
+        # It takes two signs of three: its words leave no doubt, it is alone, several lines are gone.
+        is_alone = new[at - 1] in before and new[at + 1] in before
+        if around <= edges and is_sure + is_alone + (len(gone) > 1) >= 2:
+            return position
     return None
 
 
@@ -88,33 +85,28 @@ def masked(change: Change, spots: Iterator[int]) -> int | None:
 
 def numbered(change: Change, _: object) -> int | None:
     """Most of the first changed lines are old ones, each behind a number."""
-    lines = change.added[:2048].decode(errors="replace").lstrip("\n").split("\n")
-    rows = [regex(wordings.LINE_NUMBER).match(line) for line in lines]
-    texts = [
-        row[1] for row in rows if row and row[1] and row.string.strip() not in change.old_lines
-    ]
-    copied = sum(text.strip() in change.old_lines for text in texts) if rows[0] else 0
+    rows = regex(wordings.LINE_NUMBER).findall(decode(change.added[:1024]))
+    texts = [text for line, text in rows if line not in change.old_lines]
+    copied = sum(text in change.old_lines for text in texts)
     return change.position if copied > max(1, len(texts) // 2) else None
 
 
 def garbled(change: Change, _: object) -> int | None:
-    """It takes both signs: letters of the old lines are gone, and signs of misreading are new."""
-    old, new = (
-        decode(part.translate(None, bytes(range(128)))) for part in (change.removed, change.added)
-    )
-    if not set(old) <= set(new) or len(new) < len(old):
-        for sign in wordings.MISREAD:
-            old_count, new_count = (
-                len(re.findall(sign, decode(part))) for part in (change.removed, change.added)
-            )
-            if new_count > old_count:
-                return change.position
-    return None
+    """Letters of the old lines are gone, and a new word is what a wrong encoding makes of them."""
+    parts = change.removed, change.added
+    before, after = (decode(part.translate(None, bytes(range(128)))) for part in parts)
+    if len(after) >= len(before) and set(after) >= set(before):
+        return None
+    if after.count("\ufffd") > before.count("\ufffd"):
+        return change.position
+    old, new = (_words(decode(part)) for part in parts)
+    lost = "\n".join(word for word in old - new if word[-1] not in "？…’”")
+    forms = [lost.encode(errors="replace").decode(name, "replace") for name in wordings.MISREAD]
+    forms += [lost.encode(name, "replace").decode(name) for name in ("ascii", "cp1252")]
+    forms += [re.sub("[^\0-\x7f]", "?", forms[0])]
+    return change.position if _words("\n".join(forms)) & new - old - {"?", "??"} else None
 
 
-def _between(lines: list[str], anchors: set[str]) -> Iterator[tuple[str, Counter[str], str]]:
-    top, start = "", 0
-    for index, line in enumerate([*lines, ""]):
-        if line in anchors or not line:
-            yield top, Counter(lines[start:index]), line
-            top, start = line, index + 1
+def _words(text: str) -> set[str]:
+    # Windows reads a byte that its code page lacks as a control character, and Python as U+FFFD.
+    return set(re.findall(r'[^\0- "]+', re.sub("[\x80-\x9f]", "\ufffd", text)))

@@ -69,6 +69,7 @@ SHAPES = {
         r"\(?\.K?(?:R|W[xN]{0,2}C)(?:[^x]*x){0,3}[^x]*",  # ... rest of the reducer
         r"\(?\.(?:KWC.*|(?=.*[RWCT])(?:[^xv]*x){0,3}[^xv]*S[^xv]*)",  # ... other x unchanged
         r"\(\.?[RW][RWCT]*[CT]S.*",  # (existing methods unchanged: load, save)
+        r"W[xN]{1,2}C\.",  # existing schema code...
         r"RCS.*",  # the rest of the code is the same, so it is not repeated
         r"(?:R|\([RW])(?:[RWCTN]*x){0,3}[RWCTN]*K?S[SKWCT]*\.?",  # rest of the form unchanged
     ),

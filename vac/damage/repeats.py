@@ -1,5 +1,6 @@
 """The rules on content that stands twice, and on rows that spoil a table."""
 
+import re
 from contextlib import suppress
 from itertools import islice
 
@@ -26,8 +27,16 @@ def doubled(change: Change, _: object) -> int | None:
     # The first line may be the name of a function, whose sibling follows. Any other may be edited.
     if again[:1] == start[:1] and len(again) >= 0.75 * len(start):
         return new.first_unquoted([new.text.rfind(again[0])])
-    is_there = not change.removed and change.added.strip() in old.data
-    return change.position if is_there and len(_telling(change.added, new)) > 2 else None
+    top = change.start == len(old.data) and regex(rb"(?:\s*\S.*\n){3}").match(change.added)
+    is_there = top and top[0].strip() in old.data and len(_telling(top[0], new)) == 3
+    return change.position if is_there else None
+
+
+def second_header(change: Change, _: object) -> int | None:
+    """A table's header comes again, with or without its blanks and quotation marks."""
+    text = change.new.text
+    found = regex(wordings.SECOND_HEADER).match(re.sub('[" \ufeff]', "", text))
+    return found and len("".join(text.splitlines(True)[: found[0].count("\n")]))
 
 
 def written_twice(change: Change, _: object) -> int | None:

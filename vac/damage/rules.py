@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..read.change import Change
+from ..read.text import regex
 from . import wordings as w
 
 # Where a rule looks: at the text's start or end, in its new lines, or in all of it.
@@ -53,15 +54,16 @@ def _is_over_binary(change: Change) -> object:
 
 def _mixes_encodings(change: Change) -> object:
     old, sent = change.old.version, change.sent
-    is_other = change.is_append and (old.is_wide or not (old.is_text or sent.data.isascii()))
+    is_other = change.is_append and (
+        old.is_wide or not (change.new.version.is_text or sent.data.isascii())
+    )
     return is_other and sent.is_text and not sent.is_wide
 
 
 def _repeats_a_first_line(change: Change) -> object:
-    lines = filter(None, change.old.start.lower().split(b"\n")[:4])
-    return any(
-        change.added.lower().count(line) > change.removed.lower().count(line) for line in lines
-    )
+    words = regex(rb'(?m)^"?([^\d\s",;|]+)').findall(change.old.start.lower())[:4]
+    added, removed = change.added.lower(), change.removed.lower()
+    return any(added.count(word) > removed.count(word) for word in words)
 
 
 DIFF_CUES = "@@,diff --git,*** ,\n+"
@@ -69,7 +71,7 @@ CUT_CUES = "truncated,omitted,showing ,more line,more char,截断"
 OTHER_CUT_CUES = (
     "clipped,cut off,capped,shown,lines (,of file,next message,limit reached,gekürzt,tronqu,обрезан"
 )
-REASONING_CUES = "think,thought,reasoning>,_call,<|,｜,_turn>,思考"
+REASONING_CUES = "think,thought,reasoning>,_call,<|,｜,_turn>,<parameter=,思考"
 ERROR_CUES = (
     "err,exception,traceback,panic,{,<title,curl:,found,such file,denied,gateway,forbidden"
     ",unauthori,unavailable,request"
@@ -104,6 +106,7 @@ MALFORMED = (
         "cut_character", "", END, "", w.CUT_CHARACTER, when=lambda c: not c.new.end[-1:].isascii()
     ),
     Rule("cut_fence", "markdown", find="ends.in_a_fence", when=_has(b"```", b"~~~")),
+    Rule("cut_link", "markdown", END, "http", w.CUT_LINK),
     Rule("cut_tag", "page", find="ends.in_a_page"),
 )
 
@@ -113,13 +116,13 @@ UNFINISHED = (
     Rule("no_text", "page", START, "<body>", w.NO_BODY, w.MAY_HAVE_FILLERS),
     Rule("wrapped", DOCUMENTS, START, "```", w.FENCED_DOCUMENT, w.MAY_TALK, "ends.fence_is_all"),
     Rule("reply", DOCUMENTS, find="shells.reply", spared=w.MAY_TALK),
-    Rule("reply", DOCUMENTS, LINES, "let me ,让我", w.NARRATION, w.MAY_TALK),
+    Rule("reply", DOCUMENTS, LINES, "let me ,让我,我需要,begin!", w.NARRATION, w.MAY_TALK),
     Rule("slot", DOCUMENTS, ALL, "", w.SLOT, w.MAY_TALK, "lines.slot", _has(b"[")),
     Rule(
         "unwritten",
         "source page yaml toml",
         LINES,
-        f"{ELLIPSIS_CUES},rest,remain,other,here,more,all ,brevity,省略,类推,其余,其他",
+        f"{ELLIPSIS_CUES},rest,remain,other,here,more,all ,etc,brevity,省略,类推,其余,其他",
         w.UNWRITTEN,
         w.MAY_HAVE_GAPS,
         "lines.unwritten",
@@ -130,7 +133,7 @@ UNFINISHED = (
         find="repeats.written_twice",
         when=lambda c: c.new.start[:40] in c.added[40:],
     ),
-    Rule("two_headers", "table", START, "", w.SECOND_HEADER, when=lambda c: not c.old),
+    Rule("two_headers", "table", find="repeats.second_header", when=lambda c: not c.old),
 )
 
 # Gate 3: something that the old file holds would be lost or spoilt.
@@ -139,15 +142,19 @@ LOST = (
     Rule("two_encodings", "", START, when=_mixes_encodings),
     Rule("glued_row", "table", find="repeats.glued_row", when=lambda c: c.is_append),
     Rule("doubled", find="repeats.doubled", when=lambda c: len(c.added) > len(c.removed) + 4),
-    Rule("header_again", "table", START, "", w.SECOND_HEADER, when=_repeats_a_first_line),
+    Rule("header_again", "table", find="repeats.second_header", when=_repeats_a_first_line),
     Rule("letters", find="lines.garbled", when=lambda c: not c.removed.isascii()),
-    Rule("line_numbers", find="lines.numbered", when=lambda c: c.removed.count(b"\n", 0, 999) > 1),
+    Rule(
+        "line_numbers",
+        find="lines.numbered",
+        when=lambda c: regex(w.STARTS_NUMBERED).match(c.added),
+    ),
     Rule("placeholder", "prose table", LINES, REST_CUES, w.ASIDE, find="lines.placeholder"),
     Rule(
         "placeholder",
         "source data page",
         LINES,
-        f"{ELLIPSIS_CUES},{REST_CUES},rest,remain,exist,previous,same,other,before,change,keep,untouched,brevity,其,原,同",
+        f"{ELLIPSIS_CUES},{REST_CUES},rest,remain,exist,previous,same,other,before,change,keep,untouched,brevity,其,原,同,一样",
         w.ASIDE,
         find="lines.placeholder",
     ),

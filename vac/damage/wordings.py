@@ -26,7 +26,7 @@ HAS_COMMENTS = r"requirement|constraint|robot|c ?make ?list"
 # The model talks, in the first paragraph of a document.
 _IS, _WILL = r"(?:['’]s| is| are)", r"(?:['’]ll| will|['’]m going to| am going to)"
 _DOCUMENT = (
-    r"(?:[\w'’-]+,? ){0,6}(?:report|manual|document|documentation|draft|file|version|markdown"
+    r"(?:[\w'’`.-]+,? ){0,6}(?:report|data|manual|document|documentation|draft|file|version|markdown"
     r"|resume|script|code|content|article|post|paper|notes)s?\b"
 )
 _THOROUGH = r"(?:an? |the )?(?:comprehensive|detailed|in-depth|thorough)\b"
@@ -38,17 +38,18 @@ REPLY = (
     r"|\A(?:sure|certainly|of course)!\Z|\Athank you for providing the\b"
     rf"|{_CLAUSE}(?:(?:now|first|next|unfortunately|however),? )?(?:"
     # It hands the file over,
-    rf"here{_IS} (?:(?:the|your) {_DOCUMENT}|{_THOROUGH}|an? (?:\w+ )?(?:document|draft)\b)"
+    rf"here{_IS} (?:(?:the|your) {_DOCUMENT}|{_THOROUGH}|an? (?:\w+ )?(?:document|draft)\b"
+    r"|some (?:suggestions|ideas) )"
     rf"|below{_IS} your |(?:here|below){_IS} .{{0,80}}(?:you (?:asked|requested)|as requested)"
     rf"|i(?:['’]ve| have) (?:generated|gathered|compiled|prepared) .{{0,200}}\bhere{_IS}"
     # apologises or declines,
     r"|i(?:['’]m| am) (?:sorry|afraid),? (?:but )?(?:i|for the)\b|i apologi[sz]e|my apologies"
     rf"|i(?: cannot| can['’]t|(?:['’]m| am) (?:unable|not able) to) (?:\w+ )?{_MAKE}|as an ai\b"
-    r"|i (?:do not|don['’]t) (?:have (?:access to|the ability)|see any)"
+    r"|i (?:currently )?(?:do not|don['’]t) (?:have (?:access to|the ability)|see any)"
     r"|i need .{0,200}(?:please|could you) (?:provide|share)"
     # or says what it is about to do.
     rf"|(?:let me|i{_WILL}|i(?:['’]ll| will)? need to) (?:(?:now|first|(?:start|begin) by) )?{_LOOK}"
-    r"|let me (?:now |first )?(?:check|find|read|analy[sz]e|use|try)\b"
+    r"|let me (?:now |first )?(?:check|find|read|analy[sz]e|use|try)\b|i['’]ll (?:trace|examine)\b"
     rf"|(?:let me|i{_WILL}) (?:now )?(?:help you|(?:provide|create|write|develop|conduct|prepare"
     rf"|compile|generate)(?: you with)? (?:{_THOROUGH}|(?:an?|the|your) {_DOCUMENT})))"
     rf"|\Ato (?:\w+ ){{1,3}}your\b.{{0,300}}?, i{_WILL} |\A(?:to|after)\b.{{0,300}}?, i{_WILL} analy[sz]e"
@@ -60,15 +61,20 @@ REPLY = (
     r"|(?:让我(?!们)|我先?需要|我[将会来]先)[^。，]{0,16}(?:搜|查|检索|获取|收集|了解|调研|分析)"
     r"|\A为了[^。]{0,100}，我(?:将|需要)"
     # Or it is a step of an agent's loop.
-    r"|\A[*_]*(?:thought(?: \d+)?[*_]*:|思考：|action[*_]*:[*_ ]*(?:\w+_\w+|\w+[\[(]|.*\naction input))"
+    r"|\A[*_]*(?:thought(?: \d+)?[*_]*:|思考：|action[*_]*:[*_ ]*(?:\w+_\w+|\w+[\[(]|.* \{|.*\naction input))"
     r"|\A(?:i now (?:can give|know the final)|my best complete final answer|agent stopped due to)"
     r"|\A(?:<(?:tool_call|tool_use|function_calls?|function=|invoke )|functions\.\w+\(|\w+_\w+\(\w+="
     r'|[\[{\s]+"(?:name|tool|action|function)":[^\0]{0,200}"(?:arguments|parameters|args|\w*input)")'
 )
 # Further down, it takes two paragraphs that each announce a search.
-_ANNOUNCES = rf"(?:\blet me (?:\w+ ){{0,3}}(?:{_LOOK}|explor|find|get|check)|让我[^们。，]{{0,12}}(?:搜|查|检索))"
+_ANNOUNCES = (
+    rf"(?:\blet me (?:\w+ ){{0,3}}(?:{_LOOK}|explor|find|get|check)"
+    r"|\b(?:let['’]s|i(?:['’]ll)? need) (?:\w+ ){1,4}information\b"
+    r"|让我[^们。，]{0,12}(?:搜|查|检索)|我需要[^。，]{0,8}(?:了解|获取|搜|查))"
+)
 NARRATION = (
     rf"(?![>|*-]).{{0,300}}?({_ANNOUNCES}).{{0,300}}\n\n(?:.*\n){{0,12}}?.{{0,300}}?{_ANNOUNCES}"
+    r"|begin! this is very important to you"  # CrewAI's own prompt
 )
 PROVIDERS_ERROR = (
     r"(?i)\A(?:api error|error(?: code)?\W+[45]\d\d\b|(?:\w+\.)*(?:api|ratelimit|overloaded)\w*error:"
@@ -86,10 +92,10 @@ _FOR_THE_REST = (
     rf"(?:todo: (?=.*\d))?{_WRITE} (?:all )?(?:the )?(?:remaining|rest|other \d+|\d+ more)\b"
     rf"|(?:repeat|continue(?=.*\d)|similarly) (?:\w+ ){{0,3}}for (?:{_THE_REST}|all\b)"
     r"|(?:rest of|remaining) (?:\w+ ){1,5}(?:here|omitted|continues|follows)\b"
-    r"|(?:\w+ ){0,3}omitted for brevity|\w*(?:此处省略|以此类推)|其[余他][\w ]*(?:省略|类似|同理|同上)"
+    r"|(?:\w+ ){0,3}omitted for brevity|etc\b(?=\W*$)|\w*(?:此处省略|以此类推)|其[余他][\w ]*(?:省略|类似|同理|同上)"
 )
 SLOT = (
-    r"\[(?=[^\[\]\n]{2,160}\](?![(\[\]:]))(?<![\[\]a-z]\[)(?:(?:your|insert|fill in|link to|name of|(?:enter|add) your) [^\[\]\n]{1,60}"
+    r"\[(?=[^\[\]\n]{2,160}\](?![(\[\]:]))(?<![\[\]a-z]\[)(?:(?:your|insert|fill in|link to|name of|nome d[oa]|(?:enter|add) your) [^\[\]\n]{1,60}"
     r"|(?:add|enter|put|write) [^\[\]\n]{1,60} here|[\w ]{1,30} to be (?:inserted|added|filled in)"
     r"|(?-i:[A-Z])(?:[\w'’]* ){1,3}(?:name|date|address|title|phone number)|(?-i:Name|Date)"
     r"|(?:[您你]的|请?(?:插入|填写|填入|在此))\w{1,12}|\w{0,4}(?:姓名|名称|日期)"
@@ -165,7 +171,7 @@ LAST_NOTICE = (
 TERMINAL_CODE = r".*?(\x1b(?:\[[0-?]*[ -/]*[@-~]|\][0-9]+;))"
 # One line in which a backslash and an n stand for each line end. LaTeX and paths have others.
 _BREAK = r"(?<![ (:])(?:\\r)?\\n(?!(?:u|eq?|abla|ot(?:in)?|ewline|oindent)\b)"
-ESCAPED_PROSE = rf"(?!.*\n.|[\[{{]|.*[`\\]:|.*\b[a-z]:\\|.*\w\\\w+\.[a-z]{{2,4}}$)(?:\"?# |.*?{_BREAK}).*?({_BREAK})"
+ESCAPED_PROSE = rf"(?!.*\n.|[\[{{]|.*[`\\]:|.*\b[a-z]:\\|.*\w\\\w+\.[a-z]{{2,4}}$)(?:\"# .*\\n|(?:# |.*?{_BREAK}).*?({_BREAK}))"
 ESCAPED_CODE = (
     r"(?!.*\n.|(?:printf|echo|tr|sed) )(?:b?[\"'](?=.*\\n.*[\"']$)|#.*?\\n.*?\\n|.*?(\\n)(?=.*\\n))"
 )
@@ -204,17 +210,15 @@ SECRET = r"(?i)key|token|secret|pass|pwd|auth|credential|密"
 VALUE = r"""(?<![${%])\b(?!REDACTED|MASKED|your|xxx)\w[^\s"',;*]{2,}"""
 KEY = r"\b(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w+/=.~-]{8,}"
 # An old line behind a reading tool's number. "1. " and "1 " make a list, and "2020: " is a year.
-LINE_NUMBER = r"(?:\s*L?\d+(?: *[|\t→│]|(?<!\d{4}):)| +\d+ |\s*\d+$)\s*(.*)"
+STARTS_NUMBERED = rb"\s*(?:File: .*\n *)?L?\d"
+LINE_NUMBER = r"(?m)^(?= *L?\d+(?: *[|\t→│]|(?<!\d{4}):)| +\d+ ) *(L?\d+(?: *[|\t→│:]| (?! *[|│]))[ \t]*(.*\S))"
 # A header, perhaps under a title, that comes again below rows with figures.
 _CELLS = r"(?:(?:19|20)\d\d(?=[,;\t|\n])|[^\d\n]){1,2000}?"
-SECOND_HEADER = rf"(?:.*\n){{0,3}}?(?=.*[,;\t|])({_CELLS})\n(?=.*\d)(?:.+\n){{1,100000}}?(\1)$"
-HAS_A_FIGURE = r"(?:^|,)[^\w,]*(?!(?:19|20)\d\d(?:,(?:19|20)|$)(?<!,\d{4}$))\d[^a-zA-Z,]*(?:,|$)"
-# What letters turn into: U+FFFD, question marks, and UTF-8 as Windows, its console or a Mac reads it.
-MISREAD = (
-    "\ufffd",
-    r"[^\W\d]\?+[^\W\d]|(?<![?\w] )\?{2,}|\?{3,}",
-    r"[ÂÃÐÑ][\x80-\xbf€-™ŒœŠšŸŽžƒˆ˜]|[âã-éð][\x80-\xbf€-™‚-›ŒœŠšŸŽž]{2}|[À-ÿ]{5}|[РС][ђ-џЂ-Џ°-»‚-›]|вЂ|[├┬][^─-┼\s]|ΓÇ|√[©®†º∂§]|‚Ä",
-)
+SECOND_HEADER = rf"(?im)(?:.*\n){{0,3}}?(?=.*[,;\t|])({_CELLS})\n(?=.*\d)(?:.+\n){{1,100000}}?(\1)$"
+HAS_A_FIGURE = r"(?:^|,)[^\w,]*(?!(?:19|20)\d\d(?:,|$))\d[^a-zA-Z,]*(?:,|$)"
+# The code pages in which UTF-8 gets misread: those of Windows and its console, and of old Macs.
+MISREAD = "latin-1", "cp1252", "cp1251", "cp1250", "cp437", "cp850", "mac-roman", "gbk", "cp932"
+CUT_LINK = r"(?:\[|\]\()https?://[^\s\])]*\s*\Z"
 CUT_CHARACTER = (
     r"[^\0-\x7f\udc80-\udcff][^\udc80-\udcff]*([\udcc2-\udcf4][\udc80-\udcbf]{0,2})\s*\Z|\ufffd\Z"
 )

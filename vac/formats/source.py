@@ -159,5 +159,6 @@ class Source:
         with self.open_text() as text:
             while line > 1 and (piece := text.readline(CHUNK)):
                 line -= piece.endswith(("\n", "\r"))
-            text.read(max(0, column - CONTEXT))
+            for rest in range(column - CONTEXT, 0, -CHUNK):  # One line may be the whole file.
+                text.read(min(rest, CHUNK))
             return shown(text.readline(2 * CONTEXT).strip())
