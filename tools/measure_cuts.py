@@ -24,7 +24,7 @@ from random import Random
 from real_edits import Repository
 
 from vac import formats
-from vac.formats import rows
+from vac.read.kinds import kind_of
 
 MIN_LINES = 10
 MAX_CUT_BYTES = 2**18
@@ -85,8 +85,7 @@ def cut_at_a_line_end(file: File, random: Random) -> File:
 
 
 def is_binary(file: File) -> bool:
-    row = rows.find(file.path)
-    return row is not None and row.binary
+    return kind_of(file.path).family == "binary"
 
 
 def can_be_cut(file: File) -> bool:

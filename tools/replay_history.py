@@ -25,7 +25,7 @@ from typing import NamedTuple
 from damage_files import DAMAGES, Write, as_text
 from real_edits import Edit, Repository, transcript_edits
 
-from vac import Workspace, WriteRefused, damage, formats
+from vac import Workspace, WriteRefused, formats
 from vac.errors import Problem
 from vac.proposal import Request
 from vac.tool.others import OthersLines
@@ -65,18 +65,14 @@ def objection(write: Write, *, allow_shrink: bool = False) -> Objection | None:
 
 
 def _rule(write: Write, problem: Problem) -> str:
-    """A problem has only a reason, so the rules are asked again which of them it was."""
-    new = ((write.old or b"") if write.append else b"") + write.text.encode()
-    change = damage.Change(write.path, write.old, new, append=write.append)
-    if problem.reason == "malformed":
-        finding = damage.malformed(change, required=True)
-        return finding.rule if finding else f"format:{formats.name_of(write.path)}"
-    if problem.reason == "overwrite":
-        finding = damage.lost(change)
-        return finding.rule if finding else HALVING
-    if problem.reason == "empty":
-        return "shell" if write.text.strip() else "blank"
-    return problem.reason
+    if rule := getattr(problem, "rule", ""):
+        return str(rule)
+    names = {
+        "malformed": f"format:{formats.name_of(write.path)}",
+        "overwrite": HALVING,
+        "empty": "shell" if write.text.strip() else "blank",
+    }
+    return names.get(problem.reason, problem.reason)
 
 
 def _edits(path: Path, options: argparse.Namespace) -> Iterator[Edit]:

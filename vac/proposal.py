@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property
 from os.path import isdir, lexists, realpath
 from typing import Any, NamedTuple
 
@@ -10,7 +11,6 @@ from . import formats
 from .disk.file import LockedFile
 from .disk.paths import locate
 from .errors import Problem, WriteRefused
-from .read.cached import cached_property
 from .read.change import Change
 from .read.version import NOTHING, Size, Version
 from .state import Event

@@ -12,7 +12,7 @@ from .disk.paths import inside, locate
 from .errors import Problem, WriteRefused
 from .limits import Limits
 from .options import DELIVERY, EVERYTHING, Options, require
-from .read.files import sha256_of
+from .read.files import open_to_read, sha256_of
 from .read.version import NOTHING, Version
 from .state import Audit, Event
 
@@ -159,9 +159,8 @@ class Task:
         # `keeps` compares every line, so it needs all of the file, whatever its size.
         keeps = any(each.keeps for each in self.contract.expected(path))
         with suppress(PermissionError):
-            version = Version.of_file(
-                full, float("inf") if keeps else self.limits.versions_in_memory
-            )
+            hold = float("inf") if keeps else self.limits.versions_in_memory
+            version = Version.read(lambda: open_to_read(full), os.lstat(full).st_size, hold)
             return found._replace(version=version if keeps else self._hold(version, with_gist=True))
         return found
 

@@ -28,7 +28,6 @@ from .errors import (
 from .limits import DEFAULTS, Limits
 from .options import MAX_BYTES, Names, Options, StrPath, checked
 from .proposal import Proposal, Request, aim
-from .read import contracts
 from .receipt import Receipt
 from .state import Audit, Event, State
 from .task import NO_CONTRACT, TAMPERED, FileHistory, Task
@@ -129,7 +128,9 @@ class Workspace:
 
             self._ledger = Ledger(self._root.path, ledger, limits)
         if required_files is None:
-            if asked := contracts.from_environment(min_bytes=min_bytes, min_lines=min_lines):
+            from .read.contracts import from_environment
+
+            if asked := from_environment(min_bytes=min_bytes, min_lines=min_lines):
                 self.init_task(**asked)
         elif required_files is not IDLE:
             self.init_task(required_files)
@@ -350,7 +351,9 @@ class Workspace:
         Raises:
             ContractViolation: If the file cannot be read or has a mistake. It names the key.
         """
-        folder, contract, options = contracts.load(path, root, more)
+        from .read.contracts import load
+
+        folder, contract, options = load(path, root, more)
         self = cls.idle(folder, **options)
         self.seal(contract)
         return self
@@ -560,7 +563,7 @@ class Workspace:
                 raise ContractViolation("a task is open already, and only end_task() ends it")
             options = self._options
             if contract.expect:
-                from .expectations import with_schemas
+                from .expectations.schema import with_schemas
 
                 contract, options = with_schemas(root.path, contract, options)
             task = self._new_task(contract, options)

@@ -94,7 +94,7 @@ def test_a_file_wrapped_in_a_fence():
         ("a.py", "x = 1\n```\n"),
         (
             "a.md",
-            "Sure! Here is the report:\n\n```md\n# T\n\nSales rose in May, and costs fell.\n```\n",
+            "Sure! Here is the report:\n\n```md\n# T\n\nSales rose, and costs fell too.\n```\n",
         ),
     ]
     wrapped += [("a.md", "```markdown\n# T\n```\n\nLet me know if you need more.\n")]

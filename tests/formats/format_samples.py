@@ -36,10 +36,9 @@ def not_judged(expected, path, texts):
     return [(text, got) for text in texts if (got := verdict(path, text)) != expected]
 
 
-def zipped(members, method=zipfile.ZIP_DEFLATED, comment=b""):
+def zipped(members, method=zipfile.ZIP_DEFLATED):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", method) as archive:
-        archive.comment = comment
         for name, content in members.items():
             archive.writestr(name, content)
     return buffer.getvalue()
@@ -102,7 +101,7 @@ BINARY = {
     "a.webp": WEBP,
     "a.pdf": PDF,
     "a.parquet": PARQUET,
-    "a.zip": zipped({"a.txt": "pears", "b/c.txt": "plums"}, comment=b"fruit"),
+    "a.zip": zipped({"a.txt": "pears", "b/c.txt": "plums"}),
     "a.docx": zipped({"word/document.xml": "<document/>"}),
     "a.xlsx": zipped({"xl/workbook.xml": "<workbook/>"}),
     "a.pptx": zipped({"ppt/presentation.xml": "<presentation/>"}),

@@ -82,7 +82,7 @@ def test_an_image_needs_a_picture_and_right_checksums():
     assert verdict("a.png", PNG[:42] + b"x" + PNG[43:]) == "invalid"
     assert verdict("a.jpg", b"\xff\xd8\xff\xd9") == "invalid"
     assert verdict("a.gif", b"GIF89a\1\0\1\0\0\0\0;") == "invalid"
-    assert verdict("a.webp", b"RIFF\4\0\0\0WEBP") == "invalid"
+    assert verdict("a.webp", b"RIFF\x0c\0\0\0WEBPEXIF\0\0\0\0") == "invalid"
 
 
 def test_a_pdf_must_reach_its_last_end_mark():
@@ -123,7 +123,7 @@ def test_an_encrypted_member_is_not_read():
 
 def test_a_document_needs_its_own_main_part():
     assert "xl/workbook.xml" in flaw("a.xlsx", BINARY["a.docx"]).cause
-    assert verdict("a.ods", BINARY["a.odt"]) == verdict("a.docx", zipped({})) == "invalid"
+    assert verdict("a.ods", BINARY["a.docx"]) == verdict("a.docx", zipped({})) == "invalid"
     assert verdict("a.docx", zipped({"word/document2.xml": "<a/>"})) == "whole"
 
 

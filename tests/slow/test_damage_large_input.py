@@ -8,7 +8,8 @@ import tracemalloc
 import pytest
 
 from vac import damage
-from vac.damage import Change
+from vac.read.change import Change
+from vac.read.version import Version
 
 SIZE = 2**20
 OVERHEAD = 4 * 2**20
@@ -18,14 +19,14 @@ NAMES = ["a.py", "a.csv", "a.md", "a.html", "a.js", "a.json"]
 UNITS = [b"a", b" ", b"\n", b"[", b"(", b"<", b"#", b"/*", b"/**/", b"<!--", b'"', b"`", b"\\n"]
 UNITS += [b",", b".", b"# ...\n", b'f"{', b'<a b="c" ', b"</content>", b"1|a\n", "\ufffd".encode()]
 UNITS += [b"<script </script ", b"<|a|>", b"1", b"a=***\n", b"\x1b[", "Ã© a? ".encode(), b"\0"]
+UNITS += [b"```json\n", b"[Your Name](a)\n", b"let me find\n\n", b"wait...\n"]
 
 
 def judged(name, old, new):
     """The finding, and the peak of memory beyond OVERHEAD, in multiples of SIZE."""
-    change = Change(name, old, new)
     tracemalloc.start()
     try:
-        damage.shell(change)
+        change = Change(name, Version(old), Version(new))
         finding = damage.malformed(change, required=True) or damage.lost(change)
         return finding, (tracemalloc.get_traced_memory()[1] - OVERHEAD) / SIZE
     finally:
@@ -37,7 +38,7 @@ def test_one_thing_repeated(unit):
     for name in NAMES:
         finding, peak = judged(name, "a=café\n".encode() * 9, unit * (SIZE // len(unit)) + END)
         assert peak < 4, name
-        assert finding is None or len(finding.problem.detail) < 600
+        assert finding is None or len(finding.detail) < 600
 
 
 def test_a_placeholder_among_very_many_lines():

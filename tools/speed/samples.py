@@ -25,6 +25,7 @@ class Text(Enum):
     PROSE = "Prose"
     CHINESE = "Prose in Chinese"
     READMES = "Real Markdown"
+    TRAILING = 'Lines that end in "..."'
     TABLE = "A table"
 
     @property
@@ -82,6 +83,8 @@ def _block(text: Text, chance: random.Random) -> str:
     number = chance.randrange(10**6)
     if text is Text.TABLE:
         return f'{number},{say(2)},"{say(3)}, {say(2)}",{number / 100}\n'
+    if text is Text.TRAILING:
+        return f"{say(7)} {number}...\n"
     return f"## {say(2)} {number}\n\n{say(11)}.\n\n- {say(5)}\n- {say(4)} ({number})\n\n"
 
 

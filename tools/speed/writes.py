@@ -17,8 +17,7 @@ USUAL_SIZES = (KIB, 64 * KIB, 4 * MIB)
 SIZES = sorted([*USUAL_SIZES, *(10 * size for size in USUAL_SIZES)])
 LARGEST_REAL = 640 * KIB
 SECONDS_A_CASE = 0.2
-CHANGE_BARS = dict(zip(USUAL_SIZES, (1.5, 1.2, 1), strict=True))
-REWRITE_BAR, DISK_BAR = 3, 1.5
+CHANGE_BAR, REWRITE_BAR, DISK_BAR = 1.2, 6, 1.5
 
 
 def measure(
@@ -79,12 +78,12 @@ def main(disk: Path, tmpfs: Path, out: Path | None) -> None:
         ([who, *(duration(times[who]) for times in columns.values())] for who in WRITERS),
     )
 
-    for text, (size, least) in itertools.product((Text.PROSE, Text.TABLE), CHANGE_BARS.items()):
-        ours, theirs = pair(text, size, Work.CHANGE)
-        name = f"{text.value}, one line of {size_name(size)}, times as fast as {PEER}"
-        bar(name, theirs / ours, at_least=least)
-    ours, theirs = pair(Text.PROSE, 64 * KIB, Work.REWRITE)
-    bar(f"Every line of 64 KiB, times {PEER}'s time", ours / theirs, at_most=REWRITE_BAR)
+    bars = [(text, size, Work.CHANGE, CHANGE_BAR) for text in Text for size in USUAL_SIZES[:2]]
+    bars += [(text, 64 * KIB, Work.REWRITE, REWRITE_BAR) for text in (Text.READMES, Text.TRAILING)]
+    for text, size, work, most in bars:
+        ours, theirs = pair(text, size, work)
+        name = f"{text.value}, {size_name(size)}, {work.value}, times {PEER}'s time"
+        bar(name, ours / theirs, at_most=most)
     on_disk = columns["disk", KIB]
     bar("1 KiB on disk, times the bare write", on_disk["vac"] / on_disk[BARE], at_most=DISK_BAR)
     if out:

@@ -17,8 +17,6 @@ from ..read.kinds import says
 from ..read.text import regex
 from .rules import ALL, END, LINES, START, TABLES, Rule
 
-Cues = set[tuple[int, str]]  # each with the part that it is looked for in
-
 
 def malformed(change: Change, required: bool, by_model: bool = False) -> Flaw | None:
     """Gate 2: find damage that the text took on its way, or that a required file holds nothing.
@@ -29,10 +27,9 @@ def malformed(change: Change, required: bool, by_model: bool = False) -> Flaw | 
     old, new = change.old, change.new
     if required:
         flaw = first(change, "required")
-        if flaw or not new.is_readable:
-            return flaw
-        # Both are loaded only now, as the hook starts before every write.
-        return _function("shells.find" if new.version.whole else "large.find")(change)
+        if new.is_readable and not flaw:
+            flaw = _function("shells.find" if new.version.whole else "large.find")(change)
+        return flaw
     if old is None:
         return first(change, "fenced") if by_model and new.kind.family != "prose" else None
     flaw = first(change, "malformed")
@@ -84,8 +81,8 @@ def _matches(change: Change, rule: Rule, cues: list[str]) -> Iterator[int]:
 
 
 @lru_cache
-def _rules(table: str, kind: tuple[str, str]) -> tuple[list[tuple[Rule, Cues]], Cues]:
-    """Return the rules for a kind of file with their cues, and all those cues together."""
+def _rules(table: str, kind: tuple[str, str]) -> Any:
+    """Return the rules for a kind of file with their cues, and all those together."""
     rules = [
         (rule, {(rule.part, cue) for cue in rule.cues.encode().decode("latin-1").split(",") if cue})
         for rule in TABLES[table]
@@ -96,5 +93,6 @@ def _rules(table: str, kind: tuple[str, str]) -> tuple[list[tuple[Rule, Cues]], 
 
 @lru_cache
 def _function(name: str) -> Any:
+    """Load a module only when a rule needs it, since the hook starts before every write."""
     module, function = name.split(".")
     return getattr(import_module(f"{__name__}.{module}"), function)

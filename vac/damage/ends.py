@@ -1,6 +1,7 @@
 """The rules on how a text ends, and on what a fence holds."""
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 
 from ..read import markdown
@@ -39,7 +40,7 @@ def in_a_fence(change: Change, _: object) -> int | None:
     if _ends_as_before(change) and not (b"```" in changed or b"~~~" in changed):
         return None
     # Models nest fences of one length. So it takes one mark too many, or a last that opens.
-    is_odd = data.count(b"```") % 2 or (ord("~") in data and data.count(b"~~~") % 2)
+    is_odd = data.count(b"```") % 2 or data.count(b"~~~") % 2
     if not (is_odd or data.rpartition(b"```")[2][:1].isalpha()) or not change.new.version.whole:
         return None
     return _if_new(change, _ends_in_a_fence)
@@ -50,33 +51,25 @@ def in_a_page(change: Change, _: object) -> int | None:
     return None if b"</html>" in change.new.end.lower() else _if_new(change, _ends_in_a_page)
 
 
-def fence_is_all(change: Change, spots: Iterator[int]) -> int | None:
-    """A fence holds most of the document, and no section follows it."""
-    text = change.new.text
-    for position in spots:
-        is_json = "json" in change.new.line_at(position)
-        end = (text.find if is_json else text.rfind)("\n```", position) % (len(text) + 1)
-        if 2 * (end - position) > len(text) and "\n#" not in text[end:]:
-            return position
-    return None
+def fence_is_all(change: Change, _: object) -> int | None:
+    """Under a title or a few sentences, a fence holds most of the document. No section follows."""
+    found = regex(wordings.FENCED_DOCUMENT).match(change.new.text)
+    is_all = found and 2 * len(found[1]) > len(found.string) and not found[2]
+    return found.start(1) if is_all else None
 
 
-def _ends_as_before(change: Change) -> bool:
-    last_lines = {file and file.end.rpartition(b"\n")[2] for file in (change.old, change.new)}
-    return len(last_lines) == 1
+def _ends_as_before(change: Change) -> object:
+    return change.old and change.old.end.split(b"\n")[-1] == change.new.end.split(b"\n")[-1]
 
 
 def _if_new(change: Change, is_cut: Callable[[File], bool]) -> int | None:
     """An old file that ended in just the same way may stay so."""
-    was_cut = change.old and _ends_as_before(change) and is_cut(change.old)
+    was_cut = _ends_as_before(change) and is_cut(change.old)
     return len(change.new.text.rstrip()) if not was_cut and is_cut(change.new) else None
 
 
 def _ends_in_a_fence(file: File) -> bool:
-    is_open = False
-    for line in markdown.lines(file.text.rstrip()):
-        is_open = line.is_open
-    return is_open
+    return any(line.is_open for line in deque(markdown.lines(file.text), 1))
 
 
 def _ends_in_a_page(file: File) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from ..read import markdown
-from ..read.change import Change, filled_lines
-from ..read.text import decode, regex
+from ..read.change import Change
+from ..read.text import decode, filled_lines
 from . import phrases, wordings
 
 MAX_PROBES = 64  # Each costs a pass over the file.
@@ -26,16 +26,13 @@ def slot(change: Change, spots: Iterator[int]) -> int | None:
 
 def unwritten(change: Change, spots: Iterator[int]) -> int | None:
     """A new comment for what was never written. Where old lines went, `placeholder` says more."""
-    new, old = change.new, change.old
+    only_adds = change.old and change.removed.strip() in change.added and not change.is_append
     for position in islice(spots, MAX_PROBES):
-        line = new.line_at(position)
+        line = change.new.line_at(position)
         # The scanner takes a JSX element as one literal, with its comments.
-        if line[0] == "{" or not new.is_quoted(position):
-            is_idle = change.removed.strip() in change.added and not change.is_append
-            if not (
-                old and (line in old.text or (is_idle and re.search(wordings.POINTS_BACK, line)))
-            ):
-                return position if placeholder(change, iter([position])) is None else None
+        is_a_comment = line[0] == "{" or not change.new.is_quoted(position)
+        if is_a_comment and not (only_adds and re.search(wordings.POINTS_BACK, line)):
+            return position if placeholder(change, iter([position])) is None else None
     return None
 
 
@@ -61,7 +58,7 @@ def placeholder(change: Change, spots: Iterator[int]) -> int | None:
     for at in islice((at for at, line in enumerate(new) if line in asides), MAX_PROBES):
         around = {next(filter(kept.__contains__, side)) for side in (new[at::-1], new[at:])}
         position, is_sure = asides[new[at]]
-        # It takes two signs of three: its words leave no doubt, it is alone, several lines are gone.
+        # It takes two signs of three: its words leave no doubt, it is alone, more lines are gone.
         is_alone = new[at - 1] in before and new[at + 1] in before
         if around <= edges and is_sure + is_alone + (len(gone) > 1) >= 2:
             return position
@@ -70,14 +67,12 @@ def placeholder(change: Change, spots: Iterator[int]) -> int | None:
 
 def masked(change: Change, spots: Iterator[int]) -> int | None:
     """A new mask stands behind the name of a secret or a key that is now gone."""
-    new = change.new
-    masks = ((at, mask) for at in spots for mask in regex(wordings.MASK).finditer(new.line_at(at)))
-    for position, mask in islice(masks, MAX_PROBES if change.removed else 0):
-        is_sure = mask["sure"] and (
-            re.search(wordings.SECRET, mask["name"]) or new.kind.family == "data"
-        )
-        value = wordings.VALUE if is_sure else wordings.KEY
-        olds = re.findall(rf"\b{mask['name']}\W{{1,6}}?({value})", decode(change.removed))
+    new, removed = change.new, decode(change.removed)
+    masks = ((at, mask) for at in spots for mask in re.finditer(wordings.MASK, new.line_at(at)))
+    for position, mask in islice(masks, MAX_PROBES):
+        is_secret = re.search(wordings.SECRET, mask["name"]) or new.kind.family == "data"
+        value = wordings.VALUE if mask["sure"] and is_secret else wordings.KEY
+        olds = re.findall(rf"\b{mask['name']}\W{{1,6}}?({value})", removed)
         if any(old not in new.text for old in olds[:MAX_PROBES]):
             return position
     return None
@@ -85,7 +80,7 @@ def masked(change: Change, spots: Iterator[int]) -> int | None:
 
 def numbered(change: Change, _: object) -> int | None:
     """Most of the first changed lines are old ones, each behind a number."""
-    rows = regex(wordings.LINE_NUMBER).findall(decode(change.added[:1024]))
+    rows = re.findall(wordings.LINE_NUMBER, decode(change.added[:1024]))
     texts = [text for line, text in rows if line not in change.old_lines]
     copied = sum(text in change.old_lines for text in texts)
     return change.position if copied > max(1, len(texts) // 2) else None
@@ -102,8 +97,8 @@ def garbled(change: Change, _: object) -> int | None:
     old, new = (_words(decode(part)) for part in parts)
     lost = "\n".join(word for word in old - new if word[-1] not in "？…’”")
     forms = [lost.encode(errors="replace").decode(name, "replace") for name in wordings.MISREAD]
-    forms += [lost.encode(name, "replace").decode(name) for name in ("ascii", "cp1252")]
-    forms += [re.sub("[^\0-\x7f]", "?", forms[0])]
+    # A question mark stands for each letter or each byte, or only for the letters beyond Latin-1.
+    forms += [re.sub(beyond, "?", form) for beyond in wordings.BEYOND for form in (lost, forms[0])]
     return change.position if _words("\n".join(forms)) & new - old - {"?", "??"} else None
 
 

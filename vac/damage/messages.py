@@ -16,7 +16,7 @@ MESSAGES = {
     "wrapped": f"there is a Markdown code fence, and the file is wrapped in it|{ONLY_THE_CONTENT}",
     "chat": f"the text starts with a reply in a chat|{ONLY_THE_CONTENT}",
     "tool_tag": "the text ends with a tag of the tool call|Send the same content without that tag.",
-    "reasoning": f"there is a model's reasoning, or a mark of its chat format|Leave it out. {IF_MEANT}",
+    "reasoning": f"there is a model's reasoning or a mark of its chat format|Drop it. {IF_MEANT}",
     "edit_marker": f"there is a marker of a conflict or of an edit|{AFTER_THE_EDIT} {IF_MEANT}",
     "notice": "there is a tool's notice of truncation, so part of the text is missing"
     f"|Read what is missing, and send the whole file without the notice. {IF_MEANT}",

@@ -6,7 +6,8 @@ order. So a line is reduced to its shape, a letter a word, and the shape is look
 for English and Chinese. A comment that opens with an ellipsis needs no words that a list has.
 """
 
-from ..read.text import regex
+import re
+
 from .wordings import ELLIPSIS
 
 NO, LIKELY, SURE = range(3)
@@ -107,29 +108,29 @@ IN_EARNEST = r"(?i)##+ (?!.*(?:\.\.\.|…|[(\[（]|\brest\b|remain|其余))"
 
 def grade(line: str, in_prose: bool) -> int:
     """Return NO, LIKELY or SURE for a line that stands alone."""
-    words = regex(DRESSING).sub("", line)
-    if regex(ELLIPSIS).match(words.lower()):
+    words = re.sub(DRESSING, "", line)
+    if re.match(ELLIPSIS, words.lower()):
         return SURE
     shape = _shape(words)
-    if len(shape) > MAX_WORDS or regex(CODE_OR_LINK).search(words.strip("{}=#/*<!-> ")):
+    if len(shape) > MAX_WORDS or re.search(CODE_OR_LINK, words.strip("{}=#/*<!-> ")):
         return NO
-    found = next((each for each in SHAPES if regex("|".join(SHAPES[each])).fullmatch(shape)), NO)
-    found = min(found, LIKELY) if regex(DESCRIPTIVE).fullmatch(shape) else found
+    found = next((each for each in SHAPES if re.fullmatch("|".join(SHAPES[each]), shape)), NO)
+    found = min(found, LIKELY) if re.fullmatch(DESCRIPTIVE, shape) else found
     if not (in_prose or line.startswith("<p>")):
-        return NO if regex(SYNTAX).match(line) else found
-    is_earnest = regex(IN_EARNEST).match(words) or ("x" in shape and words.endswith((".", "。")))
-    return found if regex(ASIDE).match(words) or (found == SURE and not is_earnest) else NO
+        return NO if re.match(SYNTAX, line) else found
+    is_earnest = re.match(IN_EARNEST, words) or ("x" in shape and words.endswith((".", "。")))
+    return found if re.match(ASIDE, words) or (found == SURE and not is_earnest) else NO
 
 
 def _shape(line: str) -> str:
-    line = regex(UNCHANGED).sub("unchanged", line)
+    line = re.sub(UNCHANGED, "unchanged", line)
     if not line.isupper():
         line = line.replace("REST", "API")
-    words = regex(WORD).findall(line)
+    words = re.findall(WORD, line)
     if not words:
-        return "." if regex(DOTS).search(line) else ""
+        return "." if re.search(DOTS, line) else ""
     before, after = line.partition(words[0])[0], line.rpartition(words[-1])[2]
-    bracketed = regex(r"[\[(（【]|<(?![!#%])").search(before) and regex(r"[\])）】>]").search(after)
-    letters = (LETTERS.get(w.lower(), "N" if regex(NAME).match(w) else "x") for w in words)
-    leading, trailing = ("." * bool(regex(DOTS).search(part)) for part in (before, after))
+    bracketed = re.search(r"[\[(（【]|<(?![!#%])", before) and re.search(r"[\])）】>]", after)
+    letters = (LETTERS.get(w.lower(), "N" if re.match(NAME, w) else "x") for w in words)
+    leading, trailing = ("." * bool(re.search(DOTS, part)) for part in (before, after))
     return "(" * bool(bracketed) + leading + "".join(letters) + trailing

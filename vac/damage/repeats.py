@@ -1,11 +1,10 @@
 """The rules on content that stands twice, and on rows that spoil a table."""
 
 import re
-from contextlib import suppress
 from itertools import islice
 
-from ..read.change import HEAD, Change, File, filled_lines
-from ..read.text import decode, regex
+from ..read.change import HEAD, Change, File
+from ..read.text import decode, filled_lines, regex
 from . import wordings
 
 PASSAGE_LINES = 4
@@ -35,8 +34,8 @@ def doubled(change: Change, _: object) -> int | None:
 def second_header(change: Change, _: object) -> int | None:
     """A table's header comes again, with or without its blanks and quotation marks."""
     text = change.new.text
-    found = regex(wordings.SECOND_HEADER).match(re.sub('[" \ufeff]', "", text))
-    return found and len("".join(text.splitlines(True)[: found[0].count("\n")]))
+    found = re.match(wordings.SECOND_HEADER, re.sub('[" \ufeff]', "", text))
+    return found and len(text) - len(text.split("\n", found[0].count("\n"))[-1])
 
 
 def written_twice(change: Change, _: object) -> int | None:
@@ -44,23 +43,15 @@ def written_twice(change: Change, _: object) -> int | None:
     text = change.new.text
     middle = text.find(text[:40], len(text) // 2 - 2)
     is_twice = text[:middle].strip() == text[middle:].strip()
-    if is_twice and len(_telling(change.new.data, change.new)) == PASSAGE_LINES:
-        return None if change.old and doubled(change, _) else middle
-    return None
+    is_telling = is_twice and len(_telling(change.new.data, change.new)) == PASSAGE_LINES
+    return middle if is_telling and not (change.old and doubled(change, _)) else None
 
 
 def glued_row(change: Change, _: object) -> int | None:
     """A whole row is appended to a whole last row that has no line end."""
-    from ..read.tables import read
-
-    old = change.old
-    lines = filled_lines(
-        old.data.rpartition(b"\n")[2] + b"\n" + change.sent.data.partition(b"\n")[0]
-    )
-    with suppress(ValueError):  # The format's own check speaks.
-        widths = [*map(len, read(lines, delimiter=old.table.separator))] if lines[1:] else []
-        return len(old.text) if widths == [max(2, len(old.table.headers[-1].cells))] * 2 else None
-    return None
+    rows = [*change.old.text.split("\n")[-2:], decode(change.sent.data).partition("\n")[0]]
+    separators = {re.sub(wordings.CELL, "", row) for row in rows}
+    return len(change.old.text) if len(separators) == 1 and "" not in separators else None
 
 
 def _telling(data: bytes, file: File) -> list[str]:

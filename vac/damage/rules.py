@@ -11,7 +11,7 @@ from . import wordings as w
 START, END, LINES, ALL = range(4)
 
 CODE, DOCUMENTS = "source data table page", "markdown text"
-TEXT = f"{CODE} prose"
+TEXT, PROGRAMS = f"{CODE} prose", "source page yaml toml"
 BINARY = b"%PDF-", b"\x89PNG", b"PK\x03\x04", b"SQLite format 3\0"  # These may have no NUL.
 
 
@@ -41,98 +41,66 @@ class Rule(NamedTuple):
     when: Callable[[Change], object] | None = None
 
 
-def _has(*marks: bytes) -> Callable[[Change], bool]:
-    return lambda c: any(mark[0] in c.new.data and mark in c.new.data for mark in marks)
-
-
 def _is_over_binary(change: Change) -> object:
     old, sent = change.old, change.sent
     is_binary = not old.is_readable or old.version.is_binary or old.start.startswith(BINARY)
-    is_a_typed_pdf = sent.data.startswith(b"%PDF-") and sent.data.isascii()
-    return is_binary and sent.is_text and not is_a_typed_pdf
+    return is_binary and sent.is_text and not regex(w.TYPED_PDF).match(sent.data)
 
 
 def _mixes_encodings(change: Change) -> object:
-    old, sent = change.old.version, change.sent
-    is_other = change.is_append and (
-        old.is_wide or not (change.new.version.is_text or sent.data.isascii())
+    sent = change.sent
+    is_utf8 = change.is_append and sent.is_text and not sent.is_wide
+    return is_utf8 and (
+        change.old.version.is_wide or not (change.new.version.is_text or sent.data.isascii())
     )
-    return is_other and sent.is_text and not sent.is_wide
 
 
-def _repeats_a_first_line(change: Change) -> object:
-    words = regex(rb'(?m)^"?([^\d\s",;|]+)').findall(change.old.start.lower())[:4]
+def _starts_again(change: Change) -> bool:
+    return change.new.start[:40] in change.added[40:]
+
+
+def _repeats_a_first_word(change: Change) -> object:
+    words = regex(w.FIRST_WORD).findall(change.old.start.lower())[:4]
     added, removed = change.added.lower(), change.removed.lower()
     return any(added.count(word) > removed.count(word) for word in words)
 
 
-DIFF_CUES = "@@,diff --git,*** ,\n+"
-CUT_CUES = "truncated,omitted,showing ,more line,more char,截断"
-OTHER_CUT_CUES = (
-    "clipped,cut off,capped,shown,lines (,of file,next message,limit reached,gekürzt,tronqu,обрезан"
-)
-REASONING_CUES = "think,thought,reasoning>,_call,<|,｜,_turn>,<parameter=,思考"
-ERROR_CUES = (
-    "err,exception,traceback,panic,{,<title,curl:,found,such file,denied,gateway,forbidden"
-    ",unauthori,unavailable,request"
-)
-REST_CUES = "unchanged,the same,omitted,[previous,rest of,remaining ,[...,# ..,不变,其余,省略"
-ELLIPSIS_CUES = "# ..,#..,/ ..,/..,* ..,- ..,# …,#…,/ …,/…"
-
-# Gate 2, for every file: something came into the text on its way from the model, or its end did not.
+# Gate 2, for every file: something came into the text on its way from the model, or its end is cut.
 MALFORMED = (
-    Rule("diff", f"{CODE} markdown", START, DIFF_CUES, w.DIFF, w.MAY_EDIT),
-    Rule(
-        "diff", "text", START, DIFF_CUES, w.DIFF, when=lambda c: c.new.path.encode() in c.new.start
-    ),
+    Rule("diff", f"{CODE} markdown", START, w.DIFF_CUES, w.DIFF, w.MAY_EDIT),
+    Rule("diff", "text", START, w.DIFF_CUES, w.DIFF, when=lambda c: c.new.path in c.new.head),
     Rule("wrapped", CODE, START, "```,~~~", w.WRAPPED_CODE, w.TEST_DATA),
     Rule("wrapped", "source data table", LINES, "```", w.STRAY_FENCE, w.TEST_DATA),
     Rule("wrapped", "prose", START, "```,~~~", w.WRAPPED_PROSE, w.TEST_DATA),
     Rule("wrapped", "text", START, "```", w.WRAPPED_TEXT, w.TEST_DATA),
     Rule("chat", CODE, START, "here,below,i'v,i'l,是", w.CHAT),
     Rule("tool_tag", "", END, "</,<|,<｜,_turn>,[/tool", w.TOOL_TAG, find="ends.unopened_tag"),
-    Rule("reasoning", "", LINES, REASONING_CUES, w.REASONING, w.MAY_REASON),
-    Rule("edit_marker", "", ALL, "", w.CONFLICT, w.MAY_EDIT, when=_has(b"<<<<<<<")),
+    Rule("reasoning", "", LINES, w.REASONING_CUES, w.REASONING, w.MAY_REASON),
+    Rule("edit_marker", "", ALL, "<<<<<<<", w.CONFLICT, w.MAY_EDIT),
     Rule("edit_marker", "", LINES, "- search,>>>>>,_line:,* end patch", w.EDIT_MARKER, w.MAY_EDIT),
     Rule("edit_marker", "source", LINES, "=======", "={7}$", w.MAY_EDIT),
-    Rule("notice", "", LINES, CUT_CUES, w.NOTICE, "log$"),
-    Rule("notice", "", END, f"{CUT_CUES},{OTHER_CUT_CUES},rows x,-more-", w.LAST_NOTICE),
-    Rule("control", TEXT, LINES, "\0", r".*\0"),
-    Rule("control", TEXT, LINES, "\x1b", w.TERMINAL_CODE),
+    Rule("notice", "", LINES, w.NOTICE_CUES, w.NOTICE, "log$"),
+    Rule("notice", "", END, w.LAST_NOTICE_CUES, w.LAST_NOTICE),
+    Rule("control", TEXT, LINES, "\0,\x1b", w.CONTROL),
     Rule("escaped_lines", DOCUMENTS, START, "\\n", w.ESCAPED_PROSE),
     Rule("escaped_lines", "table", START, "\\n", w.ESCAPED_TABLE),
     Rule("escaped_lines", "source yaml page", START, "\\n", w.ESCAPED_CODE),
-    Rule(
-        "cut_character", "", END, "", w.CUT_CHARACTER, when=lambda c: not c.new.end[-1:].isascii()
-    ),
-    Rule("cut_fence", "markdown", find="ends.in_a_fence", when=_has(b"```", b"~~~")),
+    Rule("cut_character", "", END, "", w.CUT_CHARACTER, when=lambda c: c.new.end[-1:] > b"\x7f"),
+    Rule("cut_fence", "markdown", ALL, "```,~~~", find="ends.in_a_fence"),
     Rule("cut_link", "markdown", END, "http", w.CUT_LINK),
     Rule("cut_tag", "page", find="ends.in_a_page"),
 )
 
 # Gate 2, for a required file.
 UNFINISHED = (
-    Rule("error", "", START, ERROR_CUES, w.ERROR, w.MAY_FAIL),
+    Rule("error", "", START, w.ERROR_CUES, w.ERROR, w.MAY_FAIL),
     Rule("no_text", "page", START, "<body>", w.NO_BODY, w.MAY_HAVE_FILLERS),
-    Rule("wrapped", DOCUMENTS, START, "```", w.FENCED_DOCUMENT, w.MAY_TALK, "ends.fence_is_all"),
+    Rule("wrapped", DOCUMENTS, LINES, "```m,```j,``` ", "", w.MAY_TALK, "ends.fence_is_all"),
     Rule("reply", DOCUMENTS, find="shells.reply", spared=w.MAY_TALK),
     Rule("reply", DOCUMENTS, LINES, "let me ,让我,我需要,begin!", w.NARRATION, w.MAY_TALK),
-    Rule("slot", DOCUMENTS, ALL, "", w.SLOT, w.MAY_TALK, "lines.slot", _has(b"[")),
-    Rule(
-        "unwritten",
-        "source page yaml toml",
-        LINES,
-        f"{ELLIPSIS_CUES},rest,remain,other,here,more,all ,etc,brevity,省略,类推,其余,其他",
-        w.UNWRITTEN,
-        w.MAY_HAVE_GAPS,
-        "lines.unwritten",
-    ),
-    Rule(
-        "written_twice",
-        TEXT,
-        find="repeats.written_twice",
-        when=lambda c: c.new.start[:40] in c.added[40:],
-    ),
+    Rule("slot", DOCUMENTS, ALL, "[", w.SLOT, w.MAY_TALK, "lines.slot"),
+    Rule("unwritten", PROGRAMS, LINES, w.GAP_CUES, w.UNWRITTEN, w.MAY_HAVE_GAPS, "lines.unwritten"),
+    Rule("written_twice", TEXT, find="repeats.written_twice", when=_starts_again),
     Rule("two_headers", "table", find="repeats.second_header", when=lambda c: not c.old),
 )
 
@@ -142,32 +110,13 @@ LOST = (
     Rule("two_encodings", "", START, when=_mixes_encodings),
     Rule("glued_row", "table", find="repeats.glued_row", when=lambda c: c.is_append),
     Rule("doubled", find="repeats.doubled", when=lambda c: len(c.added) > len(c.removed) + 4),
-    Rule("header_again", "table", find="repeats.second_header", when=_repeats_a_first_line),
+    Rule("header_again", "table", find="repeats.second_header", when=_repeats_a_first_word),
     Rule("letters", find="lines.garbled", when=lambda c: not c.removed.isascii()),
-    Rule(
-        "line_numbers",
-        find="lines.numbered",
-        when=lambda c: regex(w.STARTS_NUMBERED).match(c.added),
-    ),
-    Rule("placeholder", "prose table", LINES, REST_CUES, w.ASIDE, find="lines.placeholder"),
-    Rule(
-        "placeholder",
-        "source data page",
-        LINES,
-        f"{ELLIPSIS_CUES},{REST_CUES},rest,remain,exist,previous,same,other,before,change,keep,untouched,brevity,其,原,同,一样",
-        w.ASIDE,
-        find="lines.placeholder",
-    ),
+    Rule("line_numbers", find="lines.numbered", when=lambda c: regex(w.NUMBERED).match(c.added)),
+    Rule("placeholder", "prose table", LINES, w.REST_CUES, w.ASIDE, find="lines.placeholder"),
+    Rule("placeholder", "source data page", LINES, w.ASIDE_CUES, w.ASIDE, find="lines.placeholder"),
     Rule("masked", "", LINES, "***,•••,redact,已脱敏", ".", w.MAY_MASK, "lines.masked"),
-    Rule(
-        "masked",
-        "data source table",
-        LINES,
-        "key,token,secret,pass,xxxx,masked,hidden",
-        ".",
-        w.MAY_MASK,
-        "lines.masked",
-    ),
+    Rule("masked", "data source table", LINES, w.SECRET_CUES, ".", w.MAY_MASK, "lines.masked"),
 )
 
 TABLES = {

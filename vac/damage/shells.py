@@ -1,6 +1,5 @@
 """A required file that is well formed and is no content: a reply, or only headings and fillers."""
 
-import html
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -50,8 +49,8 @@ def reply(change: Change, _: object) -> int | None:
     for line in file.lines():
         if line.kind == markdown.TEXT and not regex(wordings.DATELINE).match(line.text):
             paragraph = file.head[line.start :].partition("\n\n")[0][:600].strip()
+            is_talk = regex(wordings.REPLY).match(paragraph)
             is_error = regex(wordings.PROVIDERS_ERROR).match(paragraph)
-            is_talk = regex(wordings.REPLY).search(paragraph) and paragraph[0] not in '>"“'
             is_reply = is_talk or (is_error and not says(file.path, wordings.MAY_FAIL))
             return line.start if is_reply else None
     return None
@@ -60,7 +59,7 @@ def reply(change: Change, _: object) -> int | None:
 def grade(text: str) -> str:
     """Return the letter of a line, a cell or a value."""
     found = regex(wordings.GRADES).fullmatch(normalize("NFKC", text[:MAX_FILLER].strip()))
-    return str(found.lastgroup).strip("_") if found else "x"
+    return (found.lastgroup or "") if found else "x"
 
 
 def are_fillers(cells: Iterable[object]) -> bool:
@@ -74,13 +73,9 @@ def _letters(file: File) -> Iterator[str]:
         yield "R" if empty["list"] else "E"
     elif family in ("prose", "") and file.data:
         has_comments = not family or (name == "text" and says(file.path, wordings.HAS_COMMENTS))
-        letters = {markdown.HEADING: "HC"[has_comments], markdown.COMMENT: "F", markdown.BLANK: ""}
+        letters = {markdown.HEADING: "HC"[has_comments], markdown.COMMENT: "F"}
         for line in file.lines():
-            yield (
-                letters[line.kind]
-                if line.kind in letters
-                else grade(file.head[line.start : line.end])
-            )
+            yield letters.get(line.kind) or grade(file.head[line.start : line.end])
         yield "x" * bool(file.data[HEAD:].strip())
     # Figures in a few lines settle it for nearly every table, without the cost of reading it.
     elif len(file.data) > HEAD or len(regex(rb"[,;\t|] *\d.*\n").findall(file.data, 0, 999)) > 3:
@@ -97,11 +92,7 @@ def _letters(file: File) -> Iterator[str]:
         yield "F" if values and are_fillers(values) else "x"
     else:
         yield "C"  # Code may be all comments, and a page all headings. So it takes a filler.
-        text = (
-            html.unescape(re.sub(wordings.NOT_TEXT, "\n", file.text))
-            if family == "page"
-            else file.text
-        )
+        text = re.sub(wordings.NOT_TEXT, "\n", file.text) if family == "page" else file.text
         for text_line in text.split("\n"):
             letter = grade(text_line).replace("L", "x")
             yield "C" if letter == "x" and re.match(wordings.COMMENT, text_line) else letter

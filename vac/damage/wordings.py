@@ -5,9 +5,10 @@ group. In a rule's pattern, letter case does not matter unless it says so.
 """
 
 # Names that say that what looks like damage is the file's content. They are matched against the
-# words of a path. "error_analysis.md" only says what the file is about.
+# words of a path. "error_analysis.md" only says what the file is about, and a web application's
+# folder of templates has ordinary files.
 _NOT_ABOUT = r"(?!s?(?: \w+)* (?:analysis|report|review|summary|notes|rates?|stats|metrics) \w+$)"
-_TEMPLATE = r"(?<=[a-z] )template|template(?!s? /)|skeleton"  # A web application's folder of them has ordinary files.
+_TEMPLATE = r"(?<=[a-z] )template|template(?!s? /)|skeleton"
 TEST_DATA = r"fixture|testdata|snap$"
 MAY_TALK = r"template|prompt|transcript|letter|e?mail"
 MAY_FAIL = (
@@ -23,48 +24,87 @@ FIRST_HALF = r"head|header|top|start|begin|open|before|prefix|partial|include"
 TO_DO_LIST = r"to ?do|task|backlog"
 HAS_COMMENTS = r"requirement|constraint|robot|c ?make ?list"
 
+# The cues of the rules that have many.
+DIFF_CUES = "@@,diff --git,*** ,\n+"
+NOTICE_CUES = "truncated,omitted,showing ,more line,more char,截断"
+LAST_NOTICE_CUES = (
+    f"{NOTICE_CUES},clipped,cut off,capped,shown,lines (,of file,next message,limit reached"
+    ",rows x,-more-,gekürzt,tronqu,обрезан"
+)
+REASONING_CUES = "think,thought,reasoning>,_call,<|,｜,_turn>,<parameter=,思考"
+ERROR_CUES = (
+    "err,exception,traceback,panic,{,<title,curl:,found,such file,denied,gateway,forbidden"
+    ",unauthori,unavailable,request"
+)
+REST_CUES = "unchanged,the same,omitted,[previous,rest of,remaining ,[...,# ..,不变,其余,省略"
+_COMMENT_CUES = "# ..,#..,/ ..,/..,* ..,- ..,# …,#…,/ …,/…,rest,remain,other,brevity,省略,其"
+GAP_CUES = f"{_COMMENT_CUES},here,more,all ,etc,类推"
+ASIDE_CUES = (
+    f"{_COMMENT_CUES},{REST_CUES},exist,previous,same,before,change,keep,untouched,原,同,一样"
+)
+SECRET_CUES = "key,token,secret,pass,xxxx,masked,hidden"
+
 # The model talks, in the first paragraph of a document.
 _IS, _WILL = r"(?:['’]s| is| are)", r"(?:['’]ll| will|['’]m going to| am going to)"
 _DOCUMENT = (
-    r"(?:[\w'’`.-]+,? ){0,6}(?:report|data|manual|document|documentation|draft|file|version|markdown"
-    r"|resume|script|code|content|article|post|paper|notes)s?\b"
+    r"(?:[\w'’`.-]+,? ){0,6}(?:report|data|manual|document|documentation|draft|file|version"
+    r"|markdown|resume|script|code|content|article|post|paper|notes)s?\b"
 )
 _THOROUGH = r"(?:an? |the )?(?:comprehensive|detailed|in-depth|thorough)\b"
 _LOOK = r"(?:search|research|gather|look (?:up|for|into)|browse|fetch|retrieve|investigate)"
-_CLAUSE = r"(?:\A[*_]*|[.!?:] +|\n|(?:\A|\. )(?:to|based on|as the|after|due to)\b.{0,400}?, )"
 _MAKE = r"(?:help|assist|provide|produce|generate|complete|fulfill?|access|browse|create|write)"
-REPLY = (
-    r"(?i)\A(?:sure|certainly|of course|absolutely|okay|alright|understood)[!,.] +(?:here|below|i\b|let)"
-    r"|\A(?:sure|certainly|of course)!\Z|\Athank you for providing the\b"
-    rf"|{_CLAUSE}(?:(?:now|first|next|unfortunately|however),? )?(?:"
-    # It hands the file over,
+_HANDS_OVER = (
     rf"here{_IS} (?:(?:the|your) {_DOCUMENT}|{_THOROUGH}|an? (?:\w+ )?(?:document|draft)\b"
-    r"|some (?:suggestions|ideas) )"
-    rf"|below{_IS} your |(?:here|below){_IS} .{{0,80}}(?:you (?:asked|requested)|as requested)"
+    rf"|some (?:suggestions|ideas) )|below{_IS} your "
+    rf"|(?:here|below){_IS} .{{0,80}}(?:you (?:asked|requested)|as requested)"
     rf"|i(?:['’]ve| have) (?:generated|gathered|compiled|prepared) .{{0,200}}\bhere{_IS}"
-    # apologises or declines,
-    r"|i(?:['’]m| am) (?:sorry|afraid),? (?:but )?(?:i|for the)\b|i apologi[sz]e|my apologies"
+)
+_DECLINES = (
+    r"i(?:['’]m| am) (?:sorry|afraid),? (?:but )?(?:i|for the)\b|i apologi[sz]e|my apologies"
     rf"|i(?: cannot| can['’]t|(?:['’]m| am) (?:unable|not able) to) (?:\w+ )?{_MAKE}|as an ai\b"
     r"|i (?:currently )?(?:do not|don['’]t) (?:have (?:access to|the ability)|see any)"
     r"|i need .{0,200}(?:please|could you) (?:provide|share)"
-    # or says what it is about to do.
-    rf"|(?:let me|i{_WILL}|i(?:['’]ll| will)? need to) (?:(?:now|first|(?:start|begin) by) )?{_LOOK}"
+)
+_PLANS = (
+    rf"(?:let me|i{_WILL}|i(?:['’]ll| will)? need to) (?:(?:now|first|(?:start|begin) by) )?{_LOOK}"
     r"|let me (?:now |first )?(?:check|find|read|analy[sz]e|use|try)\b|i['’]ll (?:trace|examine)\b"
     rf"|(?:let me|i{_WILL}) (?:now )?(?:help you|(?:provide|create|write|develop|conduct|prepare"
-    rf"|compile|generate)(?: you with)? (?:{_THOROUGH}|(?:an?|the|your) {_DOCUMENT})))"
-    rf"|\Ato (?:\w+ ){{1,3}}your\b.{{0,300}}?, i{_WILL} |\A(?:to|after)\b.{{0,300}}?, i{_WILL} analy[sz]e"
-    r"|\Aafter .{0,200}?, i have (?:generated|prepared|compiled)\b"
-    r"|\A(?:based on|as the)\b.{0,200}?, here (?:is|are)\b.{0,300}:\Z"
-    r"|\A(?:好的|当然)[，！。].{0,30}(?:(?:以下|下面|这)是|我)|(?:以下|下面)是(?:为|根据)?[您你]"
-    r"|\A(?:很|非常)?(?:抱歉|对不起)[，,].{0,12}我|我(?:无法|不能)(?:为|提供|完成|生成|访问)"
-    r"|作为.{0,4}(?:AI|人工智能)(?:助手|语言模型|，我)|(?:[让请]我|我[将来会])(?:来|先)?(?:为|帮)[您你]"
-    r"|(?:让我(?!们)|我先?需要|我[将会来]先)[^。，]{0,16}(?:搜|查|检索|获取|收集|了解|调研|分析)"
-    r"|\A为了[^。]{0,100}，我(?:将|需要)"
-    # Or it is a step of an agent's loop.
-    r"|\A[*_]*(?:thought(?: \d+)?[*_]*:|思考：|action[*_]*:[*_ ]*(?:\w+_\w+|\w+[\[(]|.* \{|.*\naction input))"
-    r"|\A(?:i now (?:can give|know the final)|my best complete final answer|agent stopped due to)"
-    r"|\A(?:<(?:tool_call|tool_use|function_calls?|function=|invoke )|functions\.\w+\(|\w+_\w+\(\w+="
-    r'|[\[{\s]+"(?:name|tool|action|function)":[^\0]{0,200}"(?:arguments|parameters|args|\w*input)")'
+    rf"|compile|generate)(?: you with)? (?:{_THOROUGH}|(?:an?|the|your) {_DOCUMENT}))"
+)
+# Those three count at the start of any sentence, and behind a clause such as "To answer this, ".
+_SENTENCE = (
+    r"[*_]*(?:[^.!?:\n]*[.!?:\n] *(?! ))*?"
+    r"(?:(?:to|based on|as the|after|due to)\b.{0,400}?, )?"
+    r"(?:(?:now|first|next|unfortunately|however),? )?"
+)
+_OPENS = (
+    r"(?:sure|certainly|of course|absolutely|okay|alright|understood)[!,.] +(?:here|below|i\b|let)"
+    r"|(?:sure|certainly|of course)!\Z|thank you for providing the\b"
+    rf"|to (?:\w+ ){{1,3}}your\b.{{0,300}}?, i{_WILL} "
+    rf"|(?:to|after)\b.{{0,300}}?, i{_WILL} analy[sz]e"
+    r"|after .{0,200}?, i have (?:generated|prepared|compiled)\b"
+    r"|(?:based on|as the)\b.{0,200}?, here (?:is|are)\b.{0,300}:\Z"
+    r"|(?:好的|当然)[，！。].{0,30}(?:(?:以下|下面|这)是|我)|(?:很|非常)?(?:抱歉"
+    r"|对不起)[，,].{0,12}我"
+    r"|为了[^。]{0,100}，我(?:将|需要)"
+)
+_IN_CHINESE = (
+    r"(?![\0-\x7f]*\Z)(?s:.*?)(?=[以下我作让请])(?:(?:以下|下面)是(?:为|根据)?[您你]"
+    r"|我(?:无法|不能)(?:为|提供|完成|生成|访问)|作为.{0,4}(?:AI|人工智能)(?:助手|语言模型|，我)"
+    r"|(?:[让请]我|我[将来会])(?:来|先)?(?:为|帮)[您你]"
+    r"|(?:让我(?!们)|我先?需要|我[将会来]先)[^。，]{0,16}(?:搜|查|检索|获取|收集|了解|调研|分析))"
+)
+_AGENTS_STEP = (
+    r"[*_]*(?:thought(?: \d+)?[*_]*:|思考："
+    r"|action[*_]*:[*_ ]*(?:\w+_\w+|\w+[\[(]|.* \{|.*\naction input))"
+    r"|i now (?:can give|know the final)|my best complete final answer|agent stopped due to"
+    r"|<(?:tool_call|tool_use|function_calls?|function=|invoke )|functions\.\w+\(|\w+_\w+\(\w+="
+    r'|[\[{\s]+"(?:name|tool|action|function)":[^\0]{0,200}'
+    r'"(?:arguments|parameters|args|\w*input)"'
+)
+REPLY = (
+    rf'(?i)(?![>"“])(?:{_OPENS}|{_AGENTS_STEP}|{_IN_CHINESE}'
+    rf"|{_SENTENCE}(?:{_HANDS_OVER}|{_DECLINES}|{_PLANS}))"
 )
 # Further down, it takes two paragraphs that each announce a search.
 _ANNOUNCES = (
@@ -77,7 +117,8 @@ NARRATION = (
     r"|begin! this is very important to you"  # CrewAI's own prompt
 )
 PROVIDERS_ERROR = (
-    r"(?i)\A(?:api error|error(?: code)?\W+[45]\d\d\b|(?:\w+\.)*(?:api|ratelimit|overloaded)\w*error:"
+    r"(?i)\A(?:api error|error(?: code)?\W+[45]\d\d\b|(?:\w+\.)*(?:api|ratelimit"
+    r"|overloaded)\w*error:"
     r"|(?:your )?credit balance is too low|you exceeded your current quota|prompt is too long"
     r"|(?:\w+ ){0,2}(?:rate|usage) limit (?:reached|exceeded)\b(?! [a-z]+ (?!limit|gpt))"
     r'|this model.s maximum context length|invalid api key\b|\{\s*"(?:type":\s*")?error")'
@@ -92,10 +133,12 @@ _FOR_THE_REST = (
     rf"(?:todo: (?=.*\d))?{_WRITE} (?:all )?(?:the )?(?:remaining|rest|other \d+|\d+ more)\b"
     rf"|(?:repeat|continue(?=.*\d)|similarly) (?:\w+ ){{0,3}}for (?:{_THE_REST}|all\b)"
     r"|(?:rest of|remaining) (?:\w+ ){1,5}(?:here|omitted|continues|follows)\b"
-    r"|(?:\w+ ){0,3}omitted for brevity|etc\b(?=\W*$)|\w*(?:此处省略|以此类推)|其[余他][\w ]*(?:省略|类似|同理|同上)"
+    r"|(?:\w+ ){0,3}omitted for brevity|etc\b(?=\W*$)|\w*(?:此处省略|以此类推)|其[余他][\w ]*"
+    r"(?:省略|类似|同理|同上)"
 )
 SLOT = (
-    r"\[(?=[^\[\]\n]{2,160}\](?![(\[\]:]))(?<![\[\]a-z]\[)(?:(?:your|insert|fill in|link to|name of|nome d[oa]|(?:enter|add) your) [^\[\]\n]{1,60}"
+    r"\[(?=[^\[\]\n]{2,160}\](?![(\[\]:]))(?<![\[\]a-z]\[)(?:(?:your|insert|fill in|link to"
+    r"|name of|nome d[oa]|(?:enter|add) your) [^\[\]\n]{1,60}"
     r"|(?:add|enter|put|write) [^\[\]\n]{1,60} here|[\w ]{1,30} to be (?:inserted|added|filled in)"
     r"|(?-i:[A-Z])(?:[\w'’]* ){1,3}(?:name|date|address|title|phone number)|(?-i:Name|Date)"
     r"|(?:[您你]的|请?(?:插入|填写|填入|在此))\w{1,12}|\w{0,4}(?:姓名|名称|日期)"
@@ -117,7 +160,10 @@ WRAPPED_TEXT = (
     r"\s*(```+)(?:text|txt|plaintext|make\w*|dockerfile)?\n(?:(?!```).*\n){0,5000}```+\s*\Z"
 )
 # Titles or a few sentences, and then a fence that may be all of the document.
-FENCED_DOCUMENT = r"\s*(?:(?:#.*\n+){1,3}|(?:[^#`\n].*\n+){0,4})(```+) ?(?:markdown|md|json) *\n"
+FENCED_DOCUMENT = (
+    r"(?i)\s*(?:(?:#.*\n+){1,3}|(?:[^#`\n].*\n+){0,4})"
+    r"(```+ ?(?:json *\n(?s:.*?(?:\n```|\Z))|(?:markdown|md) *\n(?s:.*\n```|.*)))((?s:.*?\n#))?"
+)
 
 _TAG = r"contents?|param(?:eter)?s?|invoke|arg(?:ument)?s?|file|function|tool|write|edit|patch"
 _TOKEN = r"<[|｜](?!endoftext)[a-z][\w▁]{2,40}[|｜]?>|<(?:start|end)_of_turn>"
@@ -130,7 +176,8 @@ REASONING = (
     rf"[ \t]*(<(?:{_THINK}|tool_call|function_calls)>(?! [a-z])|\[(?:THINK|TOOL_CALLS)\]"
     rf"|<parameter=\w+>|^```{_THINK}$)|.*?((?<![\w,] )</(?-i:think|思考)>|\[/THINK\]"
     rf"|(?<![ \t(])(?:{_TOKEN})(?![ .,:;)]))"
-    r"|(?<!format:\n\n)\**(?:thought|思考)(?: \d+)?[*:：]+.*\n+(?:.+\n+){0,3}?\**(?:action input|final answer|行动输入"
+    r"|(?<!format:\n\n)\**(?:thought|思考)(?: \d+)?[*:：]+.*\n+(?:.+\n+){0,3}?\**(?:action input"
+    r"|final answer|行动输入"
     r"|观察|observation|action(?: \d+)?[*: ]+(?:\w+[\[(]|\w+_\w+$))"
 )
 CONFLICT = r"^<{7}(?: .*)?$"
@@ -152,9 +199,11 @@ _SUBJECT = r"(?:output|contents?|response|file|text|results?|message|document|ob
 _CUT = (
     rf"(?:{_SUBJECT} (?:\w+ )?|{_AMOUNT} )?(?:truncated|clipped|capped|cut off)"
     rf"(?:\W*$|><|.{{0,80}}(?:\b{_UNITS}|length|limit|brevity|display|\buse\b))"
-    rf"|(?:{_AMOUNT}|lines \d+-\d+) (?:omitted|elided|not shown|in file)|\+?{_COUNT}more {_UNITS}\W*$"
+    rf"|(?:{_AMOUNT}|lines \d+-\d+) (?:omitted|elided|not shown|in file)"
+    rf"|\+?{_COUNT}more {_UNITS}\W*$"
     rf"|\+{_AMOUNT}|file has more lines|end of file\W+total|continued in the next (?:message|resp)"
-    r"|(?:output|token) limit reached|\w{0,6}，?[已被]{1,2}截断|\w+ (?:gekürzt|tronquée?|обрезан)\W*$"
+    r"|(?:output|token) limit reached|\w{0,6}，?[已被]{1,2}截断|\w+ (?:gekürzt|tronquée?"
+    r"|обрезан)\W*$"
 )
 _SHOWING = rf"showing (?:lines \d+ ?- ?\d+ of|(?:the )?(?:first|last) {_AMOUNT} of)"
 _SET_OFF = rf"(?:[\[(<（【]|{_DOTS}|---)[ .…\[(（]{{0,9}}"
@@ -168,10 +217,13 @@ LAST_NOTICE = (
     rf"^(?:(?:<!--|{_SET_OFF}) ?(?!.*\][(:])(?:{_CUT}).*|{_SUBJECT} truncated\W*|\W*{_SHOWING}.*"
     r"|\[\d+ rows x \d+ columns\]|--more--.*)\s*\Z"
 )
-TERMINAL_CODE = r".*?(\x1b(?:\[[0-?]*[ -/]*[@-~]|\][0-9]+;))"
+CONTROL = r".*\0|.*?(\x1b(?:\[[0-?]*[ -/]*[@-~]|\][0-9]+;))"
 # One line in which a backslash and an n stand for each line end. LaTeX and paths have others.
 _BREAK = r"(?<![ (:])(?:\\r)?\\n(?!(?:u|eq?|abla|ot(?:in)?|ewline|oindent)\b)"
-ESCAPED_PROSE = rf"(?!.*\n.|[\[{{]|.*[`\\]:|.*\b[a-z]:\\|.*\w\\\w+\.[a-z]{{2,4}}$)(?:\"# .*\\n|(?:# |.*?{_BREAK}).*?({_BREAK}))"
+ESCAPED_PROSE = (
+    rf"(?!.*\n.|[\[{{]|.*[`\\]:|.*\b[a-z]:\\|.*\w\\\w+\.[a-z]{{2,4}}$)(?:\"# .*\\n|"
+    rf"(?:# |.*?{_BREAK}).*?({_BREAK}))"
+)
 ESCAPED_CODE = (
     r"(?!.*\n.|(?:printf|echo|tr|sed) )(?:b?[\"'](?=.*\\n.*[\"']$)|#.*?\\n.*?\\n|.*?(\\n)(?=.*\\n))"
 )
@@ -181,10 +233,11 @@ ESCAPED_TABLE = r"(?!.*\n.).*?(\\n)"
 _COMMENT = r"(?:#|//|/\*|\{ ?/\*|<!--|--)"
 ASIDE = (
     rf"[^\S\n]*((?:{_COMMENT}|[*%;_]|<[#%]|@\*|\"\"\"|'''|\{{[#*{{%]|pass +#|rem |[!'] "
-    r"|(?:[-+>|] |<p>)?(?:[\[(（【…]|\.\.\.(?!  )|。。)|(?:<p>)?(?:<?rest |remain|the re[sm]|(?:all )?other |previous "
+    r"|(?:[-+>|] |<p>)?(?:[\[(（【…]|\.\.\.(?!  )|。。)|(?:<p>)?(?:<?rest |remain|the re[sm]|"
+    r"(?:all )?other |previous "
     r"|existing |everything else|其[余餘他它]|以下|此处)).{0,200})$"
 )
-# A comment for code that was never written opens with an ellipsis, or ends its block in these words.
+# A comment for code that was never written opens with an ellipsis, or ends a block in these words.
 _ENDS_ITS_BLOCK = r"(?=.*(?:\n\s*(?:[\])}]|</|pass$|\.\.\.$)|\n\n|\n?\Z))"
 # People open a comment so too, but then it goes on with a sentence, or ends as one.
 ELLIPSIS = (
@@ -202,7 +255,8 @@ POINTS_BACK = r"(?i)exist|unchanged|same|previous|rest of|remain|不变"
 # The mask that a model was shown in place of a value, behind the value's name.
 _SAYS_SO = r"(?:redact|masked|censored|scrubbed|hidden|filtered|truncated|已脱敏|已隐藏)"
 MASK = (
-    r"(?i)(?<!\w)(?P<name>\w{1,60})[\"' ]{0,2}[:=,;\t][\"' ]{0,3}[\w-]{0,20}?(?:(?P<sure>\*{3,}(?![*\w ])"
+    r"(?i)(?<!\w)(?P<name>\w{1,60})[\"' ]{0,2}[:=,;\t][\"' ]{0,3}[\w-]{0,20}?(?:(?P<sure>\*{3,}"
+    r"(?![*\w ])"
     rf"|[•●█]{{3,}}|[\[<«][\w:.* -]{{0,30}}?{_SAYS_SO}|\**(?-i:REDACTED|MASKED))|\*{{3,}}"
     r"|(?<=\w)(?:\.\.\.|…)|x{4,}|<?your[-_ ][\w -]{0,30}(?:key|token|password))"
 )
@@ -210,14 +264,21 @@ SECRET = r"(?i)key|token|secret|pass|pwd|auth|credential|密"
 VALUE = r"""(?<![${%])\b(?!REDACTED|MASKED|your|xxx)\w[^\s"',;*]{2,}"""
 KEY = r"\b(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w+/=.~-]{8,}"
 # An old line behind a reading tool's number. "1. " and "1 " make a list, and "2020: " is a year.
-STARTS_NUMBERED = rb"\s*(?:File: .*\n *)?L?\d"
-LINE_NUMBER = r"(?m)^(?= *L?\d+(?: *[|\t→│]|(?<!\d{4}):)| +\d+ ) *(L?\d+(?: *[|\t→│:]| (?! *[|│]))[ \t]*(.*\S))"
+NUMBERED = rb"\s*(?:File: .*\n *)?L?\d"
+LINE_NUMBER = (
+    r"(?m)^(?= *L?\d+(?: *[|\t→│]|(?<!\d{4}):)| +\d+ ) *(L?\d+(?: *[|\t→│:]| "
+    r"(?! *[|│]))[ \t]*(.*\S))"
+)
 # A header, perhaps under a title, that comes again below rows with figures.
+CELL = r'"[^"]*"|[^,;\t|"]'
+FIRST_WORD = rb'(?m)^"?([^\d\s",;|]+)'
 _CELLS = r"(?:(?:19|20)\d\d(?=[,;\t|\n])|[^\d\n]){1,2000}?"
 SECOND_HEADER = rf"(?im)(?:.*\n){{0,3}}?(?=.*[,;\t|])({_CELLS})\n(?=.*\d)(?:.+\n){{1,100000}}?(\1)$"
 HAS_A_FIGURE = r"(?:^|,)[^\w,]*(?!(?:19|20)\d\d(?:,|$))\d[^a-zA-Z,]*(?:,|$)"
 # The code pages in which UTF-8 gets misread: those of Windows and its console, and of old Macs.
 MISREAD = "latin-1", "cp1252", "cp1251", "cp1250", "cp437", "cp850", "mac-roman", "gbk", "cp932"
+BEYOND = r"[^\0-\x7f]", r"[^\0-\xff]"
+TYPED_PDF = rb"%PDF-[\0-\x7f]*\Z"  # A model can write one that is all ASCII.
 CUT_LINK = r"(?:\[|\]\()https?://[^\s\])]*\s*\Z"
 CUT_CHARACTER = (
     r"[^\0-\x7f\udc80-\udcff][^\udc80-\udcff]*([\udcc2-\udcf4][\udc80-\udcbf]{0,2})\s*\Z|\ufffd\Z"
@@ -236,7 +297,8 @@ _PHRASE = (
 _STATUS = r"(?:(?:http(?:/[\d.]+)?|error|status|code)\W+){0,3}[45]\d\d"
 # A stack trace has no remark under it, after an empty line.
 _NO_REMARK = (
-    r"(?![^\0]*?(?:\n\n(?![\s`]|\Z|traceback |during handling|the above|caused by|goroutine |node\.js"
+    r"(?![^\0]*?(?:\n\n(?![\s`]|\Z|traceback |during handling|the above|caused by|goroutine "
+    r"|node\.js"
     r"|exit status|[\w.]*(?:error|exception)\b)|\n```\n+\S))"
 )
 # A service's reply has no key but those of its envelope. A number under "error" is a measurement.
@@ -251,7 +313,8 @@ _ERROR_OBJECT = (
     rf'|.*(?:"(?:err(?:or|msg)|error_?message|exception)":\s*(?:"\w|[{{t])|"errors":\s*\[\s*\{{|":\s*"{_PHRASE})))'
 )
 ERROR = (
-    r"\s*(?:(?:(?:```\w*|\$ .*|.{0,80}(?:error|exception|failed).{0,200}:|\S+ \w*warning: .*(?:\n  .*)?"
+    r"\s*(?:(?:(?:```\w*|\$ .*|.{0,80}(?:error|exception|failed).{0,200}:|\S+ \w*warning: .*"
+    r"(?:\n  .*)?"
     r"|[-\d:,. \[]{0,32}(?-i:DEBUG|INFO|WARNING)\b.*)\n){0,9}"
     r"(?:traceback \(most recent call last\):|thread '.+' panicked at |panic: .*\n\n?goroutine"
     rf"|(?:\S+:\d+\n(?:.*\n){{1,4}})?.{{0,200}}(?:error|exception)\b.*\n\s+at .*[:(]){_NO_REMARK}"
@@ -274,10 +337,12 @@ _DONE = r"(?:added|written|determined|decided|done|completed|filled(?: in)?|prov
 _LATER = r"(?: (?:here|later|soon|(?:once|when|after)(?: \w+){1,6}))?"
 _ONE_FILLER = (
     rf"(?:{_PART} )?(?:{_MARK}(?: \([^\d)]*\))?|(?:to|will) be {_DONE}|coming(?: soon)?|to follow"
-    rf"|work in progress|under construction|not (?:yet )?(?:written|implemented)|placeholder){_LATER}"
+    rf"|work in progress|under construction|not (?:yet )?(?:written|implemented)"
+    rf"|placeholder){_LATER}"
     rf"|{_PART} (?:goes here|here|pending)|fill (?:this )?in{_LATER}|lorem ipsum.*|object object"
     rf"|(?<=[\[<(])(?:{_WRITE}|enter|your)\b[^\])>]*(?=[\])>](?!\())|(?<=\{{\{{ )[\w.]+"
-    r"|\w{0,6}(?:待(?:补充|補充|定|完善|填写|更新|编写|撰写|添加|完成|续)|稍后补充|暂无内容|占位符?)"
+    r"|\w{0,6}(?:待(?:补充|補充|定|完善|填写|更新|编写|撰写|添加|完成|续)|稍后补充|暂无内容"
+    r"|占位符?)"
     r"|请?在?此处填写\w*|未定|準備中|後で書く|작성 예정|(?:inhalt )?folgt|platzhalter"
     r"|à (?:compléter|venir|rédiger)|por (?:completar|definir)|próximamente|em breve|da completare"
     r"|дописать|будет дополнено"
@@ -285,19 +350,28 @@ _ONE_FILLER = (
 # What a line is, each in the group of its letter.
 GRADES = (
     # It says nothing: a terminal's codes, a border, the frame of a LaTeX document, an empty body.
-    r"(?i)(?P<_>(?:\x1b\[[0-?]*[@-~]|[-|: ]{3,}$|\\(?:documentclass|usepackage|maketitle|begin|end)\S*|pass){0,9})"
+    r"(?i)(?:(?:\x1b\[[0-?]*[@-~]|[-|:*_=> ]{3,}$|>$|\\(?:documentclass|usepackage|maketitle"
+    r"|begin|end)\S*|pass){0,9})"
     # It is a filler, perhaps behind a number or a label.
-    rf"|(?P<F>(?:\d+[.)] |[^\d:：]{{1,30}}[:：])?(?:[\W_]{{0,12}}(?:{_ONE_FILLER})(?![^\W_])){{1,4}}[\W_]*"
+    rf"|(?P<F>(?:\d+[.)] |[^\d:：]{{1,30}}[:：])?(?:[\W_]{{0,12}}(?:{_ONE_FILLER})"
+    rf"(?![^\W_])){{1,4}}[\W_]*"
     r"|(?=.*(?:\.\.\.|\?\?\?))[\W_]*)"
     # It is an instruction. Several in a row are a list of things to do.
     rf"|(?P<I>\W*{_MARK}(?:\(\w+\))?\W+(?:(?:{_WRITE}|complete|finish|describe)\b|补充|填写).*)"
     # It is no answer, if it stands under one heading after another.
     r"|(?P<N>\W*(?:n/?a|pending|unknown|empty|in progress|暂无|pendiente)\W*)"
     # It is a label: a few words, which may be a heading or the content.
-    r"|(?P<L>(?![-*+] )(?:\d+[.)、] *)?[^\d.!?。,，:：]{1,40}(?:[:：]\**)?|\\(?:sub)*section\*?\{.*\})"
+    r"|(?P<L>(?![-*+] )(?:\d+[.)、] *)?[^\d.!?。,，:：]{1,40}(?:[:：]\**)?|\\"
+    r"(?:sub)*section\*?\{.*\})"
 )
 COMMENT = r"\s*(?:#|//|/\*|\*|--|;|<!--|\"\"\"|\'\'\')"
 EMPTY_VALUE = r'\s*(?:(?P<list>\[\s*\])|\[?\{\s*\}\]?|null|undefined|"\s*")\s*'
-NO_BODY = r"(?![^\0]*<script)[^\0]{0,2000}?<body>\s*(?:</body>|(?:<h[1-6]>[^<]{0,200}</h[1-6]>\s*){3,}</body>)"
+NO_BODY = (
+    r"(?![^\0]*<script)[^\0]{0,2000}?<body>\s*(?:</body>|"
+    r"(?:<h[1-6]>[^<]{0,200}</h[1-6]>\s*){3,}</body>)"
+)
 # A page's head and headings, and the tags that show nothing by themselves.
-NOT_TEXT = r"(?is)<(head|style|h[1-6])\b.*?(?:</\1>|\Z)|<(?!script|img|svg|canvas|video|iframe|input|a\b)[^>]*>?"
+NOT_TEXT = (
+    r"(?is)<(head|style|h[1-6])\b.*?(?:</\1>|\Z)|<(?!script|img|svg|canvas|video|iframe|input"
+    r"|a\b)[^>]*>?|&\w+;"
+)

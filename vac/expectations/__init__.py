@@ -16,9 +16,6 @@ from ..read.change import File
 from ..read.version import Version
 from ..verdict import FAILED, judge_3state
 from . import prose, records, schema
-from .schema import with_schemas
-
-__all__ = ["first_unmet", "miscited", "with_schemas"]
 
 # The least sizes are gate 2's own, and `min_files` is the audit's.
 ROWS: dict[str, Any] = {
@@ -44,9 +41,8 @@ def first_unmet(
     for expect in contract.expected(file.path):
         for key, row in rows.items():
             try:
-                if getattr(expect, key) != getattr(Expect, key) and (
-                    problem := row(expect, inside)
-                ):
+                is_asked = getattr(expect, key) != getattr(Expect, key)
+                if problem := is_asked and row(expect, inside):
                     return problem
             except ValueError as doubt:
                 cause = f"The expectation '{key}' could not be checked: {doubt}."
@@ -58,10 +54,10 @@ def first_unmet(
 def miscited(root: str, contract: Contract, path: str) -> Problem | None:
     """Return what is wrong now with the links of the report on disk at `path`, if anything."""
     for expect in contract.expected(path):
-        if expect.cites and (
-            problem := _cites(root, expect, File(path, Version(Path(root, path).read_bytes())))
-        ):
-            return problem
+        if expect.cites:
+            file = File(path, Version(Path(root, path).read_bytes()))
+            if problem := _cites(root, expect, file):
+                return problem
     return None
 
 

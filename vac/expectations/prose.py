@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from unicodedata import normalize
 
 from ..contract import Expect
@@ -16,8 +16,9 @@ UNSEEN = r"\{[#.][^}]*\}|<[^>]*>|!\[[^\]]*\]\([^)]*\)|(?<=\])\([^)]*\)|:[a-z_]+:
 WORD = r"[^\W\d_]+[#+]*|\d+"
 # A number such as 2, 2.1, A., IV), （一） or "Step 2:".
 NUMBERING = (
-    r"\W*(?:(?i:step|part|section|chapter) \w{1,4}\b|第\w{1,3}[章节]|第\w{1,3}部分|\d\ufe0f?\u20e3"
-    r"|(?:\d{1,2}|[A-Z](?=\.\d))(?:\.\d+)*(?:[.)、:]|(?= ))|(?:[A-Za-z]|[IVX]+|[一二三四五六七八九十]+)[.)、])"
+    r"^\W*(?:(?i:step|part|section|chapter) \w{1,4}\b|第\w{1,3}[章节]|第\w{1,3}部分|\d\ufe0f?\u20e3"
+    r"|(?:\d{1,2}|[A-Z](?=\.\d))(?:\.\d+)*(?:[.)、:]|(?= ))"
+    r"|(?:[A-Za-z]|[IVX]+|[一二三四五六七八九十]+)[.)、])"
 )
 MAX_TITLE = 1000
 
@@ -26,10 +27,8 @@ def contains(expect: Expect, file: File) -> Problem | None:
     """The file has each of the texts."""
     text = _searchable(file, expect.contains)
     absent = [repr(wanted) for wanted in expect.contains if _plain(wanted) not in text]
-    if not absent:
-        return None
     cause = f"The file must contain {listing(absent)}, and does not."
-    return Problem("check", cause, "Put that in, exactly so spelt.")
+    return Problem("check", cause, "Put that in, exactly so spelt.") if absent else None
 
 
 def lacks(expect: Expect, file: File) -> Problem | None:
@@ -45,44 +44,46 @@ def lacks(expect: Expect, file: File) -> Problem | None:
 
 def headings(expect: Expect, file: File) -> Problem | None:
     """The file has each heading, at any level and in any letter case, with something under it."""
-    sections = _sections(_searchable(file, expect.headings))
-    absent = [repr(title) for title in expect.headings if _words(title) not in sections]
-    if absent:
-        cause = f"The file lacks the heading {listing(absent)}."
-        return Problem("check", cause, "Add it as a Markdown heading, with its text under it.")
-    empty = [repr(title) for title in expect.headings if not sections[_words(title)]]
-    if empty:
-        cause = f"There is nothing under the heading {listing(empty)}."
-        return Problem("check", cause, "Write that section.")
+    present, filled = _sections(_searchable(file, expect.headings))
+    for found, what, advice in (
+        (present, "The file lacks", "Add it as a Markdown heading, with its text under it."),
+        (filled, "There is nothing under", "Write that section."),
+    ):
+        if absent := [repr(title) for title in expect.headings if _words(title) not in found]:
+            return Problem("check", f"{what} the heading {listing(absent)}.", advice)
     return None
 
 
-def _searchable(file: File, sought: Sequence[str]) -> str:
-    if not file.version.is_text and not all(map(str.isascii, sought)):
+def _searchable(file: File, sought: Iterable[str]) -> str:
+    if not (file.version.is_text or "".join(sought).isascii()):
         raise ValueError("the file is not UTF-8, so letters beyond ASCII cannot be looked for")
-    return normalize("NFC", file.full_text)
+    return _plain(file.full_text)
 
 
 def _plain(text: str) -> str:
-    return normalize("NFC", text.replace("\r\n", "\n"))
+    return normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def _sections(text: str) -> dict[str, bool]:
-    """Map each heading, with and without its number, to whether more than fillers stands in it."""
-    filled: dict[str, bool] = {}
-    waiting: dict[int, list[str]] = {}  # By level, the headings that have had no content yet.
+def _sections(text: str) -> tuple[set[str], set[str]]:
+    """Return the headings, with and without their numbers, and those with more than fillers."""
+    present, filled = set(), set[str]()
+    waiting: dict[str, int] = {}  # The headings that have had no content yet, with their levels.
     for line in markdown.lines(text):
         if line.kind == markdown.HEADING:
             title = normalize("NFKC", re.sub(UNSEEN, "", line.text[:MAX_TITLE]))
-            names = [_words(title), _words(re.sub(f"^{NUMBERING}", "", title))]
-            waiting = {level: waiting[level] for level in waiting if level < line.level}
-            waiting[line.level] = names
-            filled |= {name: filled.get(name, False) for name in names}
-        elif waiting and line.kind in (markdown.TEXT, markdown.CODE):
-            if re.search(r"[^\W_]", line.text) and not are_fillers([line.text]):
-                filled |= {name: True for names in waiting.values() for name in names}
-                waiting = {}
-    return filled
+            waiting = {name: level for name, level in waiting.items() if level < line.level}
+            for name in _words(title), _words(re.sub(NUMBERING, "", title)):
+                present.add(name)
+                waiting.setdefault(name, line.level)
+        elif (
+            waiting
+            and line.kind in (markdown.TEXT, markdown.CODE)
+            and re.search(WORD, line.text)
+            and not are_fillers([line.text])
+        ):
+            filled.update(waiting)
+            waiting = {}
+    return present, filled
 
 
 def _words(title: str) -> str:

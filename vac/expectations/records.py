@@ -1,9 +1,10 @@
 """Expectations on rows and records: `columns`, `min_rows` and `keeps`."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any
 
 from ..contract import Expect
@@ -14,6 +15,7 @@ from ..read.json_values import leaves
 from ..read.tables import Table, records
 from ..read.version import Version
 
+LINE = r"(?<![^\r\n])[^\r\n]*\S"
 JSON = "json", "jsonl", "ipynb"
 NOT_A_LIST = Problem("check", "The file must be a JSON list of objects.", "Send it as one.")
 KEEP = "Keep all that was there, unchanged, and only add to it."
@@ -42,7 +44,7 @@ def min_rows(expect: Expect, file: File) -> Problem | None:
     needed = expect.min_rows
 
     def count(rows: Any) -> int:
-        return len([*islice((row for row in rows if not are_fillers(row)), needed)])
+        return len([*islice(filterfalse(are_fillers, rows), needed)])
 
     if not needed:
         return None
@@ -51,8 +53,7 @@ def min_rows(expect: Expect, file: File) -> Problem | None:
         fitting = [row for row in table.headers if all(map(row.places, expect.columns))]
         counts = [count(table.records(header)) for header in fitting or table.headers]
         if (has := min(counts)) < needed == max(counts):
-            lines = " or ".join(str(row.line) for row in fitting)
-            raise ValueError(f"it is not certain that the header is on line {lines}")
+            raise ValueError("it is not certain which of its first rows is the header")
     elif isinstance(file.json, list):
         values = ([str(leaf) for _, leaf in leaves(item) if leaf is not None] for item in file.json)
         has = count(records(values))
@@ -97,8 +98,8 @@ def _dropped(old: File, new: File) -> list[str]:
     if new.kind.name in JSON:
         value = new.json  # A file that does not parse is spoilt, even if there was none before.
         return _lost(old.json, value) if old.end else []
-    lines = ([*filter(None, map(str.rstrip, each.full_text.split("\n")))] for each in (old, new))
-    return list((Counter(next(lines)) - Counter(next(lines))).elements())
+    before, after = (Counter(re.findall(LINE, each.full_text)) for each in (old, new))
+    return list((before - after).elements())
 
 
 def _lost(old: object, new: object) -> list[str]:
@@ -107,8 +108,5 @@ def _lost(old: object, new: object) -> list[str]:
         return [f"{key}: {each}" for key in old for each in _lost(old[key], new.get(key, ...))]
     if not (isinstance(old, list) and isinstance(new, list)):
         old, new = [old], [new]
-    return list((Counter(map(_spelt, old)) - Counter(map(_spelt, new))).elements())
-
-
-def _spelt(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, sort_keys=True, default=repr)
+    spelt = json.JSONEncoder(ensure_ascii=False, sort_keys=True, default=repr).encode
+    return list((Counter(map(spelt, old)) - Counter(map(spelt, new))).elements())

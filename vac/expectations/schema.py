@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -21,8 +20,9 @@ from ..read.json_values import parse
 INSTALL = "Install the extra `formats`, or: pip install jsonschema"
 # jsonschema lets these formats pass unless further packages are installed.
 _TIME = r"(?:[01]\d|2[0-3]):[0-5]\d:(?:[0-5]\d|60)(?:\.\d+)?(?:z|[-+](?:[01]\d|2[0-3]):[0-5]\d)"
+_DATE = r"\d{4}-(?!02-3|(?:0[469]|11)-31)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])"
 FORMATS = {
-    "date-time": rf"(?i)\d{{4}}-(?:0[1-9]|1[0-2])-(?!02-3)(?:0[1-9]|[12]\d|30|(?<!0[469]-)(?<!11-)31)t{_TIME}",
+    "date-time": rf"(?i){_DATE}t{_TIME}",
     "time": rf"(?i){_TIME}",
     "uri": r"(?ai)[a-z][a-z\d+.-]*:[\w.~:/?#\[\]@!$&'()*+,;=%-]*",
     "hostname": r"(?ai)(?:(?!-)[a-z\d-]{1,63}(?<!-)(?:\.|\Z))+",
@@ -42,10 +42,10 @@ def with_schemas(root: str, contract: Contract, options: Options) -> tuple[Contr
         if schema is None:
             continue
         try:
-            if not isinstance(schema, Mapping):
-                target = locate(root, schema)
-                files += [literally(target.asked)]
-                schema = json.loads(Path(root, target.real).read_bytes())
+            if not isinstance(schema, dict):
+                asked, real, _ = locate(root, schema)
+                files.append(literally(asked))
+                schema = json.loads(Path(root, real).read_bytes())
             _validator(schema)
         except (WriteRefused, ValueError, OSError, RecursionError) as error:
             raise ContractViolation(
@@ -65,29 +65,22 @@ def meets(expect: Expect, file: File) -> Problem | None:
     try:
         error = best_match(_validator(expect.schema).iter_errors(file.json))
     except Unresolvable:
-        raise ValueError(
-            "the schema has a $ref that leads outside it, and none is fetched"
-        ) from None
+        raise ValueError("its schema has a $ref that leads outside, and none is fetched") from None
     except (RecursionError, ArithmeticError):
-        raise ValueError(
-            "the file is nested too deeply, or has a number that is too large"
-        ) from None
+        raise ValueError("the file is nested too deeply, or has too large a number") from None
     if error is None:
         return None
-    rule = (
-        f"{error.validator}: {json.dumps(error.validator_value, ensure_ascii=False, default=float)}"
-    )
     # A key that the schema does not name is the file's text.
-    steps = (
-        f"[{step}]"
-        if isinstance(step, int)
-        else f".{step if step in error.absolute_schema_path else '*'}"
+    named = error.absolute_schema_path
+    place = "".join(
+        f"[{step}]" if isinstance(step, int) else f".{step if step in named else '*'}"
         for step in error.absolute_path
     )
-    cause = f"The file does not meet its schema at ${shown(''.join(steps))}, by the rule {shown(rule, 120)}."
-    return Problem(
-        "check", cause, "Correct that value.", shown(f"{error.json_path}: {error.message}", 200)
-    )
+    value = json.dumps(error.validator_value, ensure_ascii=False, default=float)
+    rule = shown(f"{error.validator}: {value}", 120)
+    cause = f"The file does not meet its schema at ${shown(place)}, by the rule {rule}."
+    quote = shown(f"{error.json_path}: {error.message}", 200)
+    return Problem("check", cause, "Correct that value.", quote)
 
 
 def _validator(schema: object) -> Any:

@@ -1,6 +1,5 @@
 """What a contract asks of the task as a whole: commands, claims, and enough files of a pattern."""
 
-from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from ..contract import Contract, Expect
@@ -9,7 +8,7 @@ from ..state import Audit, Command, Event
 
 
 def commands_and_claims(
-    root: str, contract: Contract, commands: Sequence[str], seconds: float | None
+    root: str, contract: Contract, commands: tuple[str, ...], seconds: float | None
 ) -> Audit:
     """Run each command for up to `seconds`, and verify the claims. With None, no code is run."""
     results, claims, terms = list(map(Command, commands)), None, contract.terms
@@ -29,9 +28,9 @@ def too_few(
     contract: Contract,
     pattern: str,
     made: int,
-    old: Collection[str],
-    stale: Sequence[str],
-    refusals: Mapping[str, Event],
+    old: set[str],
+    stale: list[str],
+    refusals: dict[str, Event],
 ) -> Problem:
     """Say that a pattern has too few new matches, and why its other matches do not count.
 

@@ -40,7 +40,6 @@ NAMES = {"jsonc": "json", "tsx": "typescript", "plist": None, "db": None}
 MAY_BE_TEMPLATES = "yaml", "xml", "svg", "plist"  # and all source code
 
 
-@lru_cache(maxsize=1024)
 def name_of(path: str) -> str | None:
     """Return the name of the format that this file is checked as, or None if nothing checks it."""
     kind = kind_of(path).name
@@ -74,10 +73,8 @@ def judge(change: Change, *, required: bool) -> Flaw | None:
     if it was before, and may hold nothing.
     """
     old = change.old
-    if not (_reader(change.new.kind.name) and (required or old)):
-        return None
-    flaw = _flaw(change.new, old and old.version)
-    if required or not (old and flaw):
+    flaw = _flaw(change.new, old and old.version) if required or old else None
+    if required or not flaw:
         return flaw
     if flaw.kind is Kind.EMPTY or flaw.rule or not old.version.can_open:
         return None
@@ -90,7 +87,7 @@ def is_excused(new: File, flaw: Flaw, start: Version) -> bool:
     is_excusable = new.kind.family == "source" or new.kind.name in MAY_BE_TEMPLATES
     if not (is_excusable and flaw.kind is Kind.INVALID and start and start.can_open):
         return False
-    earlier = _flaw(File(new.path, start, new.limits), None)
+    earlier = _flaw(File(new.path, start, new.limits))
     return bool(earlier and earlier.kind is Kind.INVALID)
 
 
@@ -110,13 +107,13 @@ def keeps_all(change: Change) -> bool:
         return False  # What cannot be read proves nothing.
 
 
-def _flaw(file: File, before: Version | None) -> Flaw | None:
-    with (
-        file.version.open() as stream,
-        (before if before and before.can_open else NOTHING).open() as earlier,
-    ):
+def _flaw(file: File, before: Version | None = None) -> Flaw | None:
+    if not _reader(file.kind.name):
+        return None
+    before = before if before and before.can_open else NOTHING
+    with file.version.open() as stream, before.open() as earlier:
         flaw = check(file.path, stream, before=earlier, limits=file.limits)
-    return flaw or (file.unpacked and _flaw(file.unpacked.new, None))
+    return flaw if flaw or not file.unpacked else _flaw(file.unpacked.new)
 
 
 @lru_cache

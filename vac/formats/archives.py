@@ -13,14 +13,18 @@ from typing import Any
 from ..read.change import UNPACKERS
 from .source import CHUNK, Cut, Empty, Fault, Source, TooLarge, require
 
-ZIP_MEMBER, ZIP_END, ZIP_END_SIZE = b"PK\x03\x04", b"PK\x05\x06", 22
+ZIP_MEMBER, ZIP_END, TAR_BLOCK = b"PK\x03\x04", b"PK\x05\x06", 512
 ENCRYPTED = 0x1
 # For bzip2 and LZMA, zipfile unpacks whatever it reads at once, however much that comes to.
 SMALL_READ = 64
 TAR_NAME = r"(?i)\.(?:tar\.\w+|tgz|tbz2|txz)\Z"
-MAIN_PARTS = {"docx": "word/document", "xlsx": "xl/workbook", "pptx": "ppt/presentation"}
-# The first member of an OpenDocument file names its kind, and is stored as it is.
-OTHER_KINDS = {"odt": rb"opendocument\.(?!text)", "ods": rb"opendocument\.(?!spreadsheet)"}
+MAIN_PARTS = {
+    "docx": "word/document",
+    "xlsx": "xl/workbook",
+    "pptx": "ppt/presentation",
+    "odt": "content",
+    "ods": "content",
+}
 NOTHING_IN_IT = "the archive has no member with anything in it"
 
 
@@ -31,20 +35,19 @@ def zip_file(source: Source) -> None:
             source.expect(ZIP_MEMBER)
             raise no_directory
         archive = zipfile.ZipFile(source.stream)
-        members, end = archive.infolist(), source.tail(ZIP_END_SIZE + len(archive.comment))
+        members = archive.infolist()
         # In a cut archive, zipfile may find the directory of one that is stored inside it.
-        is_an_inner_one = all(member.header_offset for member in members)
-        comment_size = int.from_bytes(end[ZIP_END_SIZE - 2 : ZIP_END_SIZE], "little")
-        if (is_an_inner_one and source.head(4) == ZIP_MEMBER) or (
-            end.startswith(ZIP_END) and comment_size > len(archive.comment)
-        ):
+        if all(member.header_offset for member in members) and source.head(4) == ZIP_MEMBER:
             raise no_directory
         size = sum(member.file_size for member in members)
         _require_within_limit(source, size)
         for member in members:
             _read_member(archive, member)
-    if source.kind != "zip":
-        _office_document(source, archive.namelist())
+    if main := MAIN_PARTS.get(source.kind):
+        source.expect(ZIP_MEMBER, ZIP_END)
+        names = "\n".join(archive.namelist()).replace("\\", "/")
+        # Word on the web numbers it.
+        require(re.search(rf"(?im)^/?{main}\d*\.xml$", names), f"it has no part {main}.xml")
     elif not size:
         raise Empty(NOTHING_IN_IT)
 
@@ -59,7 +62,8 @@ def compressed(source: Source) -> None:
         unpacked = Unpacked(import_module(UNPACKERS[source.kind]).open(source.stream), source)
         if re.search(TAR_NAME, source.path):
             _read_tar(unpacked)
-        unpacked.finish()
+        while unpacked.read(CHUNK):
+            pass
     if not unpacked.size:
         raise Empty("it unpacks to nothing")
 
@@ -68,20 +72,13 @@ class Unpacked(io.RawIOBase):
     """A stream that counts what it gives, and stops at a limit."""
 
     def __init__(self, stream: Any, source: Source) -> None:
-        self._stream, self._source = stream, source
-        self.size = self.zeros_from = 0
+        self._stream, self._source, self.size = stream, source, 0
 
-    def read(self, size: int = -1) -> bytes:
+    def read(self, size: int = -1) -> Any:
         data = self._stream.read(size)
-        if data.count(0) < len(data):
-            self.zeros_from = self.size + len(data.rstrip(b"\0"))
         self.size += len(data)
         _require_within_limit(self._source, self.size)
         return data
-
-    def finish(self) -> None:
-        while self.read(CHUNK):
-            pass
 
 
 def _require_within_limit(source: Source, size: int) -> None:
@@ -107,32 +104,18 @@ def _unpacking() -> Iterator[None]:
 
 
 def _read_tar(unpacked: Unpacked) -> None:
+    archive: Any = tarfile.open(fileobj=unpacked, mode="r|")  # noqa: SIM115 (it opens no file)
     size = 0
-    with tarfile.open(fileobj=unpacked, mode="r|") as archive:
-        for member in archive:
-            size += member.size
-            # tarfile keeps every header, which would take memory without bound.
-            archive.members.clear()  # type: ignore[attr-defined]
-        end = archive.offset
+    for member in archive:
+        size += member.size
+        archive.members.clear()  # tarfile keeps every header, which would take ever more memory.
     # tarfile takes a missing or damaged header for the end. The real end is two blocks of zeros.
-    unpacked.finish()
-    if unpacked.size < end + 2 * tarfile.BLOCKSIZE or unpacked.size % tarfile.BLOCKSIZE:
+    while rest := archive.fileobj.read(CHUNK):
+        require(not rest.strip(b"\0"), "the header of a member is damaged")
+    if unpacked.size < archive.offset + 2 * TAR_BLOCK or unpacked.size % TAR_BLOCK:
         raise Cut("it stops before the end of the archive")
-    if unpacked.zeros_from > end:
-        raise Fault("the header of a member is damaged")
     if not size:
         raise Empty(NOTHING_IN_IT)
-
-
-def _office_document(source: Source, names: list[str]) -> None:
-    source.expect(ZIP_MEMBER, ZIP_END)
-    main = MAIN_PARTS.get(source.kind, "content")  # Word on the web numbers it.
-    require(
-        any(re.fullmatch(rf"(?i)/?{main}\d*\.xml", name.replace("\\", "/")) for name in names),
-        f"it is a ZIP archive without {main}.xml",
-    )
-    if source.kind in OTHER_KINDS and re.search(OTHER_KINDS[source.kind], source.head(128)):
-        raise Fault("it is another kind of OpenDocument file")
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:

@@ -1,10 +1,10 @@
 """Source code for which the standard library has no parser: it must not end with brackets open."""
 
-import io
 import re
 
 from ..read.literals import Unclosed
 from ..read.quotations import spans_in_source
+from ..read.text import overwritten
 from .source import Cut, Fault, Source
 
 OPENERS = {")": "(", "]": "[", "}": "{"}
@@ -30,10 +30,9 @@ def code(source: Source) -> None:
     language = source.kind
     if language == "typescript" and re.match(NOT_TYPESCRIPT, source.head(376)):
         return
-    text = source.text(source.limits.code_bytes)
-    text = text if "\n" in text else text.replace("\r", "\n")
+    text = re.sub(r"\r\n?", "\n", source.text(source.limits.code_bytes))
     try:
-        bare = _without_literals(text, language)
+        bare = overwritten(text, spans_in_source(text, language)).rstrip()
         last_line = bare.rpartition("\n")[2]
         # A file whose last line closes something at the margin was written to its end.
         reaches_the_end = last_line.startswith(tuple(OPENERS))
@@ -55,15 +54,6 @@ def code(source: Source) -> None:
         is_cut = language in END_WITH_A_MARK and has_trailing_words and not reaches_the_end
     if is_cut:
         raise Cut.at("it stops in the middle of a statement", text)
-
-
-def _without_literals(text: str, language: str) -> str:
-    """Return the text with blanks for its comments, and quotation marks for its strings."""
-    bare, position = io.StringIO(), 0
-    for start, end, filler in spans_in_source(text, language):
-        bare.write(text[position:start] + filler * (end - start))
-        position = end
-    return (bare.getvalue() + text[position:]).rstrip()
 
 
 def _last_unmatched(code: str, opener: str, closer: str) -> int:

@@ -3,12 +3,11 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable
 from typing import Any
 
 from ..read.change import File
 from ..read.json_values import STRING, leaves, without_comments
-from .source import Cut, Empty, Fault, Source, without_quotations
+from .source import Cut, Empty, Fault, Source, require, without_quotations
 
 TAKES_COMMENTS = (
     r"(?i)(?:^|/)(?:\.(?:vscode|devcontainer|zed|cursor|gemini|theia|codesandbox)/.+"
@@ -34,18 +33,12 @@ NOTEBOOK = json.JSONDecoder(parse_int=len, parse_float=len)  # Jupyter writes Na
 
 def document(source: Source) -> None:
     """One JSON value, unless the file's name or the version before it shows a dialect."""
-    try:
-        _strict(source)
-    except Fault:
-        before = source.before and Source(source.path, source.before, None, source.limits)
-        if before and before.head(2**10).strip() and not _passes(_strict, before):
-            for dialect in lines, _with_comments:
-                if _passes(dialect, before):
-                    return dialect(source)
-        if not re.search(TAKES_COMMENTS, source.path):
-            raise
-        _with_comments(source)
-    return None
+    if _passes(_strict, source):
+        return
+    usual = _with_comments if re.search(TAKES_COMMENTS, source.path) else _strict
+    before = source.before and Source(source.path, source.before, None, source.limits)
+    dialects = (usual, lines, _with_comments) if before and before.head(2**10).strip() else ()
+    next((each for each in dialects if _passes(each, before)), usual)(source)
 
 
 def lines(source: Source) -> None:
@@ -67,8 +60,8 @@ def notebook(source: Source) -> None:
     """A JSON object with a list of cells. Notebooks of version 3 have worksheets instead."""
     value = _parse(source.text(source.limits.json_bytes), NOTEBOOK)
     cells = value.get("cells", value.get("worksheets")) if isinstance(value, dict) else None
-    if not isinstance(cells, list) or not all(isinstance(cell, dict) for cell in cells):
-        raise Fault('it has no list of objects under "cells"')
+    are_cells = isinstance(cells, list) and set(map(type, cells)) <= {dict}
+    require(are_cells, 'it has no list of objects under "cells"')
     if not cells:
         raise Empty("the notebook has no cell")
 
@@ -91,7 +84,7 @@ def _with_comments(source: Source) -> None:
     _parse(without_comments(source.text(source.limits.json_bytes)))
 
 
-def _passes(read: Callable[[Source], None], source: Source) -> bool:
+def _passes(read: Any, source: Any) -> bool:
     try:
         read(source)
     except (Fault, RecursionError):
@@ -110,5 +103,4 @@ def _parse(text: str, decoder: json.JSONDecoder = VALIDATOR) -> Any:
         raise Fault.at(what, text, error.pos, ONE_VALUE) from None
     except ValueError:
         at = next(m.start() for m in re.finditer(f"{STRING}|(NaN|-?Infinity)", text) if m[1])
-        what = "NaN and Infinity are not JSON numbers"
-        raise Fault.at(what, text, at, "Use null instead.") from None
+        raise Fault.at("NaN and Infinity are no JSON", text, at, "Use null instead.") from None

@@ -85,10 +85,8 @@ class Source:
             return None
         except Fault as raised:
             fault = raised
-        except RecursionError:
-            fault = TooLarge("it is nested more deeply than its parser can follow")
-        except MemoryError:
-            fault = TooLarge("its parser ran out of memory")
+        except (RecursionError, MemoryError):
+            fault = TooLarge("it is nested too deeply for its parser, or that ran out of memory")
         place = f" at line {fault.line}, column {fault.column or 1}" * bool(fault.line)
         cause = f"The file {fault.says.format(self.kind.upper())}{place}: {fault.what.rstrip('?')}."
         if fault.kind is Kind.EMPTY:
@@ -127,6 +125,11 @@ class Source:
             self.head(16).startswith(signatures),
             "it does not start with the signature of that format",
         )
+
+    def require_depth(self, depth: int) -> None:
+        """Require that this is within the limit on nesting."""
+        if depth > self.limits.depth:
+            raise TooLarge(f"it is nested more than {self.limits.depth} levels deep")
 
     def data(self, limit: int) -> bytes:
         """Return all the bytes, for a parser that cannot take them in parts."""

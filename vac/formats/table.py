@@ -3,8 +3,9 @@
 import csv
 import re
 import threading
-from collections import Counter, deque
+from collections import deque
 from itertools import chain
+from statistics import multimode
 
 from ..read.tables import NOTE, SEPARATORS, TOTAL, find_separator, read
 from ..read.text import decode, regex
@@ -49,8 +50,7 @@ def table(source: Source) -> None:
         finally:
             csv.field_size_limit(usual)
     line = reader.line_num - 1
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    width = max(widths, key=lambda each: (widths[each], each), default=1)
+    width = max(multimode(len(row) for row in rows if len(row) > 1), default=1)
     if last != [END]:
         # In a table that knows no quoting, whole rows follow a field that starts with that mark.
         _, line_end, last_line = last[-1].removesuffix(END).rstrip("\r\n").rpartition("\n")
@@ -73,12 +73,9 @@ def _ends_evenly(source: Source) -> bool:
     widths = set(map(len, read(lines, delimiter=separator))) if 0 not in end else ()
     if len(lines) < 3 or len(widths) != 1 or 1 in widths:
         return False
-    for stop in range(source.size, 0, -CHUNK):
-        size = stop - source.stream.seek(max(0, stop - CHUNK))
-        if (mark := (data := source.stream.read(size)).rfind(b'"')) >= 0:
-            # Behind an ordinary character, the last such mark may close a field but opens none.
-            return mark > 3 and chr(data[mark - 1]) not in f'{separator}" \r\n'
-    return True
+    # Behind an ordinary character, the last quotation mark may close a field but opens none.
+    before, mark, _ = source.tail(CHUNK).rpartition(b'"')
+    return not mark or before[-1:] not in f'{separator}" \r\n'.encode()
 
 
 def _is_cut(rows: list[list[str]], width: int) -> bool:

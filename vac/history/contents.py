@@ -7,11 +7,11 @@ import io
 import json
 import time
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any, BinaryIO
 
 from ..errors import ContractViolation
 from ..limits import MIB
-from ..read.cached import cached_property
 from ..read.version import Size, Version
 from .tables import Tables
 

@@ -129,11 +129,11 @@ def older_versions(folder: str, path: str, old_tips: list[str], time: float) -> 
     return {word for each in starts for word in _ask(folder, *log, *each, "--", path).split()}
 
 
-def lines_ever(folder: str, path: str) -> set[bytes]:
+def lines_ever(folder: str, path: str) -> set[str]:
     """Return the lines, stripped, that `path` has in any commit that `reachable` would search."""
     log = "log --ignore-missing --format= -U0 -m --root --no-ext-diff --no-textconv --no-color"
     lines = _lines(folder, *log.split(), "--full-history", *_refs(folder), "--", path)
-    return {line[1:].encode(errors="surrogateescape").strip() for line in lines if line[0] == "+"}
+    return {line[1:].strip() for line in lines if line[0] == "+"}
 
 
 def _refs(folder: str) -> list[str]:

@@ -15,6 +15,7 @@ from ..disk.file import stamp
 from ..disk.globs import admits
 from ..read.change import Change as Versions
 from ..read.files import sha256_of
+from ..read.text import filled_lines
 from ..read.version import Size, Version
 from . import contents, databases, entries
 from .entries import Change, Entry
@@ -23,7 +24,7 @@ from .repositories import Repositories
 from .tasks import TaskRow
 
 DELETED, GUTTED, REPLACED, BROKEN = "deleted", "gutted", "replaced", "broken"
-MARKS = b"<<<<<<< ", b"||||||| ", b"=======", b">>>>>>> "
+MARKS = "<<<<<<< ", "||||||| ", "=======", ">>>>>>> "
 CONFLICT = b"\n<<<<<<< ", b"\n=======", b"\n>>>>>>> "
 
 
@@ -80,7 +81,7 @@ class Losses:
         """Whether a file is in conflict, and has no line of its own but the marks."""
         if not (self._is_in_conflict(entry) and (version := self._load(entry))):
             return False
-        own = set(version.stripped_lines()) - self._git.lines_ever(entry.path)
+        own = set(filled_lines(version.data)) - self._git.lines_ever(entry.path)
         return all(line.startswith(MARKS) for line in own)
 
     def _harm_to(self, old: Entry, new: Entry | None) -> str | None:

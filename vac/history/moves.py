@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
@@ -13,6 +12,7 @@ from posixpath import basename, splitext
 
 from ..limits import MIB
 from ..read.kinds import kind_of
+from ..read.text import filled_lines
 from . import contents
 from .entries import Change, Entry
 from .tables import Tables
@@ -20,9 +20,9 @@ from .tables import Tables
 MAX_COMPARED, MAX_GAINED, MAX_CANDIDATES = 16 * MIB, 64 * MIB, 8
 RENAMED = 0.5  # The share of a file that git, too, wants to see again in a renamed one.
 SPLIT = 0.8  # Lines that may be in any file are weaker evidence.
-COMMENTS = b"#", b"//", b"/*", b"*", b"--"
+COMMENTS = "#", "//", "/*", "*", "--"
 
-Lines = Counter[bytes]
+Lines = Counter[str]
 
 
 class Moves:
@@ -70,9 +70,9 @@ class Moves:
         if target is None:
             return False
         (before, suffix), (after, new_suffix) = splitext(old.path), splitext(target.path)
-        places = {os.fsencode(name) for name in after.split("/") if name not in before.split("/")}
-        added = b" ".join(self._lines(rest) - self._lines(old))
-        return suffix == new_suffix and not places.isdisjoint(re.findall(rb"[\w-]+", added))
+        places = set(after.split("/")) - set(before.split("/"))
+        added = " ".join(self._lines(rest) - self._lines(old))
+        return suffix == new_suffix and not places.isdisjoint(re.findall(r"[\w-]+", added))
 
     def was_split(self, old: Entry, rest: Entry | None) -> bool:
         """Whether nearly all of a file's lines are still in it, or new in others of its type."""
@@ -144,7 +144,7 @@ class Moves:
         if not (entry and entry.is_file and entry.chunks and entry.size <= MAX_COMPARED):
             return Lines()
         try:
-            lines = contents.load(self._tables, entry.sha256).stripped_lines()
+            lines = filled_lines(contents.load(self._tables, entry.sha256).data)
         except contents.NotKept:
             return Lines()
         marks = COMMENTS if kind_of(entry.path).family in ("source", "data") else ()

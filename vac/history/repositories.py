@@ -47,7 +47,7 @@ class Repositories:
         name = path[len(repository) :].lstrip("/")
         return bool(ids and ids & git.older_versions(place, name, tips, self._task.began))
 
-    def lines_ever(self, path: str) -> set[bytes]:
+    def lines_ever(self, path: str) -> set[str]:
         """Return the lines that `path` has in any commit."""
         repository = self._holding(path)
         if repository is None:

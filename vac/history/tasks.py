@@ -8,6 +8,7 @@ import time
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from ..contract import Contract
@@ -15,7 +16,6 @@ from ..disk import globs
 from ..disk.paths import locate
 from ..errors import ContractViolation, WriteRefused, shown
 from ..options import Options
-from ..read.cached import cached_property
 from . import entries
 from .entries import Change, Entry
 from .snapshot import Snapshot

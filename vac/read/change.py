@@ -2,15 +2,15 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from importlib import import_module
 from itertools import tee
 from typing import Any
 
 from ..limits import DEFAULTS, Limits
 from . import markdown
-from .cached import cached_property
 from .kinds import kind_of
-from .text import decode
+from .text import decode, filled_lines
 from .version import Version
 
 EDGE, HEAD = 256, 2**12  # The bytes that hold the first or last lines, and the first paragraph.
@@ -52,7 +52,7 @@ class File:
 
     @cached_property
     def lines(self) -> Any:
-        """Gives the lines of `head` as Markdown. Each is read once, however often this is called."""
+        """Gives the lines of `head` as Markdown. Each is read once, however often it is asked."""
         return tee(markdown.lines(self.head), 1)[0].__copy__  # type: ignore[attr-defined]
 
     @cached_property
@@ -60,7 +60,7 @@ class File:
         """All of the text, even if it is not held, or a `ValueError`."""
         if self.version.is_binary or self.version.size > self.limits.json_bytes:
             raise ValueError(f"the file is not text of up to {self.limits.json_bytes} bytes")
-        return decode(b"".join(self.version.pieces())).replace("\r\n", "\n").replace("\r", "\n")
+        return decode(b"".join(self.version.pieces()))
 
     @cached_property
     def json(self) -> Any:
@@ -120,7 +120,7 @@ class Change:
         old: The `File` as it was, or None, and `new` as it is now.
         start: Where in the data the first line that differs begins.
         is_held: Whether all of both versions is in memory.
-        parts: For a search for cues: the start, the end and `added`, in lower case.
+        parts: Where cues are sought: the start, the end and `added` in lower case, and the data.
         removed: The old lines from there to the last that differs, and `added` the new ones.
     """
 
@@ -133,18 +133,18 @@ class Change:
         limits: Limits = DEFAULTS,
     ) -> None:
         self.old: Any = None if was is None else File(path, was, limits)
-        self.new, self.sent = File(path, now, limits), sent or now
-        old, new = self.old, self.new
+        self.new = new = File(path, now, limits)
+        self.sent = sent or now
         self.is_append = self.sent is not now
         self.is_held = now.whole and (was is None or was.whole)
-        before, after = old.data if old else b"", new.data
+        before, after = self.old.data if self.old else b"", new.data
         most = min(len(before), len(after))
         self.start = start = after.rfind(b"\n", 0, _agreeing(before, after, most)) + 1
         same = _agreeing(before, after, most - start, at_the_end=True)
         end = after.find(b"\n", len(after) - same) + 1 or len(after)
         self.removed, self.added = before[start : len(before) - len(after) + end], after[start:end]
         # A character for each byte, since a search in a `str` starts several times as fast.
-        parts = new.start.lower(), new.end.lower(), self.added.lower()
+        parts = new.start.lower(), new.end.lower(), self.added.lower(), after
         self.parts = [part.decode("latin-1") for part in parts]
 
     @cached_property
@@ -170,11 +170,6 @@ class Change:
             position += len(self.added[done:start].decode(errors="surrogateescape"))
             done = start
             yield position
-
-
-def filled_lines(data: bytes) -> list[str]:
-    """Return the lines that are not blank, stripped."""
-    return list(filter(None, map(str.strip, decode(data).split("\n"))))
 
 
 def _agreeing(old: bytes, new: bytes, most: int, at_the_end: bool = False) -> int:

@@ -3,9 +3,9 @@
 import json
 import os
 import re
-import sys
+import warnings
 from collections.abc import Collection
-from functools import cache
+from importlib import import_module
 from typing import Any
 
 from ..contract import Contract, Expect
@@ -18,11 +18,9 @@ Arguments = dict[str, Any]
 
 MAX_FILE_BYTES = 2**20
 FILE_KEYS = vars(Expect())
+TERMS = {"min_bytes", "min_lines", "allow", "checks", "terms"}
 # The constructor's options, but for those that belong to one machine or switch the gates off.
-TOP_KEYS = {"required_files", "allow", "min_bytes", "min_lines", *Options._fields} - {
-    "locks",
-    "watch",
-}
+TOP_KEYS = {"required_files", *TERMS, *Options._fields} - {"checks", "terms", "locks", "watch"}
 
 
 def from_environment(**sizes: int) -> Arguments:
@@ -32,8 +30,8 @@ def from_environment(**sizes: int) -> Arguments:
     """
     variables = {key: name for key in sizes if (name := f"VAC_{key.upper()}") in os.environ}
     if DELIVERY not in os.environ:
-        if variables:
-            _warn_once(f"vac: without {DELIVERY}, {' and '.join(variables.values())} has no effect")
+        for name in variables.values():
+            warnings.warn(f"vac: without {DELIVERY}, {name} has no effect", stacklevel=1)
         return {}
     names = split_names(os.environ[DELIVERY])
     require(names, DELIVERY, "a list of names", os.environ[DELIVERY])
@@ -101,36 +99,24 @@ def split(root: str, arguments: Arguments) -> tuple[Contract, Arguments]:
     rest = dict(arguments)
     files = rest.pop("files", {})
     files = files | {name: files.get(name) for name in rest.pop("required_files", ())}
-    terms = {
-        key: rest.pop(key)
-        for key in ("min_bytes", "min_lines", "allow", "checks", "terms")
-        if key in rest
-    }
+    terms = {key: rest.pop(key) for key in TERMS & rest.keys()}
     if not (files or terms.get("allow")):  # Then the task only guards what is there.
         terms["allow"] = [EVERYTHING]
     return Contract(files, pinned=True, guard_only=True, root=root, **terms), rest
 
 
-@cache
-def _warn_once(message: str) -> None:
-    print(message, file=sys.stderr)
-
-
 def _parse(data: bytes) -> Any:
     try:
         text = data.decode(json.detect_encoding(data))
-        if text.lstrip().startswith("{"):  # No TOML does.
-            return json.loads(text)
-        if sys.version_info >= (3, 11):
-            import tomllib
-
-            return tomllib.loads(text)
+        # No TOML starts with a brace.
+        return import_module("json" if text.lstrip().startswith("{") else "tomllib").loads(text)
     except (ValueError, RecursionError) as error:
         raise ContractViolation(f"it cannot be parsed: {error}") from None
-    raise ContractViolation(
-        "Python 3.10 cannot read TOML. Write the same keys as JSON, in a file such as vac.json, "
-        "or use Python 3.11 or later"
-    )
+    except ImportError:
+        raise ContractViolation(
+            "Python 3.10 cannot read TOML. Write the same keys as JSON, in a file such as "
+            "vac.json, or use Python 3.11 or later"
+        ) from None
 
 
 def _expect(name: str, keys: Any) -> Expect:

@@ -73,10 +73,8 @@ def release(fd: int) -> None:
         is_database = sys.platform != "win32" and os.pread(fd, len(SQLITE), 0) == SQLITE
     except OSError:
         is_database = False
-    try:
+    with suppress(OSError):
         _close_what_is_free(fd) if is_database else os.close(fd)
-    except OSError:
-        return
 
 
 def _close_what_is_free(fd: int) -> None:

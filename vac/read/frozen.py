@@ -15,13 +15,15 @@ def _refuse(*arguments: object, **options: object) -> NoReturn:
     raise TypeError("this is part of a contract, and cannot be changed")
 
 
+def _pickled(value: Any) -> Any:
+    return freeze, (value.copy(),)
+
+
 class FrozenDict(dict[str, Any]):
     """A dict without the methods that would change it."""
 
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
-
-    def __reduce__(self) -> Any:
-        return freeze, (self.copy(),)
+    __reduce__ = _pickled
 
 
 class FrozenList(list[Any]):
@@ -29,6 +31,4 @@ class FrozenList(list[Any]):
 
     __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
     append = clear = extend = insert = pop = remove = reverse = sort = _refuse
-
-    def __reduce__(self) -> Any:
-        return freeze, (self.copy(),)
+    __reduce__ = _pickled

@@ -26,16 +26,15 @@ LOOKBACK = 80
 MAX_REREADS = 8
 
 
-class NotMarkup(Exception):
-    """What looked like a tag was a comparison or a type. The argument is where that showed."""
+class WrongGuess(Exception):
+    """What looked like a literal was an operator or a type. The argument is where that showed."""
 
 
 class Scanner:
     """Each method reads one construct from an offset, and returns the offset after it."""
 
     def __init__(self, text: str, *, jsx: bool) -> None:
-        self._text, self._jsx = text, jsx
-        self._to_reread = MAX_REREADS * len(text)
+        self._text, self._jsx, self._to_reread = text, jsx, MAX_REREADS * len(text)
 
     def spans(self) -> Iterator[Span]:
         """The literals of the top level. One that has code inside it is a single span."""
@@ -74,21 +73,18 @@ class Scanner:
             return None
         if self._to_reread < 0 or not BEFORE_A_VALUE.search(before):
             return None
-        if mark == "/":
-            return self._regex(start)
         try:
-            return self._element(start)
-        except NotMarkup as wrong:
+            return self._regex(start) if mark == "/" else self._element(start)
+        except WrongGuess as wrong:
             self._to_reread -= wrong.args[0] - start
             return None
 
-    def _regex(self, start: int) -> int | None:
+    def _regex(self, start: int) -> int:
         regex = REGEX.match(self._text, start)
         assert regex
-        if regex["end"]:
-            return regex.end()
-        self._to_reread -= regex.end() - start
-        return None
+        if not regex["end"]:
+            raise WrongGuess(regex.end())
+        return regex.end()
 
     def _braces(self, start: int) -> int:
         depth = 0
@@ -118,7 +114,7 @@ class Scanner:
             elif found[0].startswith("<"):
                 return found.end()
             elif found[0] == "}" or self._text[found.start() - 1] == "=":
-                raise NotMarkup(found.start())  # As in the type `<T>(value: T) => T`.
+                raise WrongGuess(found.start())  # As in the type `<T>(value: T) => T`.
             else:
                 position = found.end()
         raise Unclosed("an element", start)
@@ -137,7 +133,7 @@ class Scanner:
             elif type_arguments:
                 type_arguments -= mark == ">"
             elif mark in (";", "(", ")", ",", "=>"):
-                raise NotMarkup(position)
+                raise WrongGuess(position)
             elif mark.endswith(">") and not mark.startswith("//"):
                 return position, mark != ">"
         raise Unclosed("a tag", start)

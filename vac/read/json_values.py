@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from decimal import Decimal
+from decimal import Context, Decimal
 from typing import Any
 
 # Each of these patterns steps over strings, and has what it looks for in its group.
@@ -45,4 +45,4 @@ def _exact(digits: str) -> int | Decimal:
     value = Decimal(digits)
     if value.adjusted() < MAX_DIGITS and value == value.to_integral():
         return int(value)
-    return value if "e" in digits.lower() else Decimal(digits.rstrip("0"))
+    return value.normalize(Context(len(digits)))

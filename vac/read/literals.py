@@ -20,6 +20,7 @@ RUST = (
     rf'{LINE_COMMENT}|r(?<!\w\wr)(?<![^\Wbc]r)(?P<hashes>#*)"(?:[\s\S]*?"(?P=hashes)|(?P<raw>))'
     rf'|"[^"\\]*(?:\\[\s\S][^"\\]*)*"|{CHARACTER}'
 )
+NESTED_COMMENT = r"/\*[^*/]*(?:(?:\*(?!/)|/(?!\*)|/\*(?:[^*]|\*(?!/))*\*/)[^*/]*)*\*/"
 C_DIRECTIVE = (
     rf"(?m:^)[ \t]*#[ \t]*(?P<directive>\w*)"
     rf"(?:[^\\\n/\"]+|\\\r?\n|{BLOCK_COMMENT}|{LINE_COMMENT}|{STRING}|\".*|\\|/(?!\*))*"
@@ -46,7 +47,7 @@ COMMENTS = f"{LINE_COMMENT}|{BLOCK_COMMENT}"
 LANGUAGES = {
     "go": (f"{COMMENTS}|{STRING}|{CHARACTER}|`[^`]*`", r'/\*|["`]'),
     "java": (f'{COMMENTS}|{TEXT_BLOCK}|(?!"""){STRING}|{CHARACTER}', r'/\*|"'),
-    "rust": (rf"{RUST}|(?P<nests>/\*)", '"'),
+    "rust": (f"{RUST}|{NESTED_COMMENT}", r'/\*|"'),
     "c": (C, r'/\*|"'),
     "c++": (C, r'/\*|"'),
     "c#": (C_SHARP, r'/\*|"'),
@@ -76,8 +77,6 @@ def spans(text: str, language: str) -> Iterator[Span]:
         (start, end), mark = found.span(), found[0]
         if found.lastgroup in ("open", "raw"):
             raise Unclosed("a comment" if mark == "/*" else "a string", start)
-        if found.lastgroup == "nests":
-            end = _nested_comment_end(text, start)
         directive = found["directive"] if found.lastgroup == "directive" else ""
         if directive.startswith("if"):
             conditions.append(start)
@@ -94,12 +93,3 @@ def spans(text: str, language: str) -> Iterator[Span]:
             del conditions[-1:]
     if conditions:
         raise Unclosed("the #if", conditions[-1])
-
-
-def _nested_comment_end(text: str, start: int) -> int:
-    depth = 0
-    for found in re.compile(r"/\*|\*/").finditer(text, start):
-        depth += 1 if found[0] == "/*" else -1
-        if not depth:
-            return found.end()
-    raise Unclosed("a comment", start)

@@ -1,14 +1,15 @@
 """Markdown as CommonMark has it: which lines are headings, code or text, and what a reader sees."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .text import regex
+from .text import overwritten, regex
 
 TEXT, HEADING, FENCE, CODE, COMMENT, BLANK = "text", "heading", "fence", "code", "comment", "blank"
 FILLER = "\x01"  # What is not prose is overwritten with this, so that every position holds.
 
-FRONT_MATTER = r"---\n(?:#.*\n){0,20}[\w-]+:(?:.*\n){1,200}?---\n"
+FRONT_MATTER = r"---\n(?:#.*\n){0,20}[\w-]+:(?:.*\n){1,200}?---\n|"
 LINE = r"(?m)^[^\S\n]*\S.*(?=\n {0,3}(?P<underline>=+|-+)[ \t]*$|)"
 LIST_MARK = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"
 # The marks of the quotations and list items that a line is in, and then what it starts.
@@ -47,12 +48,12 @@ def lines(text: str) -> Iterator[Line]:
     front = regex(FRONT_MATTER).match(text)
     kind, end, margin = BLANK, 0, 0  # The margin is where the text of the current list item starts.
     closer, fence, quotes = "", "", 0  # What ends a comment or raw HTML, and what ends a fence.
-    for found in regex(LINE).finditer(text, front.end() if front else 0):
+    for found in regex(LINE).finditer(text, front.end()):
         above = kind if found.start() == end + 1 else BLANK
         line, end, level = found[0].expandtabs(4).rstrip(), found.end(), 0
         parts = regex(PARTS).match(line)
         marks, said, indent = parts["marks"], parts["content"], len(line) - len(line.lstrip())
-        if indent < margin or marks.count(">") < quotes:
+        if indent < margin or marks.count(">") < quotes or (quotes and above == BLANK):
             fence = ""  # It ends with the list item or the quotation that it is in.
         if fence:
             kind, bare = CODE, line.lstrip(" >")
@@ -83,10 +84,6 @@ def lines(text: str) -> Iterator[Line]:
 
 def prose(text: str, block: str = " ") -> str:
     """Return `text` with `FILLER` for code spans and escapes, and `block` for code and comments."""
-    pieces, done = [], 0
-    for line in lines(text):
-        if line.kind in (CODE, FENCE):
-            pieces += text[done : line.start], block * (line.end - line.start)
-            done = line.end
-    shown = "".join(pieces) + text[done:]
-    return regex(INLINE).sub(lambda m: (block if m["comment"] else FILLER) * len(m[0]), shown)
+    code = ((line.start, line.end, block) for line in lines(text) if line.kind in (CODE, FENCE))
+    shown = overwritten(text, code)
+    return re.sub(INLINE, lambda m: (block if m["comment"] else FILLER) * len(m[0]), shown)

@@ -74,8 +74,7 @@ def _read(sign: str, match: re.Match[str] | None) -> Decimal | None:
     if match is None:
         return None
     whole, fraction, exponent = match.groups("")
-    if not whole.isdecimal():
-        whole = "".join(filter(str.isdecimal, whole))
+    whole = "".join(filter(str.isdecimal, whole))
     return Decimal(f"{sign}{whole or 0}.{fraction}{exponent}")
 
 

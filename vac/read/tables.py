@@ -5,11 +5,11 @@ A table that cannot be read raises a `ValueError`, whose message holds none of t
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import accumulate, chain, islice
-from typing import BinaryIO
+from typing import Any
 
 from .header import MAX_PREAMBLE, Row, commonest_width, find_headers
 from .numbers import number
@@ -39,10 +39,8 @@ class Table:
         sample: The first rows, and `headers` those of them that may be the header.
     """
 
-    def __init__(
-        self, source: Callable[[], BinaryIO], encoding: str | None = None, separator: str = ""
-    ) -> None:
-        self.text = lambda: as_text(source(), encoding)
+    def __init__(self, source: Any, encoding: str | None = None, separator: str = "") -> None:
+        self.text: Any = lambda: as_text(source(), encoding)
         with self.text() as stream:
             lines = stream.readlines(SAMPLE_CHARACTERS) or [""]
         start = "".join(lines[:MAX_PREAMBLE])

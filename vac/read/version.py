@@ -5,17 +5,16 @@ from __future__ import annotations
 import codecs
 import hashlib
 import io
-import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from copy import copy
+from functools import cached_property
 from typing import BinaryIO, NamedTuple
 
 from ..disk.file import stamp
 from ..errors import plural
-from .cached import cached_property
-from .files import open_to_read, sha256_of
+from .files import sha256_of
 from .text import to_utf8, wide_encoding
 
 CHUNK, EDGE = 2**18, 2**16
@@ -73,11 +72,6 @@ class Version:
             version.line_ends += piece.count(b"\n")
         version.sha256 = digest.hexdigest()
         return version
-
-    @classmethod
-    def of_file(cls, path: str, hold: float) -> Version:
-        """Do the same for the file at `path`."""
-        return cls.read(lambda: open_to_read(path), os.lstat(path).st_size, hold)
 
     def or_equal(self, known: Version) -> Version:
         """Return `known` if it is held and has the same bytes, since it has its figures already."""
@@ -170,10 +164,6 @@ class Version:
         """Whether the file at `path` has these bytes. An empty file is not `NOTHING`."""
         has_the_size = self is not NOTHING and stamp(path)[:1] == (self.size,)
         return has_the_size and sha256_of(path) == self.sha256
-
-    def stripped_lines(self) -> list[bytes]:
-        """Return the lines that are not blank, without the blanks around them."""
-        return list(filter(None, map(bytes.strip, self.utf8.splitlines())))
 
     def starts_with(self, other: Version) -> bool:
         """Whether this is `other` with more after it."""
