@@ -204,6 +204,12 @@ def test_a_row_of_totals_is_no_row(root, total):
     assert problem(root, "a.csv", table, Expect(min_rows=3)) == "check"
 
 
+def test_a_row_of_units_is_no_row(root):
+    table = "fruit,weight,price\n,kg,$\npear,40,3\n,,4\n"
+    assert problem(root, "a.csv", table, Expect(min_rows=2)) is None
+    assert problem(root, "a.csv", table, Expect(min_rows=3)) == "check"
+
+
 def test_sheet_picks_a_workbooks_sheet(root):
     book, saved = pytest.importorskip("openpyxl").Workbook(), io.BytesIO()
     book.active.append(["Read me first"])

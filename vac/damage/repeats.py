@@ -8,6 +8,7 @@ from ..read.text import decode, filled_lines, regex
 from . import wordings
 
 PASSAGE_LINES = 4
+UNSEEN = str.maketrans("", "", '" \ufeff')
 
 
 def doubled(change: Change, _: object) -> int | None:
@@ -34,7 +35,7 @@ def doubled(change: Change, _: object) -> int | None:
 def second_header(change: Change, _: object) -> int | None:
     """A table's header comes again, with or without its blanks and quotation marks."""
     text = change.new.text
-    found = re.match(wordings.SECOND_HEADER, re.sub('[" \ufeff]', "", text))
+    found = re.match(wordings.SECOND_HEADER, text.translate(UNSEEN))
     return found and len(text) - len(text.split("\n", found[0].count("\n"))[-1])
 
 

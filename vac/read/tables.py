@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import accumulate, chain, islice
+from itertools import accumulate, chain, dropwhile, islice
 from typing import Any
 
 from .header import MAX_PREAMBLE, Row, commonest_width, find_headers
@@ -25,6 +25,7 @@ NOT_A_TABLE = r'\s*(\{\s*["}]|\[\s*([]["{]|\d+,)|<[?!a-z]|%PDF-)'
 TOTAL = r"(?:grand |sub-?)?total(?:s|e|es)?|sum|summe|gesamt|итого|合计|总计|小计|合計|總計"
 NOTE = r"(?:sources?|notes?):|(?:数据)?来源|备?注[:：]"
 TOTAL_LABEL = rf"(?i)[*_]*(?:(?:{TOTAL})\s?([:：(].*)?|.+ total)[*_]*"
+UNITS = r"(?:,[^\d,]{0,6})+"  # The cells of a row of units, which has no label.
 
 read = partial(csv.reader, skipinitialspace=True)
 # Some rows as the file has them, empty ones too, after the lines on which they end.
@@ -73,8 +74,9 @@ class Table:
         return rows_of(self.blocks(header), self.separator)
 
     def records(self, header: Row) -> Iterator[list[str]]:
-        """Yield the cells of those that count as rows."""
-        return records(row.cells for row in self.rows(header) if row.cells != header.cells)
+        """Yield the cells of those that count as rows, which a row of units at the top does not."""
+        rows = (row.cells for row in self.rows(header) if row.cells != header.cells)
+        return records(dropwhile(lambda cells: re.fullmatch(UNITS, ",".join(cells)), rows))
 
 
 def records(rows: Iterator[list[str]]) -> Iterator[list[str]]:
