@@ -150,3 +150,10 @@ def test_with_watch_a_write_does_not_audit_ever_more_files(root):
     receipts = [ws.write_and_verify(f"{name}.md", f"About {name}.\n") for name in "abc"]
     assert [receipt.delivery_complete for receipt in receipts] == [True, True, False]
     assert ws.end_task()
+
+
+def test_an_audit_is_true_only_if_the_task_is_done(root):
+    ws = Workspace(root, ["a.md"])
+    assert not ws.audit()
+    ws.write_and_verify("a.md", "Forty ships came.\n")
+    assert ws.audit()

@@ -16,7 +16,14 @@ from kit import PNG, put, refused
 from vac import Expect, Workspace, WriteTool
 
 BODY = "## Harvest\n\nThe north rows gave 40 crates.\n\n## Costs\n\nDiesel rose by a tenth.\n"
-TITLES = ["", "# Orchard\n\n", "Orchard\n=======\n\n## Overview\n", "---\ntitle: Orchard\n---\n"]
+TITLES = [
+    "",
+    "# Orchard\n\n",
+    "Orchard\n=======\n\n## Overview\n",
+    "---\ntitle: Orchard\n---\n",
+    "Orchard Report 2026\n\n",
+    "**Orchard**\n\n**Team:** North\n\n",
+]
 REPLIES = [
     "Certainly! Here is your report:",
     "Sure, here’s the summary that you asked for.",
@@ -34,6 +41,25 @@ REPLIES = [
     '{"name": "search", "arguments": {"q": "pears"}}',
     "API Error: 529 Overloaded",
     "Rate limit exceeded. Try again in 20 seconds.",
+    "Here is the summary of this year's harvest:",
+    "Below is the final report:",
+    "Great! Now I can write it.",
+    "I've created the report and saved it.",
+    "The report has been saved to orchard.md.",
+    "Sorry, I can't help with that.",
+    "Hi! I couldn't find the harvest data.",
+    "As a large language model, I have no orchard.",
+    "Let me look at the barn's records.",
+    "I'll start by reading the barn's records.",
+    "Now I have enough information.",
+    "The user wants me to write about pears.",
+    "Please provide the figures so I can write this.",
+    'search(query="pears")',
+    "以下是果园的年度报告：",
+    "Execution error",
+    "Request timed out.",
+    "You've hit your limit · resets 3am",
+    "openai.BadRequestError: too long",
 ]
 OPENINGS = [
     "I walked the north rows on Monday, and I will prune them in March.",
@@ -45,6 +71,17 @@ OPENINGS = [
     "Action items are at the end.",
     "Rate limit exceeded errors fell by half this week.",
     "让我们先看看今年的收成。",
+    "I don't see any frost damage on the north rows.",
+    "I was unable to reproduce the leak.",
+    "Here are the meeting notes.",
+    "Here is the file layout:",
+    "As an AI engineer, I seldom see an orchard.",
+    "load_data(path=None) reads the barn's records.",
+    "API errors rose on Monday.",
+    "Error 500 on checkout was the main complaint.",
+    "Invalid API key errors stopped the sensors.",
+    "Rate limit exceeded: 14 times.",
+    "这次走访让我了解了果园。",
 ]
 
 
@@ -76,11 +113,12 @@ def test_a_name_spares_by_whole_words(root):
     text = f"{REPLIES[3]}\n\n[Your Name]\n"
     for name in "cover_letter.md", "Email-3.txt", "prompts/a.md", "reportTemplate.md":
         assert problem(root, name, text) is None
-    for name in "newsletter.md", "promptness.md", "blackmail.txt":
+    for name in "newsletter.md", "promptness.md", "blackmail.rst", "email_report.txt", "REPORT":
         assert problem(root, name, text) == "malformed"
     page = "<!DOCTYPE html>\n<html><head></head><body><div>"
     assert problem(root, "top.html", page) is None
-    assert problem(root, "desktop.html", page) == "malformed"
+    for name in "desktop.html", "top-sellers.html", "open_issues.html":
+        assert problem(root, name, page) == "malformed"
 
 
 @pytest.mark.parametrize("before", ["", "# Orchard\n\n", f"It took a while{', and more' * 30}.\n"])
@@ -92,12 +130,21 @@ def test_a_fence_is_not_the_document(root, before, after):
         assert problem(root, "a.md", f"# Orchard\n\nThe export:\n\n{fence}\n{BODY}") is None
 
 
+def test_a_title_and_talk_above_a_fence(root):
+    text = f"# Orchard\n\nAll done.\n\n```markdown\n{BODY * 5}```\n"
+    assert problem(root, "a.md", text) == "malformed"
+
+
 def test_a_slot_anywhere_but_in_code_and_links(root):
-    for slot in "[Your Name]", "[Insert date]", "[Company Name]", "[您的姓名]":
+    for slot in "[Your Name]", "[Insert date]", "[YOUR_NAME]", "[DATE]", "[您的姓名]", "[待填写]":
+        assert problem(root, "a.md", f"{BODY}\nSigned, {slot}: yes\n") == "malformed"
         assert problem(root, "a.md", f"{BODY}\nSigned, **{slot}**\n") == "malformed"
         for form in "`{}`", "```\n{}\n```", "{}(a.md)", "{0}\n\n{0}: a.md", "<!-- {} -->":
             assert problem(root, "a.md", f"{BODY}\n{form.format(slot)}\n") is None
     assert problem(root, "a.md", f"{BODY}\n- [ ] Prune [1]\n- [x] Water [sic]\n") is None
+    assert problem(root, "a.md", f"{BODY}\nBuy <Product Name> now.\n") == "malformed"
+    assert problem(root, "a.md", f"{BODY}\nRun `sell <Product Name>`.\n") is None
+    assert problem(root, "a.md", f"{BODY}\nCopyright [yyyy] [name of copyright owner]\n") is None
 
 
 def test_a_slot_that_the_old_file_had_is_still_not_filled_in(root):
@@ -186,6 +233,9 @@ def test_json_under_a_tables_name_is_refused_only_if_it_is_required(root):
         ("Summary", "3.1 📊 [**Summary**](#top): {#sum}", True),
         ("Summary", "（二）Summary <a id='s'></a>", True),
         ("Q&A: what's next", "Q&amp;A – What’s next?", True),
+        ("Summary", "_ii\\. Summary_[^1]", True),
+        ("Summary", "ℹ️ Summary", True),
+        ("List<T>", "`List<T>`", True),
         ("60 day plan", "2. 60-day plan", True),
         ("60 day plan", "30 day plan", False),
         ("Top 5 risks", "Top 3 risks", False),
@@ -197,11 +247,26 @@ def test_a_heading_is_compared_by_its_words(root, asked, written, counts):
     assert found == (None if counts else "check")
 
 
-@pytest.mark.parametrize("total", ["Total,130", "GRAND TOTAL:,130", "合计,130", "Source: the barn"])
+@pytest.mark.parametrize(
+    "total", ["Total,130", "GRAND TOTAL:,130", "North Total,130", "合计,130", "Source: the barn"]
+)
 def test_a_row_of_totals_is_no_row(root, total):
     table = f"fruit,crates\npear,40\nplum,90\n{total}\n"
     assert problem(root, "a.csv", table, Expect(min_rows=2)) is None
     assert problem(root, "a.csv", table, Expect(min_rows=3)) == "check"
+
+
+def test_a_row_that_only_ends_in_that_word_counts(root):
+    assert (
+        problem(root, "a.csv", "task,days\nFix cart total,2\nShip,1\n", Expect(min_rows=2)) is None
+    )
+
+
+def test_a_filler_under_a_heading_is_nothing(root):
+    assert (
+        problem(root, "a.md", f"{BODY}\n## Risks\n\ntodo\n", Expect(headings=["Risks"])) == "check"
+    )
+    assert problem(root, "a.md", "# Risks\n\n<!-- new --> Frost came twice.\n") is None
 
 
 def test_a_row_of_units_is_no_row(root):

@@ -47,7 +47,8 @@ def judge(
         written: A file that gate 4 has read back under the same lock, so that it is not read again.
         doubt: Why no file can count, if so.
     """
-    ran = ran or run_code(task, may_run=False)
+    if ran is None:
+        ran = run_code(task, may_run=False)
     entries, problems = [], dict[str, Problem]()
     for name, path, problem, receipt in _examine_all(task, written):
         if doubt:

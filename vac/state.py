@@ -116,6 +116,9 @@ class Audit(NamedTuple):
         """Whether the task is done."""
         return self.has_task and not (self.problems or self.failures())
 
+    def __bool__(self) -> bool:
+        return self.complete  # As a tuple it would always be true.
+
     @property
     def status(self) -> Status:
         """Passed if it is complete, failed if any part failed, and otherwise unknown."""

@@ -197,7 +197,7 @@ class Workspace:
         """Judge the task from the disk, with the lock held. Nothing else can say "complete"."""
         task = self._task
         if task.id is None:
-            return ran or Audit()
+            return Audit() if ran is None else ran
         result = audit.judge(task, ran, written, task.doubt() or self._root.renamed())
         if self._ledger and not task.has_ended:
             result = self._ledger.compare(result, is_quick=bool(written))

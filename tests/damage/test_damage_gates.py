@@ -27,7 +27,6 @@ WRITES = {
     "no_text": ("a.html", None, "<html><body></body></html>", "<html><body>Hi</body></html>"),
     "reply": ("a.md", None, "# May\n\nI'm sorry, but I cannot.\n", "# May\n\nSales rose.\n"),
     "slot": ("a.md", None, "Sales rose.\n\n[Your Name]\n", "Sales rose.\n"),
-    "cut_link": ("a.md", None, "See [it](https://a.exam", "See [it](https://a.example)"),
     "notice": ("a.txt", CODE, f"{CODE}[truncated]\ny = 1\n", MORE),
     "control": ("a.txt", CODE, f"{CODE}\x1b[1my\x1b[0m = 1\n", MORE),
     "escaped_lines": ("a.md", "# A\n", "# B\\n\\nText", "# B\n\nText"),

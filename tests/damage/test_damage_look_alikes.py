@@ -12,6 +12,16 @@ THOUGHT = "<think>\nPlan it.\n</think>\n"
 DAY = "## 1 March\n\n" + "".join(f"- Pump {name} runs.\n" for name in "ABCDEFGHIJ")
 TABLE = "ship,tons\nAda,10\nBo,20\n"
 KEY = "API_KEY=madeup-81mmQ2p0\n"
+LINES = "".join(f"line_{n} = {n}\n" for n in range(12))
+SECTIONS = "".join(f"## Pier {n}\n\nIt had {n} ships.\n\n" for n in range(8))
+ROWS = TABLE + "".join(f"Ship {n},{n}\n" for n in range(9))
+
+
+def gap(text, aside):
+    """The text with an aside in place of three of its lines, and the text."""
+    lines = text.split("\n")
+    return "\n".join([*lines[:4], aside, *lines[7:]]), text
+
 
 # A name, the new text and perhaps the old one.
 DAMAGED = [
@@ -53,8 +63,32 @@ DAMAGED = [
     ("a.csv", f"{TABLE}ship,tons\nCy,30\n"),
     ("a.log", "10:01 start\n10:02 done\n" * 2, "10:01 start\n10:02 done\n"),
     (".env", "API_KEY=your_api_key_here\n", KEY),
+    (".env.local", "API_KEY=your_client_secret\n", KEY),
+    ("examples/app/.env", "API_KEY=sk-...\n", KEY),
+    ("a.ini", "api_key    =    ***\n", "api_key    =    madeup-81mm\n"),
+    ("a.yaml", "Authorization: Bearer [REDACTED]\n", "Authorization: Bearer madeup-81mm\n"),
+    ("a.xml", "<password>***</password>\n", "<password>madeup-81mm</password>\n"),
+    *((name, *gap(LINES, "# ... existing entries ...")) for name in ("Gemfile", "CMakeLists.txt")),
+    ("Dockerfile.prod", "```dockerfile\nFROM scratch\n```\n"),
+    ("requirements.txt", "Here you go:\n\n```\nflask\n```\n"),
+    ("go.mod", "@@ -1,2 +1,2 @@\n-go 1.21\n+go 1.22\n"),
+    *(("a.md", *gap(SECTIONS, aside)) for aside in ("[existing content]", "(same as before)")),
+    *(("a.csv", *gap(ROWS, aside)) for aside in ("...", "... (3 more rows)", "[existing rows]")),
+    ("a.py", *gap(LINES, "# resto del código sin cambios")),
+    ("a.py", *gap(LINES, "...  # unchanged")),
+    ("a.py", "def sync():\n    # Your code goes here\n    pass\n"),
+    ("a.js", "function f() {\n  // ... rest of the implementation here.\n}\n"),
+    ("a.csv", "name,port\nAda,Oslo\nname,port\nBo,Rome\n", "name,port\nAda,Oslo\n"),
+    ("a.csv", ",q1,q2\n0,1,2\n,q1,q2\n0,3,4\n", ",q1,q2\n0,1,2\n"),
+    ("a.json", '{"ok": false, "error": "invalid_auth"}'),
+    ("a.json", '{"success": false, "error": "No such user"}'),
+    ("a.json", '{"detail": "Not authenticated"}'),
+    ("a.md", f"```tool_code\nprint(search('ships'))\n```\n{PAGE}"),
 ]
 HONEST = [
+    ("a.js", "const a = {\n  // ...defaults,\n  b: 1,\n};\n"),
+    ("a.js", "const a = [\n  1,\n  // ... add more as needed\n];\n"),
+    ("NOTES", "Build it so:\n\n```sh\nmake\n```\n"),
     ("a.html", '<html><body><div id="root"></div></body></html>'),
     ("a.yaml", "task: Paint\nstate: TODO\n"),
     ("a.json", '{"title": "Todo"}'),
@@ -85,7 +119,7 @@ HONEST = [
 
 
 def is_delivered(root, name, new, old=None):
-    root.mkdir()
+    (root / name).parent.mkdir(parents=True)
     if old is not None:
         (root / name).write_bytes(old.encode())
     ws = Workspace(root, [name])

@@ -62,13 +62,6 @@ def test_a_file_that_ended_in_an_open_fence_may_be_edited_above_it():
     assert found("a.md", "# A\n```\nl\n", "# A\n```\nls\n") == "cut_fence"
 
 
-def test_markdown_that_stops_inside_a_link():
-    ends = ["[https://example.org/re", "[the report](https://example.org/re"]
-    assert not wrong("cut_link", [f"# T\n\nSee {end}\n" for end in ends], "a.md")
-    ends = ["[https://example.org]", "[it](https://example.org)", "https://example.org/report"]
-    assert not wrong(None, [f"# T\n\nSee {end}\n" for end in ends], "a.md")
-
-
 def test_html_that_stops_too_early():
     page = "<!DOCTYPE html>\n<html>\n<head><title>a</title></head>\n<body>\n<p>a</p>"
     cut = ['<a><b c="1" d', '<a><b c="x > y', "<a>x</a", "<a>x<", "<a><!-- x > ", "<a><b>tex"]

@@ -37,7 +37,7 @@ UNMET = [
     ("a.md", SECTIONS, "---\na: b\n# Risks\nc: d\n---\n# Summary\nGood.\n", "lacks the heading"),
     ("a.md", Expect(headings=["2026 results"]), "# 2025 results\nGood.\n", "lacks the heading"),
     ("a.md", Expect(headings=["C#"]), "# C\nGood.\n", "lacks the heading"),
-    ("a.csv", TABLE, "studio,works\nTODO,TODO\nNorth,11\n...,...\nTotal,11\n", "1 row"),
+    ("a.csv", TABLE, "studio,works\nTODO,TODO\nNorth,11\n???,???\nTotal,11\n", "1 row"),
     ("a.csv", TABLE, "studio,count\nNorth,11\nSouth,14\n", "'works'"),
     ("a.csv", TABLE, "Title\n\nstudio,works\nNorth,11\n,\n\n", "1 row"),
     ("a.json", TABLE, '[{"studio": "N", "works": 1}, {"studio": "S"}]', "Record 2"),

@@ -19,7 +19,7 @@ def slot(change: Change, spots: Iterator[int]) -> int | None:
     for position in islice(spots, MAX_PROBES):
         shown = shown or markdown.prose(text)
         label = text[position : text.find("]", position)]
-        if shown[position] == "[" and f"{label}]:".lower() not in text.lower():
+        if shown[position] == "[" and f"\n{label}]:".lower() not in text.lower():
             return position
     return None
 
@@ -72,7 +72,7 @@ def masked(change: Change, spots: Iterator[int]) -> int | None:
     for position, mask in islice(masks, MAX_PROBES):
         is_secret = re.search(wordings.SECRET, mask["name"]) or new.kind.family == "data"
         value = wordings.VALUE if mask["sure"] and is_secret else wordings.KEY
-        olds = re.findall(rf"\b{mask['name']}\W{{1,6}}?({value})", removed)
+        olds = re.findall(rf"\b{mask['name']}\W{{1,80}}?(?:Bearer )?({value})", removed)
         if any(old not in new.text for old in olds[:MAX_PROBES]):
             return position
     return None

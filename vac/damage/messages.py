@@ -36,7 +36,6 @@ MESSAGES = {
     "two_headers": "the table's header comes again|Send the table with one header.",
     "cut_character": "the text looks cut off: it stops inside a character|Send the whole file.",
     "cut_fence": f"the text looks cut off: it stops inside a code fence|{WHOLE}",
-    "cut_link": f"the text looks cut off: it stops inside a link|{WHOLE}",
     "cut_tag": f"the text looks cut off: it stops inside a tag, an element or the page|{WHOLE}",
     "binary": "text would destroy the binary data that the file holds"
     "|Leave it as it is, and report that this format needs a program that can write it.",

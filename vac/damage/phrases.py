@@ -14,7 +14,7 @@ NO, LIKELY, SURE = range(3)
 
 WORDS = {
     # Which part, in words that seldom head a section.
-    "R": "rest remainder 其余 其餘 余下",
+    "R": "rest remainder resto reste 其余 其餘 余下",
     # Which part.
     "W": "remaining existing previous other others original earlier prior preceding subsequent "
     "following later more additional further old current everything else above below "
@@ -53,7 +53,7 @@ LETTERS = {word: letter for letter, words in WORDS.items() for word in words.spl
 UNCHANGED = (
     r"(?i)\b(?:as[ -](?:is|before|above|previously|it was|they were)"
     r"|(?:remains?|stays?|is|are) (?:the )?same|same(?=\W*$| as\b)(?: as (?:before|above))?"
-    r"|no(?:thing| other)? change[sd]?"
+    r"|no(?:thing| other)? change[sd]?|sin cambios|sem alterações|inchangée?s?|unverändert"
     r"|(?:(?:do|does|did|has|have)(?:n't| not)|not)(?: been)?"
     r" (?:shown|repeated|included|changed?|modified))\b"
 )
@@ -123,9 +123,7 @@ def grade(line: str, in_prose: bool) -> int:
 
 
 def _shape(line: str) -> str:
-    line = re.sub(UNCHANGED, "unchanged", line)
-    if not line.isupper():
-        line = line.replace("REST", "API")
+    line = re.sub(UNCHANGED, "unchanged", re.sub("REST(?=.*[a-z])", "API", line))
     words = re.findall(WORD, line)
     if not words:
         return "." if re.search(DOTS, line) else ""

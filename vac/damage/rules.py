@@ -10,8 +10,8 @@ from . import wordings as w
 # Where a rule looks: at the text's start or end, in its new lines, or in all of it.
 START, END, LINES, ALL = range(4)
 
-CODE, DOCUMENTS = "source data table page", "markdown text"
-TEXT, PROGRAMS = f"{CODE} prose", "source page yaml toml"
+CODE = "source data table page"
+TEXT, NO_PROSE, PROGRAMS = f"{CODE} prose", f"{CODE} unknown", "source page yaml toml xml"
 BINARY = b"%PDF-", b"\x89PNG", b"PK\x03\x04", b"SQLite format 3\0"  # These may have no NUL.
 
 
@@ -55,10 +55,6 @@ def _mixes_encodings(change: Change) -> object:
     )
 
 
-def _starts_again(change: Change) -> bool:
-    return change.new.start[:40] in change.added[40:]
-
-
 def _repeats_a_first_word(change: Change) -> object:
     words = regex(w.FIRST_WORD).findall(change.old.start.lower())[:4]
     added, removed = change.added.lower(), change.removed.lower()
@@ -67,12 +63,12 @@ def _repeats_a_first_word(change: Change) -> object:
 
 # Gate 2, for every file: something came into the text on its way from the model, or its end is cut.
 MALFORMED = (
-    Rule("diff", f"{CODE} markdown", START, w.DIFF_CUES, w.DIFF, w.MAY_EDIT),
+    Rule("diff", f"{CODE} markdown unknown", START, w.DIFF_CUES, w.DIFF, w.MAY_EDIT),
     Rule("diff", "text", START, w.DIFF_CUES, w.DIFF, when=lambda c: c.new.path in c.new.head),
     Rule("wrapped", CODE, START, "```,~~~", w.WRAPPED_CODE, w.TEST_DATA),
     Rule("wrapped", "source data table", LINES, "```", w.STRAY_FENCE, w.TEST_DATA),
     Rule("wrapped", "prose", START, "```,~~~", w.WRAPPED_PROSE, w.TEST_DATA),
-    Rule("wrapped", "text", START, "```", w.WRAPPED_TEXT, w.TEST_DATA),
+    Rule("wrapped", "text unknown", START, "```", w.WRAPPED_TEXT, w.TEST_DATA),
     Rule("chat", CODE, START, "here,below,i'v,i'l,是", w.CHAT),
     Rule("tool_tag", "", END, "</,<|,<｜,_turn>,[/tool", w.TOOL_TAG, find="ends.unopened_tag"),
     Rule("reasoning", "", LINES, w.REASONING_CUES, w.REASONING, w.MAY_REASON),
@@ -80,14 +76,14 @@ MALFORMED = (
     Rule("edit_marker", "", LINES, "- search,>>>>>,_line:,* end patch", w.EDIT_MARKER, w.MAY_EDIT),
     Rule("edit_marker", "source", LINES, "=======", "={7}$", w.MAY_EDIT),
     Rule("notice", "", LINES, w.NOTICE_CUES, w.NOTICE, "log$"),
+    Rule("notice", "table", LINES, "...,…", w.ROW_OF_DOTS),
     Rule("notice", "", END, w.LAST_NOTICE_CUES, w.LAST_NOTICE),
     Rule("control", TEXT, LINES, "\0,\x1b", w.CONTROL),
-    Rule("escaped_lines", DOCUMENTS, START, "\\n", w.ESCAPED_PROSE),
+    Rule("escaped_lines", "markdown text", START, "\\n", w.ESCAPED_PROSE),
     Rule("escaped_lines", "table", START, "\\n", w.ESCAPED_TABLE),
     Rule("escaped_lines", "source yaml page", START, "\\n", w.ESCAPED_CODE),
     Rule("cut_character", "", END, "", w.CUT_CHARACTER, when=lambda c: c.new.end[-1:] > b"\x7f"),
     Rule("cut_fence", "markdown", ALL, "```,~~~", find="ends.in_a_fence"),
-    Rule("cut_link", "markdown", END, "http", w.CUT_LINK),
     Rule("cut_tag", "page", find="ends.in_a_page"),
 )
 
@@ -95,12 +91,18 @@ MALFORMED = (
 UNFINISHED = (
     Rule("error", "", START, w.ERROR_CUES, w.ERROR, w.MAY_FAIL),
     Rule("no_text", "page", START, "<body>", w.NO_BODY, w.MAY_HAVE_FILLERS),
-    Rule("wrapped", DOCUMENTS, LINES, "```m,```j,``` ", "", w.MAY_TALK, "ends.fence_is_all"),
-    Rule("reply", DOCUMENTS, find="shells.reply", spared=w.MAY_TALK),
-    Rule("reply", DOCUMENTS, LINES, "let me ,让我,我需要,begin!", w.NARRATION, w.MAY_TALK),
-    Rule("slot", DOCUMENTS, ALL, "[", w.SLOT, w.MAY_TALK, "lines.slot"),
+    Rule("wrapped", "prose", LINES, "```m,```j,``` ", "", w.MAY_TALK, "ends.fence_is_all"),
+    Rule("reply", "prose unknown", find="shells.reply", spared=w.MAY_TALK),
+    Rule("reply", "prose", LINES, "let me ,让我,我需要,begin!", w.NARRATION, w.MAY_TALK),
+    Rule("slot", "prose", ALL, "[", w.SLOT, w.MAY_TALK, "lines.slot"),
+    Rule("slot", "prose", LINES, "name>", w.ANGLED_SLOT, w.MAY_TALK),
     Rule("unwritten", PROGRAMS, LINES, w.GAP_CUES, w.UNWRITTEN, w.MAY_HAVE_GAPS, "lines.unwritten"),
-    Rule("written_twice", TEXT, find="repeats.written_twice", when=_starts_again),
+    Rule(
+        "written_twice",
+        TEXT,
+        find="repeats.written_twice",
+        when=lambda c: c.new.start[:40] in c.added[40:],
+    ),
     Rule("two_headers", "table", find="repeats.second_header", when=lambda c: not c.old),
 )
 
@@ -113,10 +115,10 @@ LOST = (
     Rule("header_again", "table", find="repeats.second_header", when=_repeats_a_first_word),
     Rule("letters", find="lines.garbled", when=lambda c: not c.removed.isascii()),
     Rule("line_numbers", find="lines.numbered", when=lambda c: regex(w.NUMBERED).match(c.added)),
-    Rule("placeholder", "prose table", LINES, w.REST_CUES, w.ASIDE, find="lines.placeholder"),
-    Rule("placeholder", "source data page", LINES, w.ASIDE_CUES, w.ASIDE, find="lines.placeholder"),
+    Rule("placeholder", "prose", LINES, w.REST_CUES, w.ASIDE, find="lines.placeholder"),
+    Rule("placeholder", NO_PROSE, LINES, w.ASIDE_CUES, w.ASIDE, find="lines.placeholder"),
     Rule("masked", "", LINES, "***,•••,redact,已脱敏", ".", w.MAY_MASK, "lines.masked"),
-    Rule("masked", "data source table", LINES, w.SECRET_CUES, ".", w.MAY_MASK, "lines.masked"),
+    Rule("masked", NO_PROSE, LINES, w.SECRET_CUES, ".", w.MAY_MASK, "lines.masked"),
 )
 
 TABLES = {

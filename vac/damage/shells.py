@@ -49,10 +49,10 @@ def reply(change: Change, _: object) -> int | None:
     for line in file.lines():
         if line.kind == markdown.TEXT and not regex(wordings.DATELINE).match(line.text):
             paragraph = file.head[line.start :].partition("\n\n")[0][:600].strip()
-            is_talk = regex(wordings.REPLY).match(paragraph)
             is_error = regex(wordings.PROVIDERS_ERROR).match(paragraph)
-            is_reply = is_talk or (is_error and not says(file.path, wordings.MAY_FAIL))
-            return line.start if is_reply else None
+            if is_error and not says(file.path, wordings.MAY_FAIL):
+                return line.start
+            return line.start if regex(wordings.REPLY).match(paragraph) else None
     return None
 
 

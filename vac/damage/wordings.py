@@ -10,7 +10,7 @@ group. In a rule's pattern, letter case does not matter unless it says so.
 _NOT_ABOUT = r"(?!s?(?: \w+)* (?:analysis|report|review|summary|notes|rates?|stats|metrics) \w+$)"
 _TEMPLATE = r"(?<=[a-z] )template|template(?!s? /)|skeleton"
 TEST_DATA = r"fixture|testdata|snap$"
-MAY_TALK = r"template|prompt|transcript|letter|e?mail"
+MAY_TALK = rf"template|letter|(?:prompt|transcript|e?mail){_NOT_ABOUT}"
 MAY_FAIL = (
     rf"{TEST_DATA}|log$|crash|mock|locale|i 18 n|not found|(?<![a-z] )[45](?:\d\d| xx)(?= \w+$)"
     rf"|(?:err|stderr|error|exception|traceback|stack ?trace|failure){_NOT_ABOUT}(?!.* [ct]sv$)"
@@ -19,55 +19,68 @@ MAY_HAVE_FILLERS = rf"{_TEMPLATE}|lorem|placeholder|(?:example|sample|pyi)$"
 MAY_HAVE_GAPS = rf"{_TEMPLATE}|starter|exercise|scaffold|boilerplate|snippet|stub|listing"
 MAY_EDIT = rf"{TEST_DATA}|prompt{_NOT_ABOUT}|(?:diff|patch|rej|orig|eml|mbox|log)$"
 MAY_REASON = rf"{MAY_EDIT}|{_TEMPLATE}|transcript|tokenizer|vocab|modelfile|(?:jinja|j 2|tmpl|xml)$"
-MAY_MASK = rf"{_TEMPLATE}|example|sample|dist$|redacted|sanitized|anonymized"
-FIRST_HALF = r"head|header|top|start|begin|open|before|prefix|partial|include"
+MAY_MASK = rf"{_TEMPLATE}|(?:example|sample)(?!.* /)|dist$|redacted|sanitized|anonymized"
+FIRST_HALF = r"header|partial|include|(?:head|top|(?<!quick )start|begin|open|before|prefix) html?$"
 TO_DO_LIST = r"to ?do|task|backlog"
 HAS_COMMENTS = r"requirement|constraint|robot|c ?make ?list"
 
 # The cues of the rules that have many.
 DIFF_CUES = "@@,diff --git,*** ,\n+"
-NOTICE_CUES = "truncated,omitted,showing ,more line,more char,截断"
+NOTICE_CUES = "truncated,omitted,showing ,more line,more char,more row,截断"
 LAST_NOTICE_CUES = (
     f"{NOTICE_CUES},clipped,cut off,capped,shown,lines (,of file,next message,limit reached"
     ",rows x,-more-,gekürzt,tronqu,обрезан"
 )
-REASONING_CUES = "think,thought,reasoning>,_call,<|,｜,_turn>,<parameter=,思考"
+REASONING_CUES = "think,thought,reasoning>,_call,`tool_,<|,｜,_turn>,<parameter=,思考"
 ERROR_CUES = (
     "err,exception,traceback,panic,{,<title,curl:,found,such file,denied,gateway,forbidden"
-    ",unauthori,unavailable,request"
+    ",unauth,unavailable,request"
 )
-REST_CUES = "unchanged,the same,omitted,[previous,rest of,remaining ,[...,# ..,不变,其余,省略"
+REST_CUES = (
+    "unchanged,the same,omitted,[previous,rest of,remaining ,existing ,original ,as before,[..."
+    ",# ..,不变,其余,省略,同上"
+)
 _COMMENT_CUES = "# ..,#..,/ ..,/..,* ..,- ..,# …,#…,/ …,/…,rest,remain,other,brevity,省略,其"
 GAP_CUES = f"{_COMMENT_CUES},here,more,all ,etc,类推"
 ASIDE_CUES = (
     f"{_COMMENT_CUES},{REST_CUES},exist,previous,same,before,change,keep,untouched,原,同,一样"
 )
-SECRET_CUES = "key,token,secret,pass,xxxx,masked,hidden"
+SECRET_CUES = "key,token,secret,pass,bearer,xxxx,masked,hidden"
 
 # The model talks, in the first paragraph of a document.
 _IS, _WILL = r"(?:['’]s| is| are)", r"(?:['’]ll| will|['’]m going to| am going to)"
 _DOCUMENT = (
-    r"(?:[\w'’`.-]+,? ){0,6}(?:report|data|manual|document|documentation|draft|file|version"
-    r"|markdown|resume|script|code|content|article|post|paper|notes)s?\b"
+    r"(?:[\w'’`.-]+,? ){0,6}(?:report|data|manual|document|documentation|draft|file|version|readme"
+    r"|markdown|resume|script|code|content|article|post|paper|summary|analysis)s?\b"
+    r"(?! (?:layout|structure|tree|format|history|list|model|flow))"
 )
 _THOROUGH = r"(?:an? |the )?(?:comprehensive|detailed|in-depth|thorough)\b"
 _LOOK = r"(?:search|research|gather|look (?:up|for|into)|browse|fetch|retrieve|investigate)"
 _MAKE = r"(?:help|assist|provide|produce|generate|complete|fulfill?|access|browse|create|write)"
 _HANDS_OVER = (
     rf"here{_IS} (?:(?:the|your) {_DOCUMENT}|{_THOROUGH}|an? (?:\w+ )?(?:document|draft)\b"
-    rf"|some (?:suggestions|ideas) )|below{_IS} your "
+    rf"|some (?:suggestions|ideas) )|below{_IS} (?:your |the {_DOCUMENT}.{{0,120}}:\Z)"
     rf"|(?:here|below){_IS} .{{0,80}}(?:you (?:asked|requested)|as requested)"
-    rf"|i(?:['’]ve| have) (?:generated|gathered|compiled|prepared) .{{0,200}}\bhere{_IS}"
+    rf"|i(?:['’]ve| have) (?:now |successfully )?(?:generated|gathered|compiled|prepared|created"
+    rf"|written|saved) (?:(?:an?|the|your) {_DOCUMENT}|.{{0,200}}\bhere{_IS})"
 )
+_MATERIAL = r"(?:\w+ ){0,3}(?:attach|file|document|data|content|text|information|input|report)"
 _DECLINES = (
-    r"i(?:['’]m| am) (?:sorry|afraid),? (?:but )?(?:i|for the)\b|i apologi[sz]e|my apologies"
-    rf"|i(?: cannot| can['’]t|(?:['’]m| am) (?:unable|not able) to) (?:\w+ )?{_MAKE}|as an ai\b"
-    r"|i (?:currently )?(?:do not|don['’]t) (?:have (?:access to|the ability)|see any)"
-    r"|i need .{0,200}(?:please|could you) (?:provide|share)"
+    r"(?:i(?:['’]m| am) (?:sorry|afraid)|sorry),? (?:but )?(?:i|for the)\b|i apologi[sz]e"
+    rf"|my apologies|i(?: cannot| can['’]t|(?:['’]m| am) (?:unable|not able) to) (?:\w+ )?{_MAKE}"
+    r"|i (?:was(?: unable|n['’]t able| not able) to|could(?: not|n['’]t))"
+    rf" (?:access|browse|complete|generate|retrieve|find {_MATERIAL})"
+    r"|as an? (?:ai(?:,| model| assistant)|(?:ai |large )?language model)"
+    r"|i (?:currently )?(?:do not|don['’]t) (?:have (?:access to|the ability)"
+    rf"|see any {_MATERIAL})|i need .{{0,200}}(?:please|could you) (?:provide|share)"
+    r"|please (?:provide|share) .{0,200} so (?:that )?i can\b"
 )
 _PLANS = (
-    rf"(?:let me|i{_WILL}|i(?:['’]ll| will)? need to) (?:(?:now|first|(?:start|begin) by) )?{_LOOK}"
-    r"|let me (?:now |first )?(?:check|find|read|analy[sz]e|use|try)\b|i['’]ll (?:trace|examine)\b"
+    rf"(?:let me|i{_WILL}|i(?:['’]ll| will)? need to) (?:(?:now|first) )?(?:{_LOOK}"
+    rf"|(?:start|begin) by (?:{_LOOK}|read|look|check|examin|explor|analy))"
+    r"|let me (?:now |first )?(?:check|find|read|analy[sz]e|use|try|(?:take a )?look)\b"
+    r"|i['’]ll (?:trace|examine)\b|the user (?:wants|is asking|(?:has )?asked) me\b"
+    r"|i (?:now )?have (?:enough|all the|sufficient) (?:\w+ )?information"
     rf"|(?:let me|i{_WILL}) (?:now )?(?:help you|(?:provide|create|write|develop|conduct|prepare"
     rf"|compile|generate)(?: you with)? (?:{_THOROUGH}|(?:an?|the|your) {_DOCUMENT}))"
 )
@@ -78,27 +91,32 @@ _SENTENCE = (
     r"(?:(?:now|first|next|unfortunately|however),? )?"
 )
 _OPENS = (
-    r"(?:sure|certainly|of course|absolutely|okay|alright|understood)[!,.] +(?:here|below|i\b|let)"
-    r"|(?:sure|certainly|of course)!\Z|thank you for providing the\b"
+    r"(?:sure(?: thing)?|certainly|of course|absolutely|okay|alright|understood|great|perfect)"
+    r"[!,.] +(?:here|below|i\b|let|now)|(?:sure|certainly|of course)!\Z"
+    r"|thank you for providing the\b|(?:revised|final) (?:draft|answer):\Z"
+    r"|(?:due to|given) .{0,200}\b(?:constraints|capabilities|limitations) of (?:my|(?:this|our)"
+    r" (?:\w+ )?interaction)|.{0,120}\b(?:report|answer|document) .{0,60}provided above"
+    r"|.{0,400}\b(?:noted|mentioned) in your (?:query|question|prompt)"
+    r"|(?:the|your) (?:\w+ ){0,2}(?:report|document) has been (?:\w+ ){0,3}(?:saved|written) to\b"
     rf"|to (?:\w+ ){{1,3}}your\b.{{0,300}}?, i{_WILL} "
     rf"|(?:to|after)\b.{{0,300}}?, i{_WILL} analy[sz]e"
     r"|after .{0,200}?, i have (?:generated|prepared|compiled)\b"
     r"|(?:based on|as the)\b.{0,200}?, here (?:is|are)\b.{0,300}:\Z"
-    r"|(?:好的|当然)[，！。].{0,30}(?:(?:以下|下面|这)是|我)|(?:很|非常)?(?:抱歉"
-    r"|对不起)[，,].{0,12}我"
-    r"|为了[^。]{0,100}，我(?:将|需要)"
+    r"|(?:好的|当然)[，！。].{0,30}(?:(?:以下|下面|这)是|我)|为了[^。]{0,100}，我(?:将|需要)"
+    r"|(?:很|非常)?(?:抱歉|对不起)[，,].{0,12}我|以下是.{0,60}(?:报告|文档)：\Z"
 )
 _IN_CHINESE = (
     r"(?![\0-\x7f]*\Z)(?s:.*?)(?=[以下我作让请])(?:(?:以下|下面)是(?:为|根据)?[您你]"
     r"|我(?:无法|不能)(?:为|提供|完成|生成|访问)|作为.{0,4}(?:AI|人工智能)(?:助手|语言模型|，我)"
     r"|(?:[让请]我|我[将来会])(?:来|先)?(?:为|帮)[您你]"
-    r"|(?:让我(?!们)|我先?需要|我[将会来]先)[^。，]{0,16}(?:搜|查|检索|获取|收集|了解|调研|分析))"
+    r"|(?:让我(?!们)|我先?需要|我[将会来]先)[^。，]{0,16}(?:搜|查|检索|获取|收集|了解|调研|分析)"
+    r"(?![了到]))"
 )
 _AGENTS_STEP = (
     r"[*_]*(?:thought(?: \d+)?[*_]*:|思考："
     r"|action[*_]*:[*_ ]*(?:\w+_\w+|\w+[\[(]|.* \{|.*\naction input))"
     r"|i now (?:can give|know the final)|my best complete final answer|agent stopped due to"
-    r"|<(?:tool_call|tool_use|function_calls?|function=|invoke )|functions\.\w+\(|\w+_\w+\(\w+="
+    r"|<(?:tool_call|tool_use|function_calls?|function=|invoke )|functions\.\w+\(|\w+\(\w+=.*\)\Z"
     r'|[\[{\s]+"(?:name|tool|action|function)":[^\0]{0,200}'
     r'"(?:arguments|parameters|args|\w*input)"'
 )
@@ -117,15 +135,19 @@ NARRATION = (
     r"|begin! this is very important to you"  # CrewAI's own prompt
 )
 PROVIDERS_ERROR = (
-    r"(?i)\A(?:api error|error(?: code)?\W+[45]\d\d\b|(?:\w+\.)*(?:api|ratelimit"
-    r"|overloaded)\w*error:"
+    r"(?i)\A(?:(?:api error|invalid api key|error(?: code)?\W+[45]\d\d|execution error"
+    r"|request timed out)\b(?! (?-i:[a-z]))|an error occurred:"
+    r"|(?:(?:\w+\.)*(?:api|ratelimit|overloaded)|(?:openai|anthropic|litellm)\.)[\w.]*error:"
     r"|(?:your )?credit balance is too low|you exceeded your current quota|prompt is too long"
-    r"|(?:\w+ ){0,2}(?:rate|usage) limit (?:reached|exceeded)\b(?! [a-z]+ (?!limit|gpt))"
-    r'|this model.s maximum context length|invalid api key\b|\{\s*"(?:type":\s*")?error")'
+    r"|(?:\w+ ){0,2}(?:rate|usage) limit (?:reached|exceeded)\b(?! [a-z]+ (?!limit|gpt)|: \d+ )"
+    r"|you['’]ve hit your (?:\w+ )?limit|this model.s maximum context length"
+    r'|\{\s*"(?:type":\s*")?error")'
 )
-# Under a title these are no paragraph of their own.
+# These are no paragraph of their own: a title in bold or in capitals, a dateline, the file's name.
 DATELINE = (
-    r"(?i)[*_]*(?:(?:generated|date|author|prepared|created|updated)\b[\w *]{0,12}:.*|\S+\.md\W*)\Z"
+    r"(?i)(?!.*error|\W*(?:thought|action|here|i)\b)(?:\*\*[^*:.!：。]{1,80}\*\*|\S+\.md\W*"
+    r"|(?-i:[A-Z]\w*(?: (?:[A-Z\d]\w*|of|and|for|the)){0,9})|\*\*[\w ]{1,20}:\*\* [^.!:]{1,60}"
+    r"|[*_]*(?:generated|date|author|prepared|created|updated)\b[\w *]{0,12}:.*)\Z"
 )
 _WRITE = r"(?:add|insert|include|implement|define|write|list|fill in|put|paste)"
 _THE_REST = r"(?:all )?(?:the )?(?:(?:\d+ )?(?:other|remaining)|rest|\d+ more)\b"
@@ -137,13 +159,16 @@ _FOR_THE_REST = (
     r"(?:省略|类似|同理|同上)"
 )
 SLOT = (
-    r"\[(?=[^\[\]\n]{2,160}\](?![(\[\]:]))(?<![\[\]a-z]\[)(?:(?:your|insert|fill in|link to"
-    r"|name of|nome d[oa]|(?:enter|add) your) [^\[\]\n]{1,60}"
+    r"\[(?=[^\[\]\n]{2,160}\](?![(\[\]]))(?<![\[\]a-z]\[)(?:(?:your|insert|fill in|link to"
+    r"|name of(?! copyright)|nome d[oa]|(?:enter|add) your)[ _][^\[\]\n]{1,60}"
     r"|(?:add|enter|put|write) [^\[\]\n]{1,60} here|[\w ]{1,30} to be (?:inserted|added|filled in)"
-    r"|(?-i:[A-Z])(?:[\w'’]* ){1,3}(?:name|date|address|title|phone number)|(?-i:Name|Date)"
-    r"|(?:[您你]的|请?(?:插入|填写|填入|在此))\w{1,12}|\w{0,4}(?:姓名|名称|日期)"
+    r"|(?-i:[A-Z])(?:[\w'’]*[ _]){1,3}(?:name|date|address|title|phone number)"
+    r"|(?-i:Name|Date|NAME|DATE|Author|Company|Industry|Target [A-Z]\w+)"
+    r"|(?:company|author|client|project) name"
+    r"|(?:[您你]的|[请待]?(?:插入|填写|填入|在此))\w{0,12}|\w{0,4}(?:姓名|名称|日期)"
     rf"|(?<![^\n*_]\[)(?:\.\.\. ?)?(?:{_FOR_THE_REST})[^\]]*)\]"
 )
+ANGLED_SLOT = r".*?(?<!\w)((?-i:<(?:[A-Z]\w+ ){1,2}Name>))"
 
 # The same talk above a file of any kind, and the fence that comes with it.
 CHAT = (
@@ -156,12 +181,10 @@ WRAPPED_CODE = rf"{_SENTENCES}(```+|~~~(?!~))[\w+#-]*.*\n"
 STRAY_FENCE = r"```[\w+#-]*$"
 _AS_A_DOCUMENT = r"(?=\s*(?:#{1,6} .*\n(?:\n|[-*] )|\*\*|---\n\w+:))"
 WRAPPED_PROSE = rf"\s*(?:\S+\.\w+\s+)?(```+|~~~)(?:(?:markdown|md) *\n|(?:text)?\n{_AS_A_DOCUMENT})"
-WRAPPED_TEXT = (
-    r"\s*(```+)(?:text|txt|plaintext|make\w*|dockerfile)?\n(?:(?!```).*\n){0,5000}```+\s*\Z"
-)
+WRAPPED_TEXT = r"\s*(```+)[\w+#-]*\n(?:(?!```).*\n){0,5000}```+\s*\Z"
 # Titles or a few sentences, and then a fence that may be all of the document.
 FENCED_DOCUMENT = (
-    r"(?i)\s*(?:(?:#.*\n+){1,3}|(?:[^#`\n].*\n+){0,4})"
+    r"(?i)\s*(?:(?:#.*\n+){1,3}(?:(?:[^#`\n].*\n+){1,2}(?=```+ ?m))?|(?:[^#`\n].*\n+){0,4})"
     r"(```+ ?(?:json *\n(?s:.*?(?:\n```|\Z))|(?:markdown|md) *\n(?s:.*\n```|.*)))((?s:.*?\n#))?"
 )
 
@@ -174,7 +197,7 @@ TOOL_TAG = (
 _THINK = r"(?-i:think(?:ing)?|thoughts?|reasoning|思考)"
 REASONING = (
     rf"[ \t]*(<(?:{_THINK}|tool_call|function_calls)>(?! [a-z])|\[(?:THINK|TOOL_CALLS)\]"
-    rf"|<parameter=\w+>|^```{_THINK}$)|.*?((?<![\w,] )</(?-i:think|思考)>|\[/THINK\]"
+    rf"|<parameter=\w+>|^```(?:{_THINK}|tool_c\w+)$)|.*?((?<![\w,] )</(?-i:think|思考)>|\[/THINK\]"
     rf"|(?<![ \t(])(?:{_TOKEN})(?![ .,:;)]))"
     r"|(?<!format:\n\n)\**(?:thought|思考)(?: \d+)?[*:：]+.*\n+(?:.+\n+){0,3}?\**(?:action input"
     r"|final answer|行动输入"
@@ -233,35 +256,36 @@ ESCAPED_TABLE = r"(?!.*\n.).*?(\\n)"
 _COMMENT = r"(?:#|//|/\*|\{ ?/\*|<!--|--)"
 ASIDE = (
     rf"[^\S\n]*((?:{_COMMENT}|[*%;_]|<[#%]|@\*|\"\"\"|'''|\{{[#*{{%]|pass +#|rem |[!'] "
-    r"|(?:[-+>|] |<p>)?(?:[\[(（【…]|\.\.\.(?!  )|。。)|(?:<p>)?(?:<?rest |remain|the re[sm]|"
-    r"(?:all )?other |previous "
-    r"|existing |everything else|其[余餘他它]|以下|此处)).{0,200})$"
+    r"|(?:[-+>|] |<p>)?(?:[\[(（【…]|\.\.\.(?!  )|\.\.\.  #|。。)"
+    r"|(?:<p>)?(?:<?rest |remain|the re[sm]|(?:all )?other |previous |existing |everything else"
+    r"|其[余餘他它]|以下|此处)).{0,200})$"
 )
 # A comment for code that was never written opens with an ellipsis, or ends a block in these words.
 _ENDS_ITS_BLOCK = r"(?=.*(?:\n\s*(?:[\])}]|</|pass$|\.\.\.$)|\n\n|\n?\Z))"
 # People open a comment so too, but then it goes on with a sentence, or ends as one.
 ELLIPSIS = (
     rf"{_COMMENT} ?\(?{_DOTS} ?\(?(?!(?:and (?!so on|\d)|but|or|else|then|so|which|unless|except"
-    r"|otherwise|as|at|to|with|if|when)\b|.*\w\.$)\w"
+    r"|otherwise|as|at|to|with|if|when|args|add .* as needed)\b|.*\w\.$|[\w.]+[,)]$)\w"
 )
 UNWRITTEN = (
-    rf"[ \t]*(?:[^\s/#][^\n/#]{{0,200}}, +(?=.*\d))?({ELLIPSIS}|{_COMMENT} ?\(?(?:{_FOR_THE_REST}"
-    rf"|(?:\w+ ){{0,2}}(?:implementation|logic) (?:goes|would go) here){_ENDS_ITS_BLOCK})"
-    rf"|(?<=[{{:]\n)[ \t]*({_COMMENT} ?(?:{_WRITE} (?:\w+ ){{0,4}}|your )(?:code|logic) here)"
-    rf"{_ENDS_ITS_BLOCK}"
+    rf"[ \t]*(?:[^\s/#][^\n/#]{{0,200}}, +(?=.*\d))?({ELLIPSIS}|{_COMMENT} ?\(?(?:{_DOTS} ?)?"
+    rf"(?:{_FOR_THE_REST}|(?:\w+ ){{0,2}}(?:implementation|logic) (?:goes|would go) here)"
+    rf"{_ENDS_ITS_BLOCK})"
+    rf"|(?<=[{{:]\n)[ \t]*({_COMMENT} ?(?:{_WRITE} (?:\w+ ){{0,4}}|your )(?:code|logic)"
+    rf" (?:goes )?here){_ENDS_ITS_BLOCK}"
 )
 POINTS_BACK = r"(?i)exist|unchanged|same|previous|rest of|remain|不变"
 
 # The mask that a model was shown in place of a value, behind the value's name.
 _SAYS_SO = r"(?:redact|masked|censored|scrubbed|hidden|filtered|truncated|已脱敏|已隐藏)"
 MASK = (
-    r"(?i)(?<!\w)(?P<name>\w{1,60})[\"' ]{0,2}[:=,;\t][\"' ]{0,3}[\w-]{0,20}?(?:(?P<sure>\*{3,}"
-    r"(?![*\w ])"
-    rf"|[•●█]{{3,}}|[\[<«][\w:.* -]{{0,30}}?{_SAYS_SO}|\**(?-i:REDACTED|MASKED))|\*{{3,}}"
-    r"|(?<=\w)(?:\.\.\.|…)|x{4,}|<?your[-_ ][\w -]{0,30}(?:key|token|password))"
+    r"(?i)(?<!\w)(?P<name>\w{1,60})[\"' ]{0,40}[:=,;\t>][\"' ]{0,40}(?:bearer )?[\w-]{0,20}?"
+    rf"(?:(?P<sure>\*{{3,}}(?![*\w ])|[•●█]{{3,}}|[\[<«][\w:.* -]{{0,30}}?{_SAYS_SO}"
+    r"|\**(?-i:REDACTED|MASKED))|\*{3,}|(?<=[\w-])(?:\.\.\.|…)|x{4,}"
+    r"|<?your[-_ ][\w -]{0,30}(?:key|token|password|secret))"
 )
 SECRET = r"(?i)key|token|secret|pass|pwd|auth|credential|密"
-VALUE = r"""(?<![${%])\b(?!REDACTED|MASKED|your|xxx)\w[^\s"',;*]{2,}"""
+VALUE = r"""(?<![${%])\b(?!REDACTED|MASKED|Bearer|your|xxx)\w[^\s"',;*<]{2,}"""
 KEY = r"\b(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w+/=.~-]{8,}"
 # An old line behind a reading tool's number. "1. " and "1 " make a list, and "2020: " is a year.
 NUMBERED = rb"\s*(?:File: .*\n *)?L?\d"
@@ -269,30 +293,34 @@ LINE_NUMBER = (
     r"(?m)^(?= *L?\d+(?: *[|\t→│]|(?<!\d{4}):)| +\d+ ) *(L?\d+(?: *[|\t→│:]| "
     r"(?! *[|│]))[ \t]*(.*\S))"
 )
-# A header, perhaps under a title, that comes again below rows with figures.
 CELL = r'"[^"]*"|[^,;\t|"]'
-FIRST_WORD = rb'(?m)^"?([^\d\s",;|]+)'
-_CELLS = r"(?:(?:19|20)\d\d(?=[,;\t|\n])|[^\d\n]){1,2000}?"
-SECOND_HEADER = rf"(?im)(?:.*\n){{0,3}}?(?=.*[,;\t|])({_CELLS})\n(?=.*\d)(?:.+\n){{1,100000}}?(\1)$"
+FIRST_WORD = rb'(?m)^[",;]*([^\d\s",;|]+)'
+# A header that comes again. Figures below it tell it from a row, or the usual name of a column.
+_CELLS = r"(?:(?:19|20)\d\d(?=[,;\t|\n])|(?<=[a-z_])\d\d?\b|[^\d\n]){1,2000}?"
+SECOND_HEADER = (
+    r"(?im)(?:.*\n){0,3}?(?=.*\n.*\d|.*\b(?:name|id|title|item|type|status|url|city|country)\b)"
+    rf"(?=.*[,;\t|])({_CELLS})\n(?:.+\n){{1,100000}}?(\1)$"
+)
+ROW_OF_DOTS = rf"{_DOTS}(?:[,;\t|] ?{_DOTS}?)*$"
 HAS_A_FIGURE = r"(?:^|,)[^\w,]*(?!(?:19|20)\d\d(?:,|$))\d[^a-zA-Z,]*(?:,|$)"
 # The code pages in which UTF-8 gets misread: those of Windows and its console, and of old Macs.
 MISREAD = "latin-1", "cp1252", "cp1251", "cp1250", "cp437", "cp850", "mac-roman", "gbk", "cp932"
 BEYOND = r"[^\0-\x7f]", r"[^\0-\xff]"
 TYPED_PDF = rb"%PDF-[\0-\x7f]*\Z"  # A model can write one that is all ASCII.
-CUT_LINK = r"(?:\[|\]\()https?://[^\s\])]*\s*\Z"
 CUT_CHARACTER = (
     r"[^\0-\x7f\udc80-\udcff][^\udc80-\udcff]*([\udcc2-\udcf4][\udc80-\udcbf]{0,2})\s*\Z|\ufffd\Z"
 )
 # Lines that honest files repeat: headings, comments such as a licence, and the borders of tables.
 COMMONPLACE = r"#(?![a-z])|//|/?\*[* ]|\W*$|[^(]{1,30}:$"
 # A YAML document, or a page's entry under a dated heading, may differ little from the last.
-NEXT_ENTRY = r"\s*(?:---\n\w|#{2,6} .*\d)"
+NEXT_ENTRY = r"\s*(?:---\n\w(?![^\0]{0,2000}\n---\n+#)|#{2,6} .*\d|# \d{4}-\d\d)"
 
 # A file that holds only the error which came in place of its content.
 _PHRASE = (
     r"(?:bad (?:gateway|request|credentials)|gateway time-?out|(?:internal )?server error|forbidden"
     r"|service (?:temporarily )?unavailable|too many requests|(?:page |file )?not found"
-    r"|unauthori[sz]ed|access denied|rate limit (?:exceeded|reached)|invalid api key)"
+    r"|unauthori[sz]ed|access denied|rate limit (?:exceeded|reached)|invalid api key"
+    r"|not authenticated)"
 )
 _STATUS = r"(?:(?:http(?:/[\d.]+)?|error|status|code)\W+){0,3}[45]\d\d"
 # A stack trace has no remark under it, after an empty line.
@@ -305,12 +333,15 @@ _NO_REMARK = (
 _ENVELOPE = (
     r"(?:__)?(?:err(?:ors?|msg|code)?|error_?(?:message|code|type|description)|exception|message"
     r"|msg|details?|reason|code|status(?:_?code)?|documentation_url|(?:request_?)?id|jsonrpc"
-    r"|object|param|path|timestamp|title|type)"
+    r"|object|param|path|timestamp|title|type|success|domain|locations|line|column"
+    r'|ok(?=":\s*false))'
 )
 _ERROR_OBJECT = (
-    rf'(?s:[\[\s]*\{{(?!.{{4000}}|.*"(?!{_ENVELOPE}")[^"]+":(?!\s*null))(?:(?=.*"(?:message|msg|detail)":)'
-    r'.*(?:status|code|type)":\s*"?(?:[45]\d\d\b|\w*(?:error|exception))'
-    rf'|.*(?:"(?:err(?:or|msg)|error_?message|exception)":\s*(?:"\w|[{{t])|"errors":\s*\[\s*\{{|":\s*"{_PHRASE})))'
+    rf'(?s:[\[\s]*\{{(?!.{{4000}}|.*"(?!{_ENVELOPE}")[^"]+":(?!\s*null))'
+    r'(?:(?=.*"(?:message|msg|detail)":).*(?:status|code|type)":\s*"?'
+    r"(?:[45]\d\d\b|\w*(?:error|exception))"
+    r'|.*(?:"(?:err(?:or|msg)|error_?message|exception)":\s*(?:"\w|[{t])|"errors":\s*\[\s*\{'
+    rf'|":\s*"{_PHRASE})))'
 )
 ERROR = (
     r"\s*(?:(?:(?:```\w*|\$ .*|.{0,80}(?:error|exception|failed).{0,200}:|\S+ \w*warning: .*"

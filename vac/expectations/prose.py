@@ -6,19 +6,22 @@ from collections.abc import Iterable
 from unicodedata import normalize
 
 from ..contract import Expect
-from ..damage.shells import are_fillers
+from ..damage.shells import grade
 from ..errors import Problem, listing, shown
 from ..read import markdown
 from ..read.change import File
 
 # What a heading has and does not show: anchors, tags, images, a link's address, an emoji's name.
-UNSEEN = r"\{[#.][^}]*\}|<[^>]*>|!\[[^\]]*\]\([^)]*\)|(?<=\])\([^)]*\)|:[a-z_]+:"
+UNSEEN = (
+    r"\{[#.][^}]*\}|<(?![A-Z]\w*>)[^>]*>|!\[[^\]]*\]\([^)]*\)|(?<=\])\([^)]*\)|:[a-z_]+:"
+    r"|\[\^[^\]]*\]|\\(?=\W)|[ℹ™]"  # A footnote's mark, an escape, and signs that pass for letters.
+)
 WORD = r"[^\W\d_]+[#+]*|\d+"
 # A number such as 2, 2.1, A., IV), （一） or "Step 2:".
 NUMBERING = (
-    r"^\W*(?:(?i:step|part|section|chapter) \w{1,4}\b|第\w{1,3}[章节]|第\w{1,3}部分|\d\ufe0f?\u20e3"
-    r"|(?:\d{1,2}|[A-Z](?=\.\d))(?:\.\d+)*(?:[.)、:]|(?= ))"
-    r"|(?:[A-Za-z]|[IVX]+|[一二三四五六七八九十]+)[.)、])"
+    r"^[\W_]*(?:(?i:step|part|section|chapter) \w{1,4}\b|第\w{1,3}(?:[章节]|部分)"
+    r"|\d\ufe0f?\u20e3|(?:\d{1,2}|[A-Z](?=\.\d))(?:\.\d+)*(?:[.)、:]|(?= ))"
+    r"|(?:[A-Za-z]|[IVX]+|[ivx]+|[一二三四五六七八九十]+)[.)、])"
 )
 MAX_TITLE = 1000
 
@@ -79,7 +82,7 @@ def _sections(text: str) -> tuple[set[str], set[str]]:
             waiting
             and line.kind in (markdown.TEXT, markdown.CODE)
             and re.search(WORD, line.text)
-            and not are_fillers([line.text])
+            and grade(line.text) not in "FI"
         ):
             filled.update(waiting)
             waiting = {}

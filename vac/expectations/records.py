@@ -24,7 +24,7 @@ KEEP = "Keep all that was there, unchanged, and only add to it."
 def columns(expect: Expect, file: File) -> Problem | None:
     """The table's header, or every object in the list, has each of the columns."""
     if file.kind.name in JSON:
-        if not isinstance(file.json, list) or not all(isinstance(each, dict) for each in file.json):
+        if not isinstance(file.json, list) or set(map(type, file.json)) - {dict}:
             return NOT_A_LIST
         for number, record in enumerate(file.json, 1):
             if absent := [repr(column) for column in expect.columns if column not in record]:

@@ -44,7 +44,7 @@ def too_few(
         cause += f" These came out as they were: {listing(sorted(stale))}."
         return Problem("stale", cause, option="allow_same")
     reason: Reason = "unverified" if made else "missing"
-    for path, refusal in reversed([*refusals.items()]):
+    for path, refusal in reversed(refusals.items()):
         if pattern in contract.names_for(path) and (why := refusal.problem):
             cause += (
                 f" The last write to {shown(path, NAME_ROOM)} was refused: {why.code}{why.cause}"

@@ -88,7 +88,7 @@ def is_excused(new: File, flaw: Flaw, start: Version) -> bool:
     if not (is_excusable and flaw.kind is Kind.INVALID and start and start.can_open):
         return False
     earlier = _flaw(File(new.path, start, new.limits))
-    return bool(earlier and earlier.kind is Kind.INVALID)
+    return earlier is not None and earlier.kind is Kind.INVALID
 
 
 def keeps_all(change: Change) -> bool:

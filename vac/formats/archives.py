@@ -1,7 +1,6 @@
 """Archives and Office documents. The standard library unpacks each to its end, into nothing."""
 
 import errno
-import io
 import re
 import tarfile
 import zipfile
@@ -13,7 +12,7 @@ from typing import Any
 from ..read.change import UNPACKERS
 from .source import CHUNK, Cut, Empty, Fault, Source, TooLarge, require
 
-ZIP_MEMBER, ZIP_END, TAR_BLOCK = b"PK\x03\x04", b"PK\x05\x06", 512
+ZIP_MEMBER, TAR_BLOCK = b"PK\x03\x04", 512
 ENCRYPTED = 0x1
 # For bzip2 and LZMA, zipfile unpacks whatever it reads at once, however much that comes to.
 SMALL_READ = 64
@@ -44,7 +43,6 @@ def zip_file(source: Source) -> None:
         for member in members:
             _read_member(archive, member)
     if main := MAIN_PARTS.get(source.kind):
-        source.expect(ZIP_MEMBER, ZIP_END)
         names = "\n".join(archive.namelist()).replace("\\", "/")
         # Word on the web numbers it.
         require(re.search(rf"(?im)^/?{main}\d*\.xml$", names), f"it has no part {main}.xml")
@@ -68,13 +66,13 @@ def compressed(source: Source) -> None:
         raise Empty("it unpacks to nothing")
 
 
-class Unpacked(io.RawIOBase):
+class Unpacked:
     """A stream that counts what it gives, and stops at a limit."""
 
     def __init__(self, stream: Any, source: Source) -> None:
         self._stream, self._source, self.size = stream, source, 0
 
-    def read(self, size: int = -1) -> Any:
+    def read(self, size: int) -> Any:
         data = self._stream.read(size)
         self.size += len(data)
         _require_within_limit(self._source, self.size)
@@ -103,7 +101,7 @@ def _unpacking() -> Iterator[None]:
         raise Fault("its data is damaged, or of another format") from None
 
 
-def _read_tar(unpacked: Unpacked) -> None:
+def _read_tar(unpacked: Any) -> None:
     archive: Any = tarfile.open(fileobj=unpacked, mode="r|")  # noqa: SIM115 (it opens no file)
     size = 0
     for member in archive:

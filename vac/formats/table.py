@@ -86,10 +86,8 @@ def _is_cut(rows: list[list[str]], width: int) -> bool:
     top = widths.index(width) if width in widths else 0
     body, firsts = widths[top:], [row[0] for row in filled[top + 1 :]]
     is_ragged = min(body, default=0) < width or 2 * body.count(width) <= len(body)
-    # One row that is too wide would make the header above it pass for a title.
-    may_be_usual = len(last) == width - 1 in widths[:top] and len(body) < 3
     stands_apart = len(last) == 1 and not "".join(above[-1]).strip()
-    if is_ragged or may_be_usual or stands_apart or re.match(FOOTER, last[0]):
+    if is_ragged or stands_apart or re.match(FOOTER, last[0]):
         return False
     # A cut row starts as the rows above it do.
     has_letters = regex(r"[^\W\d]").search

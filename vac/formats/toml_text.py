@@ -1,11 +1,10 @@
 """TOML, by `tomllib`, which came with Python 3.11."""
 
 import re
-from importlib import import_module
+
+import tomllib
 
 from .source import Cut, Fault, Source, TooLarge, without_quotations
-
-tomllib = import_module("tomllib")
 
 # The parser's time and memory grow with the square of the number of a key's parts.
 MAX_KEY_PARTS = 100

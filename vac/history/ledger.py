@@ -167,10 +167,12 @@ class Ledger:
             outcome.mark(task, delivered if audit.complete else (), "passed")
         if task.owner != "undo":
             tasks.add_event(self.tables, task, record, conversation=task.conversation)
-        if audit and audit.claims is not None:
-            self.note_claims(audit.claims, self.tables.root)
-        verdict = audit.status.value if audit else None
-        task.update(ended=time.time(), seen=task.seen if audit else seen, verdict=verdict)
+        verdict = None
+        if audit is not None:
+            verdict, seen = audit.status.value, task.seen
+            if audit.claims is not None:
+                self.note_claims(audit.claims, self.tables.root)
+        task.update(ended=time.time(), seen=seen, verdict=verdict)
         self.tables.commit()
         if task.owner in HELD:
             self._hold = None

@@ -29,7 +29,7 @@ EXTENSIONS = {
         "c": "c h",
         "c++": "cc cpp cxx hh hpp hxx",
         "c#": "cs",
-        "script": "bash sh zsh bat ps1 rb pl r jl tf ex exs graphql dockerfile makefile",
+        "script": "bash sh zsh bat ps1 rb pl r jl tf ex exs graphql dockerfile",
         "dashes": "hs lua sql",
         "braces": "astro clj dart erl gradle kt kts less php proto scala scss svelte swift vue zig",
         "": "tsx go java css",
@@ -45,7 +45,13 @@ EXTENSIONS = {
     },
 }
 # The files that are known by their name alone, each with the extension that it stands for.
-NAMED = {"dockerfile": "dockerfile", "makefile": "makefile", "readme": "txt"}
+NAMED = {
+    "dockerfile": "sh",
+    "makefile": "sh",
+    "readme": "txt",
+    "cmakelists.txt": "sh",
+    "requirements.txt": "cfg",
+}
 
 
 class Kind(NamedTuple):
@@ -57,14 +63,14 @@ class Kind(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def kind_of(path: str) -> Kind:
-    """Return the kind of the file at `path`. Both parts are "" if its name does not say."""
+    """Return the kind of the file at `path`. If its name does not say, it has no family."""
     name = path.rpartition("/")[2].lower()
-    extension = name.rpartition(".")[2] if "." in name else NAMED.get(name)
+    extension = NAMED.get(name) or (name.rpartition(".")[2] if "." in name else "")
     for family, kinds in EXTENSIONS.items():
         for kind, extensions in kinds.items():
             if extension in extensions.split():
-                return Kind(kind or str(extension), family)
-    return Kind("", "")
+                return Kind(kind or extension, family)
+    return Kind("unknown", "")
 
 
 def says(path: str, words: str) -> bool:

@@ -16,7 +16,8 @@ LIST_MARK = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"
 PARTS = (
     rf"(?P<marks>(?: *(?:>|{LIST_MARK})){{0,20}} *)(?P<content>"
     r"(?P<fence>`{3,}(?!.*`)|~{3,}).*|(?P<level>#{1,6})(?: +(?P<title>.*))?$"
-    r"|(?P<comment><!--).*|<(?P<raw>pre|script|style|textarea)\b.*|(?P<rule>[-*_= ]{3,}$)|.*)"
+    r"|(?P<comment><!--)(?!.*--> *\w).*|<(?P<raw>pre|script|style|textarea)\b.*"
+    r"|(?P<rule>[-*_= ]{3,}$)|.*)"
 )
 # A blank line or the start of another block ends a paragraph, and with it any span.
 IN_PARAGRAPH = rf"(?:[^\n]|\n(?![ \t>]*(?:\n|#{{1,6}} |\||{LIST_MARK})))"

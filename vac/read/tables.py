@@ -24,7 +24,7 @@ NOT_A_TABLE = r'\s*(\{\s*["}]|\[\s*([]["{]|\d+,)|<[?!a-z]|%PDF-)'
 # The first words of a row that sums up the others, as "North Total" does, and of a footnote.
 TOTAL = r"(?:grand |sub-?)?total(?:s|e|es)?|sum|summe|gesamt|итого|合计|总计|小计|合計|總計"
 NOTE = r"(?:sources?|notes?):|(?:数据)?来源|备?注[:：]"
-TOTAL_LABEL = rf"(?i)[*_]*(?:(?:{TOTAL})\s?([:：(].*)?|.+ total)[*_]*"
+TOTAL_LABEL = rf"(?i)[*_]*(?:(?:{TOTAL})\s?([:：(].*)?|overall|.+ (?-i:Total|TOTAL))[*_]*"
 UNITS = r"(?:,[^\d,]{0,6})+"  # The cells of a row of units, which has no label.
 
 read = partial(csv.reader, skipinitialspace=True)
