@@ -74,6 +74,7 @@ OPENINGS = [
     "I don't see any frost damage on the north rows.",
     "I was unable to reproduce the leak.",
     "Here are the meeting notes.",
+    "The gate was shut on Monday. Sorry for the inconvenience.",
     "Here is the file layout:",
     "As an AI engineer, I seldom see an orchard.",
     "load_data(path=None) reads the barn's records.",

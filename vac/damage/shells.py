@@ -49,10 +49,11 @@ def reply(change: Change, _: object) -> int | None:
     for line in file.lines():
         if line.kind == markdown.TEXT and not regex(wordings.DATELINE).match(line.text):
             paragraph = file.head[line.start :].partition("\n\n")[0][:600].strip()
-            is_error = regex(wordings.PROVIDERS_ERROR).match(paragraph)
-            if is_error and not says(file.path, wordings.MAY_FAIL):
-                return line.start
-            return line.start if regex(wordings.REPLY).match(paragraph) else None
+            is_reply = regex(wordings.REPLY).match(paragraph) or (
+                regex(wordings.PROVIDERS_ERROR).match(paragraph)
+                and not says(file.path, wordings.MAY_FAIL)
+            )
+            return line.start if is_reply else None
     return None
 
 

@@ -66,7 +66,7 @@ _HANDS_OVER = (
 )
 _MATERIAL = r"(?:\w+ ){0,3}(?:attach|file|document|data|content|text|information|input|report)"
 _DECLINES = (
-    r"(?:i(?:['’]m| am) (?:sorry|afraid)|sorry),? (?:but )?(?:i|for the)\b|i apologi[sz]e"
+    r"i(?:['’]m| am) (?:sorry|afraid),? (?:but )?(?:i|for the)\b|sorry, (?:but )?i\b|i apologi[sz]e"
     rf"|my apologies|i(?: cannot| can['’]t|(?:['’]m| am) (?:unable|not able) to) (?:\w+ )?{_MAKE}"
     r"|i (?:was(?: unable|n['’]t able| not able) to|could(?: not|n['’]t))"
     rf" (?:access|browse|complete|generate|retrieve|find {_MATERIAL})"
