@@ -124,6 +124,13 @@ def test_a_placeholder_where_lines_vanished(end):
     assert [line for line in REMARKS.splitlines() if verdict(line)] == []
 
 
+def test_a_sentence_that_names_no_part_of_the_file_is_no_placeholder():
+    old = "# Plan\n\nWe sold 12.\n\nWe bought 3.\n\nWe lent 4.\n\nWe owe 5.\n"
+    new = "# Plan\n\nWe sold 12.\n\n{}\n\nWe owe 5.\n".format
+    assert found("a.md", old, new("The rest of the others will continue.")) is None
+    assert found("a.md", old, new("The rest of the report continues here.")) == "placeholder"
+
+
 def test_the_words_alone_are_no_damage():
     for line in PLACEHOLDERS.splitlines():
         assert not found("a.py", OLD, f"{steps(0, 1, 2)}{line}\n{steps(*range(3, 10))}")

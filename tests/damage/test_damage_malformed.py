@@ -43,6 +43,7 @@ def test_markdown_that_stops_inside_a_fence():
     ]
     cut += ["```\na\n``", "> ```\n> a", "```\r\na\r\n~~~"]
     cut += ["10. a\n    ```\n    b", "<!-- a -->\n```\nb", "Use `<!--`\n```\nb\n-->"]
+    cut += ["A fence is ``` or tildes.\n\n```\na\n```\n\nb\n```\n\nThe end."]
     for end in "", "\n":
         assert not wrong("cut_fence", [f"# T\n\n{text}{end}" for text in cut], "a.md")
     whole = ["```\na\n```", "Use ```a``` here", "```a``` first", "````\n```\n````", "It stops mid"]

@@ -40,7 +40,7 @@ def in_a_fence(change: Change, _: object) -> int | None:
     if _ends_as_before(change) and not (b"```" in changed or b"~~~" in changed):
         return None
     # Models nest fences of one length. So it takes one mark too many, or a last that opens.
-    is_odd = data.count(b"```") % 2 or data.count(b"~~~") % 2
+    is_odd = any(data.count(mark) % 2 for mark in (b"```", b"\n```", b"~~~"))
     if not (is_odd or data.rpartition(b"```")[2][:1].isalpha()) or not change.new.version.whole:
         return None
     return _if_new(change, _ends_in_a_fence)

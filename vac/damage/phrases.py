@@ -115,10 +115,12 @@ def grade(line: str, in_prose: bool) -> int:
     if len(shape) > MAX_WORDS or re.search(CODE_OR_LINK, words.strip("{}=#/*<!-> ")):
         return NO
     found = next((each for each in SHAPES if re.fullmatch("|".join(SHAPES[each]), shape)), NO)
-    found = min(found, LIKELY) if re.fullmatch(DESCRIPTIVE, shape) else found
+    if re.fullmatch(DESCRIPTIVE, shape):
+        found = min(found, LIKELY)
     if not (in_prose or line.startswith("<p>")):
         return NO if re.match(SYNTAX, line) else found
-    is_earnest = re.match(IN_EARNEST, words) or ("x" in shape and words.endswith((".", "。")))
+    is_sentence = words.endswith((".", "。")) and re.search("x|^[RWK]*$", shape)
+    is_earnest = is_sentence or re.match(IN_EARNEST, words)
     return found if re.match(ASIDE, words) or (found == SURE and not is_earnest) else NO
 
 

@@ -1,7 +1,7 @@
 """The rules on content that stands twice, and on rows that spoil a table."""
 
 import re
-from itertools import islice
+from itertools import filterfalse, islice
 
 from ..read.change import HEAD, Change, File
 from ..read.text import decode, filled_lines, regex
@@ -13,21 +13,21 @@ UNSEEN = str.maketrans("", "", '" \ufeff')
 
 def doubled(change: Change, _: object) -> int | None:
     """The old file's title or first lines come again, or an appended part is there already."""
-    old, new, added = change.old, change.new, decode(change.added)
-    if regex(wordings.NEXT_ENTRY).match(added) and old.data.strip() not in change.added:
+    old, new, added = change.old, change.new, change.added
+    if regex(wordings.NEXT_ENTRY).match(added) and old.data.strip() not in added:
         return None
-    title = regex(r"# .*\n").match(old.head) if new.kind.name == "markdown" else None
-    if title and f"\n{title[0]}" in f"\n{added}" and "\n# " not in old.text:
+    title = new.kind.name == "markdown" and regex(rb"# .*\n").match(old.data)
+    if title and b"\n" + title[0] in new.data and b"\n# " not in old.data:
         start = [title[0]]
     elif len(start := _telling(old.data, new)) < 2:
         return None
     again = [
-        line for line in start if line in added and new.text.count(line) > old.text.count(line) == 1
+        line for line in start if line in added and new.data.count(line) > old.data.count(line) == 1
     ]
     # The first line may be the name of a function, whose sibling follows. Any other may be edited.
     if again[:1] == start[:1] and len(again) >= 0.75 * len(start):
-        return new.first_unquoted([new.text.rfind(again[0])])
-    top = change.start == len(old.data) and regex(rb"(?:\s*\S.*\n){3}").match(change.added)
+        return new.first_unquoted([new.text.rfind(decode(again[0]))])
+    top = change.start == len(old.data) and regex(rb"(?:\s*\S.*\n){3}").match(added)
     is_there = top and top[0].strip() in old.data and len(_telling(top[0], new)) == 3
     return change.position if is_there else None
 
@@ -55,9 +55,9 @@ def glued_row(change: Change, _: object) -> int | None:
     return len(change.old.text) if len(separators) == 1 and "" not in separators else None
 
 
-def _telling(data: bytes, file: File) -> list[str]:
+def _telling(data: bytes, file: File) -> list[bytes]:
     """Return the first few lines whose second copy would mean something."""
     # A log repeats all but its figures.
     commonplace = regex(wordings.COMMONPLACE + r"|\D*$" * file.path.endswith(".log"))
-    lines = dict.fromkeys(filled_lines(data[:HEAD]))
-    return list(islice((line for line in lines if not commonplace.match(line)), PASSAGE_LINES))
+    lines = filterfalse(commonplace.match, dict.fromkeys(filled_lines(data[:HEAD])))
+    return [line.encode(errors="surrogateescape") for line in islice(lines, PASSAGE_LINES)]

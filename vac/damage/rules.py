@@ -11,7 +11,7 @@ from . import wordings as w
 START, END, LINES, ALL = range(4)
 
 CODE = "source data table page"
-TEXT, NO_PROSE, PROGRAMS = f"{CODE} prose", f"{CODE} unknown", "source page yaml toml xml"
+TEXT, PROGRAMS = f"{CODE} prose", "source page yaml toml xml"
 BINARY = b"%PDF-", b"\x89PNG", b"PK\x03\x04", b"SQLite format 3\0"  # These may have no NUL.
 
 
@@ -91,7 +91,7 @@ MALFORMED = (
 UNFINISHED = (
     Rule("error", "", START, w.ERROR_CUES, w.ERROR, w.MAY_FAIL),
     Rule("no_text", "page", START, "<body>", w.NO_BODY, w.MAY_HAVE_FILLERS),
-    Rule("wrapped", "prose", LINES, "```m,```j,``` ", "", w.MAY_TALK, "ends.fence_is_all"),
+    Rule("wrapped", "prose", LINES, "```", "", w.MAY_TALK, "ends.fence_is_all"),
     Rule("reply", "prose unknown", find="shells.reply", spared=w.MAY_TALK),
     Rule("reply", "prose", LINES, "let me ,让我,我需要,begin!", w.NARRATION, w.MAY_TALK),
     Rule("slot", "prose", ALL, "[", w.SLOT, w.MAY_TALK, "lines.slot"),
@@ -115,10 +115,17 @@ LOST = (
     Rule("header_again", "table", find="repeats.second_header", when=_repeats_a_first_word),
     Rule("letters", find="lines.garbled", when=lambda c: not c.removed.isascii()),
     Rule("line_numbers", find="lines.numbered", when=lambda c: regex(w.NUMBERED).match(c.added)),
-    Rule("placeholder", "prose", LINES, w.REST_CUES, w.ASIDE, find="lines.placeholder"),
-    Rule("placeholder", NO_PROSE, LINES, w.ASIDE_CUES, w.ASIDE, find="lines.placeholder"),
+    Rule("placeholder", "prose table", LINES, w.REST_CUES, w.ASIDE, find="lines.placeholder"),
+    Rule(
+        "placeholder",
+        "source data page unknown",
+        LINES,
+        w.ASIDE_CUES,
+        w.ASIDE,
+        find="lines.placeholder",
+    ),
     Rule("masked", "", LINES, "***,•••,redact,已脱敏", ".", w.MAY_MASK, "lines.masked"),
-    Rule("masked", NO_PROSE, LINES, w.SECRET_CUES, ".", w.MAY_MASK, "lines.masked"),
+    Rule("masked", f"{CODE} unknown", LINES, w.SECRET_CUES, ".", w.MAY_MASK, "lines.masked"),
 )
 
 TABLES = {

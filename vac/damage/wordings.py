@@ -37,8 +37,8 @@ ERROR_CUES = (
     ",unauth,unavailable,request"
 )
 REST_CUES = (
-    "unchanged,the same,omitted,[previous,rest of,remaining ,existing ,original ,as before,[..."
-    ",# ..,不变,其余,省略,同上"
+    "unchanged,the same,omitted,as before,rest of,remaining ,[previous,[exist,[original"
+    ",existing cont,existing sec,[...,# ..,不变,其余,省略,同上"
 )
 _COMMENT_CUES = "# ..,#..,/ ..,/..,* ..,- ..,# …,#…,/ …,/…,rest,remain,other,brevity,省略,其"
 GAP_CUES = f"{_COMMENT_CUES},here,more,all ,etc,类推"
@@ -313,7 +313,7 @@ CUT_CHARACTER = (
 # Lines that honest files repeat: headings, comments such as a licence, and the borders of tables.
 COMMONPLACE = r"#(?![a-z])|//|/?\*[* ]|\W*$|[^(]{1,30}:$"
 # A YAML document, or a page's entry under a dated heading, may differ little from the last.
-NEXT_ENTRY = r"\s*(?:---\n\w(?![^\0]{0,2000}\n---\n+#)|#{2,6} .*\d|# \d{4}-\d\d)"
+NEXT_ENTRY = rb"\s*(?:---\n\w(?![^\0]{0,2000}\n---\n+#)|#{2,6} .*\d|# \d{4}-\d\d)"
 
 # A file that holds only the error which came in place of its content.
 _PHRASE = (

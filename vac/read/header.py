@@ -73,12 +73,13 @@ def find_headers(rows: list[Row], prose: set[int]) -> list[Row]:
     """
     width = min(commonest_width(rows)[1], max(row.extent for row in rows))
     start = next(at for at, row in enumerate(rows) if row.extent >= width)
-    first, *below = rows[start:]
+    table = rows[start:]
+    first, *below = table
     if not below:
         return [first]
     like_a_title = first.line in prose and below[0].line not in prose
-    if count := _titles_above_values(rows[start:], width):
-        titles, later = rows[start:][:count], below[count - 1]
+    if count := _titles_above_values(table, width):
+        titles, later = table[:count], table[count]
         is_apart = later.after_gap or (like_a_title and count == 1)
         are_worded = all(row.line in prose or re.search(TITLE, row.cells[0]) for row in titles)
         is_plain = later.headings == later.cells or (
@@ -90,7 +91,7 @@ def find_headers(rows: list[Row], prose: set[int]) -> list[Row]:
         return [later] if is_plain and not are_a_table else [first, later]
     # A header may leave its last columns unnamed, and so pass for a title.
     above = [row for row in rows[:start][-1:] if any(row.cells[1:]) and not first.after_gap]
-    if any(row.values for row in rows[start:]):
+    if any(row.values for row in table):
         return (first.values and above) or [first]
     # There are only words, so no column of numbers shows where the data starts.
     if like_a_title or (width <= 2 and below[0].after_gap):
