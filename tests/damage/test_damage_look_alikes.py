@@ -15,6 +15,8 @@ KEY = "API_KEY=madeup-81mmQ2p0\n"
 LINES = "".join(f"line_{n} = {n}\n" for n in range(12))
 SECTIONS = "".join(f"## Pier {n}\n\nIt had {n} ships.\n\n" for n in range(8))
 ROWS = TABLE + "".join(f"Ship {n},{n}\n" for n in range(9))
+MODULE = '"""Tides.\n\nIt reads the gauge.\nIt writes a table.\n"""\n\nimport csv\nimport sys\n'
+UNDERLINED = "Harbour\n~~~~~~~\n\nForty ships came.\nTwo left.\n"
 
 
 def gap(text, aside):
@@ -84,8 +86,19 @@ DAMAGED = [
     ("a.json", '{"success": false, "error": "No such user"}'),
     ("a.json", '{"detail": "Not authenticated"}'),
     ("a.md", f"```tool_code\nprint(search('ships'))\n```\n{PAGE}"),
+    ("a.md", *gap(SECTIONS, "<!-- ... existing code ... -->")),
+    ("a.md", *gap(SECTIONS, "<!-- Previous sections stay as they were -->")),
+    ("a.md", *gap(f"Run this:\n\n```py\n{LINES}```\n", "# ... rest of the code unchanged ...")),
+    ("a.rst", f"```rst\n{UNDERLINED}```\n"),
+    ("a.rst", UNDERLINED.replace("\n", "\\n")),
+    ("a.rst", f"{UNDERLINED}<response clipped>\nOne is idle.\n"),
+    ("a.md", f"{SECTIONS * 3}Run `tide`: it is slow.".replace("\n", "\\n")),
+    ("a.c", "/* Tides\\n * of the harbour\\n */\\nint tide;\\n"),
+    ("requirements.txt", "flask\\nrequests\\nrich\\n"),
+    ("a.py", f"{MODULE}{MODULE}print(1)\n", MODULE),
 ]
 HONEST = [
+    ("a.js", '/*! tides 1.0 */f("a\\nb\\nc");'),
     ("a.js", "const a = {\n  // ...defaults,\n  b: 1,\n};\n"),
     ("a.js", "const a = [\n  1,\n  // ... add more as needed\n];\n"),
     ("NOTES", "Build it so:\n\n```sh\nmake\n```\n"),

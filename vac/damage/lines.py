@@ -41,10 +41,10 @@ def placeholder(change: Change, spots: Iterator[int]) -> int | None:
 
     That is so if the kept lines on both sides of it stood at the edge of a gap.
     """
-    asides, file, in_prose = {}, change.new, change.new.kind.family == "prose"
+    asides, in_prose = {}, change.new.kind.family == "prose"
     for position in spots if change.removed and change.is_held else ():
-        grade = phrases.grade(line := file.line_at(position), in_prose)
-        if grade and not (in_prose and file.is_quoted(position)):
+        line = change.new.line_at(position)
+        if grade := phrases.grade(line, in_prose):
             asides[line] = position, grade == phrases.SURE
     if not asides:
         return None

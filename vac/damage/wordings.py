@@ -26,9 +26,9 @@ HAS_COMMENTS = r"requirement|constraint|robot|c ?make ?list"
 
 # The cues of the rules that have many.
 DIFF_CUES = "@@,diff --git,*** ,\n+"
-NOTICE_CUES = "truncated,omitted,showing ,more line,more char,more row,截断"
+NOTICE_CUES = "truncated,omitted,showing ,more line,more char,more row,clipped,截断"
 LAST_NOTICE_CUES = (
-    f"{NOTICE_CUES},clipped,cut off,capped,shown,lines (,of file,next message,limit reached"
+    f"{NOTICE_CUES},cut off,capped,shown,lines (,of file,next message,limit reached"
     ",rows x,-more-,gekürzt,tronqu,обрезан"
 )
 REASONING_CUES = "think,thought,reasoning>,_call,`tool_,<|,｜,_turn>,<parameter=,思考"
@@ -38,7 +38,7 @@ ERROR_CUES = (
 )
 REST_CUES = (
     "unchanged,the same,omitted,as before,rest of,remaining ,[previous,[exist,[original"
-    ",existing cont,existing sec,[...,# ..,不变,其余,省略,同上"
+    ",existing cont,. existing,<!--,[...,# ..,不变,其余,省略,同上"
 )
 _COMMENT_CUES = "# ..,#..,/ ..,/..,* ..,- ..,# …,#…,/ …,/…,rest,remain,other,brevity,省略,其"
 GAP_CUES = f"{_COMMENT_CUES},here,more,all ,etc,类推"
@@ -181,7 +181,7 @@ WRAPPED_CODE = rf"{_SENTENCES}(```+|~~~(?!~))[\w+#-]*.*\n"
 STRAY_FENCE = r"```[\w+#-]*$"
 _AS_A_DOCUMENT = r"(?=\s*(?:#{1,6} .*\n(?:\n|[-*] )|\*\*|---\n\w+:))"
 WRAPPED_PROSE = rf"\s*(?:\S+\.\w+\s+)?(```+|~~~)(?:(?:markdown|md) *\n|(?:text)?\n{_AS_A_DOCUMENT})"
-WRAPPED_TEXT = r"\s*(```+)[\w+#-]*\n(?:(?!```).*\n){0,5000}```+\s*\Z"
+WRAPPED_TEXT = r"\s*(```+)[\w+#-]*\n(?:(?!```+\w|```$).*\n){0,5000}```+\s*\Z"
 # Titles or a few sentences, and then a fence that may be all of the document.
 FENCED_DOCUMENT = (
     r"(?i)\s*(?:(?:#.*\n+){1,3}(?:(?:[^#`\n].*\n+){1,2}(?=```+ ?m))?|(?:[^#`\n].*\n+){0,4})"
@@ -244,11 +244,12 @@ CONTROL = r".*\0|.*?(\x1b(?:\[[0-?]*[ -/]*[@-~]|\][0-9]+;))"
 # One line in which a backslash and an n stand for each line end. LaTeX and paths have others.
 _BREAK = r"(?<![ (:])(?:\\r)?\\n(?!(?:u|eq?|abla|ot(?:in)?|ewline|oindent)\b)"
 ESCAPED_PROSE = (
-    rf"(?!.*\n.|[\[{{]|.*[`\\]:|.*\b[a-z]:\\|.*\w\\\w+\.[a-z]{{2,4}}$)(?:\"# .*\\n|"
-    rf"(?:# |.*?{_BREAK}).*?({_BREAK}))"
+    r"(?!.*\n.|[\[{]|(?!.{500})(?:.*[`\\]:|.*\b[a-z]:\\|.*\w\\\w+\.[a-z]{2,4}$))"
+    rf"(?:\"# .*\\n|(?:# |.*?{_BREAK}).*?({_BREAK}))"
 )
 ESCAPED_CODE = (
-    r"(?!.*\n.|(?:printf|echo|tr|sed) )(?:b?[\"'](?=.*\\n.*[\"']$)|#.*?\\n.*?\\n|.*?(\\n)(?=.*\\n))"
+    r"(?!.*\n.|(?:printf|echo|tr|sed) )(?:b?[\"'](?=.*\\n.*[\"']$)"
+    r"|(?:#|//(?=.{0,200}\S\\n.{0,200}\S\\n)|/\*(?=(?:(?!\*/).){0,200}\\n)).*?\\n.*?\\n|.*?(\\n)(?=.*\\n))"
 )
 ESCAPED_TABLE = r"(?!.*\n.).*?(\\n)"
 

@@ -76,7 +76,7 @@ def find_headers(rows: list[Row], prose: set[int]) -> list[Row]:
     table = rows[start:]
     first, *below = table
     if not below:
-        return [first]
+        return table
     like_a_title = first.line in prose and below[0].line not in prose
     if count := _titles_above_values(table, width):
         titles, later = table[:count], table[count]
@@ -95,7 +95,7 @@ def find_headers(rows: list[Row], prose: set[int]) -> list[Row]:
         return (first.values and above) or [first]
     # There are only words, so no column of numbers shows where the data starts.
     if like_a_title or (width <= 2 and below[0].after_gap):
-        return [first, below[0]]
+        return table[:2]
     if first.headings and not any(row.headings for row in above):
         return [first]
     named = [row for row in below[:MAX_TITLES] if row.headings]

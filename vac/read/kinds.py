@@ -8,8 +8,8 @@ from typing import NamedTuple
 EXTENSIONS = {
     "prose": {
         "markdown": "md markdown mdc mdown mdx mkd qmd rmd",
-        "text": "txt text",
-        "typeset": "adoc org rst tex",
+        "text": "txt text adoc org rst",
+        "": "tex",
     },
     "page": {"html": "html htm"},
     "table": {"csv": "csv psv", "tsv": "tsv tab"},
@@ -50,7 +50,7 @@ NAMED = {
     "makefile": "sh",
     "readme": "txt",
     "cmakelists.txt": "sh",
-    "requirements.txt": "cfg",
+    "requirements.txt": "sh",
 }
 
 

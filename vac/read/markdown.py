@@ -12,10 +12,11 @@ FILLER = "\x01"  # What is not prose is overwritten with this, so that every pos
 FRONT_MATTER = r"---\n(?:#.*\n){0,20}[\w-]+:(?:.*\n){1,200}?---\n|"
 LINE = r"(?m)^[^\S\n]*\S.*(?=\n {0,3}(?P<underline>=+|-+)[ \t]*$|)"
 LIST_MARK = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"
-# The marks of the quotations and list items that a line is in, and then what it starts.
+# The marks of the quotations and list items that a line is in, and then what it starts. Unlike
+# in CommonMark, a long bare row of tildes or backticks opens no fence: it underlines a title.
 PARTS = (
     rf"(?P<marks>(?: *(?:>|{LIST_MARK})){{0,20}} *)(?P<content>"
-    r"(?P<fence>`{3,}(?!.*`)|~{3,}).*|(?P<level>#{1,6})(?: +(?P<title>.*))?$"
+    r"(?P<fence>(?![`~]{6,}$)(?:`{3,}(?!.*`)|~{3,})).*|(?P<level>#{1,6})(?: +(?P<title>.*))?$"
     r"|(?P<comment><!--)(?!.*--> *\w).*|<(?P<raw>pre|script|style|textarea)\b.*"
     r"|(?P<rule>[-*_= ]{3,}$)|.*)"
 )
