@@ -16,6 +16,9 @@ LINES = "".join(f"line_{n} = {n}\n" for n in range(12))
 SECTIONS = "".join(f"## Pier {n}\n\nIt had {n} ships.\n\n" for n in range(8))
 ROWS = TABLE + "".join(f"Ship {n},{n}\n" for n in range(9))
 MODULE = '"""Tides.\n\nIt reads the gauge.\nIt writes a table.\n"""\n\nimport csv\nimport sys\n'
+SCRIPT = "const a = load();\nconst b = sort(a);\nshow(a, b);\nsave(b);\n// Path: a.js"
+ELEMENT = "const A = () => (\n<p>\n{}\n</p>\n);\n"
+WIDE = "".join(f"question_{n}," for n in range(60)) + "end"
 UNDERLINED = "Harbour\n~~~~~~~\n\nForty ships came.\nTwo left.\n"
 
 
@@ -96,6 +99,14 @@ DAMAGED = [
     ("a.c", "/* Tides\\n * of the harbour\\n */\\nint tide;\\n"),
     ("requirements.txt", "flask\\nrequests\\nrich\\n"),
     ("a.py", f"{MODULE}{MODULE}print(1)\n", MODULE),
+    ("a.js", f"{SCRIPT}{SCRIPT}", SCRIPT),
+    ("a.jsx", ELEMENT.format("<<<<<<< HEAD\n<b />\n=======\n<i />\n>>>>>>> main")),
+    ("a.jsx", ELEMENT.format("{a.map(b =>\n>>>>>>> REPLACE\nb)}")),
+    ("a.jsx", ELEMENT.format("<|channel|>final<|message|>")),
+    ("a.csv", f"{WIDE}\\n{'1,' * 60}1\\n"),
+    ("a.csv", f"1: {WIDE * 3}\n2: {'1,' * 180}1\n", f"{WIDE * 3}\n{'1,' * 180}1\n"),
+    ("a.md", "Copyright Â© the harbour.\n", "Copyright © the harbour.\n"),
+    ("a.html", "<html><body><script>page = `<style></style></body>`;\nshow(pa"),
 ]
 HONEST = [
     ("a.js", '/*! tides 1.0 */f("a\\nb\\nc");'),

@@ -15,7 +15,7 @@ ATTRIBUTES = r"""[^>=]*(?:=(?:\s*"[^"]*"|\s*'[^']*'|(?!\s*["']))[^>=]*){0,1000}>
 RAW = r"(?:script|style|textarea)(?![\w-])"
 WHOLE_PARTS = (
     rf"(?si)(?:[^<]+|<(?!{RAW})[/a-z]{ATTRIBUTES}|<!--.*?-->|<(?:\?|!(?!--))[^>]*>"
-    rf"|<{RAW}(?:[^<>]*/>|.*?</{RAW})|<+(?=[^/!?a-z])){{1,100}}"
+    rf"|<({RAW})(?:[^<>]*/>|.*?</\1)|<+(?=[^/!?a-z])){{1,100}}"
 )
 IN_AN_ELEMENT = r"<(?!br|hr|img|input|li)[a-z][^<>]*>(?<!/>)[^<>]*[^<>}\s]\s*\Z"
 # A page may leave out its last end tags, but then it leaves out that of its head too.

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from itertools import islice, pairwise
 
 from ..read import markdown
@@ -13,7 +13,7 @@ from . import phrases, wordings
 MAX_PROBES = 64  # Each costs a pass over the file.
 
 
-def slot(change: Change, spots: Iterator[int]) -> int | None:
+def slot(change: Change, spots: Iterable[int]) -> int | None:
     """A slot outside code, which is no link that is defined elsewhere either."""
     text, shown = change.new.text, ""
     for position in islice(spots, MAX_PROBES):
@@ -24,7 +24,7 @@ def slot(change: Change, spots: Iterator[int]) -> int | None:
     return None
 
 
-def unwritten(change: Change, spots: Iterator[int]) -> int | None:
+def unwritten(change: Change, spots: Iterable[int]) -> int | None:
     """A new comment for what was never written. Where old lines went, `placeholder` says more."""
     only_adds = change.old and change.removed.strip() in change.added and not change.is_append
     for position in islice(spots, MAX_PROBES):
@@ -32,11 +32,11 @@ def unwritten(change: Change, spots: Iterator[int]) -> int | None:
         # The scanner takes a JSX element as one literal, with its comments.
         is_a_comment = line[0] == "{" or not change.new.is_quoted(position)
         if is_a_comment and not (only_adds and re.search(wordings.POINTS_BACK, line)):
-            return position if placeholder(change, iter([position])) is None else None
+            return position if placeholder(change, [position]) is None else None
     return None
 
 
-def placeholder(change: Change, spots: Iterator[int]) -> int | None:
+def placeholder(change: Change, spots: Iterable[int]) -> int | None:
     """A new line says that the rest is as before, and old lines vanished at that spot.
 
     That is so if the kept lines on both sides of it stood at the edge of a gap.
@@ -65,7 +65,7 @@ def placeholder(change: Change, spots: Iterator[int]) -> int | None:
     return None
 
 
-def masked(change: Change, spots: Iterator[int]) -> int | None:
+def masked(change: Change, spots: Iterable[int]) -> int | None:
     """A new mask stands behind the name of a secret or a key that is now gone."""
     new, removed = change.new, decode(change.removed)
     masks = ((at, mask) for at in spots for mask in re.finditer(wordings.MASK, new.line_at(at)))
@@ -80,7 +80,7 @@ def masked(change: Change, spots: Iterator[int]) -> int | None:
 
 def numbered(change: Change, _: object) -> int | None:
     """Most of the first changed lines are old ones, each behind a number."""
-    rows = re.findall(wordings.LINE_NUMBER, decode(change.added[:1024]))
+    rows = re.findall(wordings.LINE_NUMBER, decode(change.added[:8192]))
     texts = [text for line, text in rows if line not in change.old_lines]
     copied = sum(text in change.old_lines for text in texts)
     return change.position if copied > max(1, len(texts) // 2) else None
@@ -90,7 +90,8 @@ def garbled(change: Change, _: object) -> int | None:
     """Letters of the old lines are gone, and a new word is what a wrong encoding makes of them."""
     parts = change.removed, change.added
     before, after = (decode(part.translate(None, bytes(range(128)))) for part in parts)
-    if len(after) >= len(before) and set(after) >= set(before):
+    # "©" is misread as "Â©", so it is only there if no such letter stands before it.
+    if len(after) >= len(before) and set(re.sub("[ÂВ].", "", after)) >= set(before):
         return None
     if after.count("\ufffd") > before.count("\ufffd"):
         return change.position

@@ -27,7 +27,7 @@ def doubled(change: Change, _: object) -> int | None:
     # The first line may be the name of a function, whose sibling follows. Any other may be edited.
     if again[:1] == start[:1] and len(again) >= 0.75 * len(start):
         # A sample may quote them. But if they were a docstring or a comment, so is the copy.
-        position = new.text.rfind(line := decode(again[0]))
+        position = new.text.rfind(line := decode(again[-1]))
         return None if new.is_quoted(position) > old.is_quoted(old.text.find(line)) else position
     top = change.start == len(old.data) and regex(rb"(?:\s*\S.*\n){3}").match(added)
     is_there = top and top[0].strip() in old.data and len(_telling(top[0], new)) == 3

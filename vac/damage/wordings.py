@@ -244,14 +244,14 @@ CONTROL = r".*\0|.*?(\x1b(?:\[[0-?]*[ -/]*[@-~]|\][0-9]+;))"
 # One line in which a backslash and an n stand for each line end. LaTeX and paths have others.
 _BREAK = r"(?<![ (:])(?:\\r)?\\n(?!(?:u|eq?|abla|ot(?:in)?|ewline|oindent)\b)"
 ESCAPED_PROSE = (
-    r"(?!.*\n.|[\[{]|(?!.{500})(?:.*[`\\]:|.*\b[a-z]:\\|.*\w\\\w+\.[a-z]{2,4}$))"
+    r"\A(?!.*\n.|[\[{]|(?!.{500})(?:.*[`\\]:|.*\b[a-z]:\\|.*\w\\\w+\.[a-z]{2,4}$))"
     rf"(?:\"# .*\\n|(?:# |.*?{_BREAK}).*?({_BREAK}))"
 )
 ESCAPED_CODE = (
     r"(?!.*\n.|(?:printf|echo|tr|sed) )(?:b?[\"'](?=.*\\n.*[\"']$)"
     r"|(?:#|//(?=.{0,200}\S\\n.{0,200}\S\\n)|/\*(?=(?:(?!\*/).){0,200}\\n)).*?\\n.*?\\n|.*?(\\n)(?=.*\\n))"
 )
-ESCAPED_TABLE = r"(?!.*\n.).*?(\\n)"
+ESCAPED_TABLE = r"\A(?!.*\n.).*?(\\n)"
 
 # A line that stands alone, as a comment or an aside does. `phrases` says what it means.
 _COMMENT = r"(?:#|//|/\*|\{ ?/\*|<!--|--)"

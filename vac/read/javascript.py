@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from .literals import BLANK, COMMENTS, QUOTE, SINGLE_QUOTED, STRING, Span, Unclosed
 
-AT_THE_TOP = re.compile(rf"""{COMMENTS}|{STRING}|{SINGLE_QUOTED}|/\*|["'`/<]""")
+AT_THE_TOP = re.compile(rf"""\A#!.*|{COMMENTS}|{STRING}|{SINGLE_QUOTED}|/\*|["'`/<]""")
 IN_BRACES = re.compile(rf"{AT_THE_TOP.pattern}|[{{}}]")
 IN_TEMPLATE = re.compile(r"\\[\s\S]|`|\$\{")
 IN_TAG = re.compile(rf"""{COMMENTS}|"[^"]*"|'[^']*'|/\s*>|/\*|=>|["'{{<>;(),]""")
@@ -20,6 +20,8 @@ BEFORE_A_VALUE = re.compile(
     r"|(?<![\w$.])(?:return|typeof|case|default|do|else|in|of|void|yield|await|throw)"
     r"|\b(?:if|while) ?\((?:[^()]|\([^()]*\))*\))\Z"
 )
+# No element can hold the marker of a conflict or a model's token, so none must seem to quote it.
+NO_MARKUP = r"\n(?:[<>]{7}|<think>|<\|)"
 LOOKBACK = 80
 # A wrong guess at a tag or a regular expression means that text is read again. Past so many times
 # the text's length, nothing more is guessed, which keeps the time linear.
@@ -34,12 +36,12 @@ class Scanner:
     """Each method reads one construct from an offset, and returns the offset after it."""
 
     def __init__(self, text: str, *, jsx: bool) -> None:
-        self._text, self._jsx, self._to_reread = text, jsx, MAX_REREADS * len(text)
+        self._text, self._to_reread = text, MAX_REREADS * len(text)
+        self._jsx = jsx and not re.search(NO_MARKUP, text)
 
     def spans(self) -> Iterator[Span]:
         """The literals of the top level. One that has code inside it is a single span."""
-        shebang = re.match("#!.*", self._text)
-        return self._code(shebang.end() if shebang else 0, AT_THE_TOP)
+        return self._code(0, AT_THE_TOP)
 
     def _code(self, position: int, marks: re.Pattern[str]) -> Iterator[Span]:
         """The literals from here on, and the braces too if `marks` has them."""
@@ -54,7 +56,7 @@ class Scanner:
                 before = mark
             elif mark in ("/*", '"', "'"):
                 raise Unclosed("a comment" if mark == "/*" else "a string", start)
-            elif mark.startswith(("//", "/*")):
+            elif mark.startswith(("//", "/*", "#!")):
                 yield start, position, BLANK
             elif end := self._literal(found, before):
                 yield start, end, QUOTE
