@@ -38,7 +38,7 @@ ERROR_CUES = (
 )
 REST_CUES = (
     "unchanged,the same,omitted,as before,rest of,remaining ,[previous,[exist,[original"
-    ",existing cont,. existing,<!--,[...,# ..,不变,其余,省略,同上"
+    ",existing conte,. existing,<!--,[...,# ..,不变,其余,省略,同上"
 )
 _COMMENT_CUES = "# ..,#..,/ ..,/..,* ..,- ..,# …,#…,/ …,/…,rest,remain,other,brevity,省略,其"
 GAP_CUES = f"{_COMMENT_CUES},here,more,all ,etc,类推"

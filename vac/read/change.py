@@ -21,7 +21,7 @@ class File:
     """The `version` of the file at `path`. Of one that is too large to hold, the text is its ends.
 
     Attributes:
-        data: Its text as UTF-8, without a BOM, and with LF for each line end.
+        data: Its text as UTF-8, without a BOM, and with LF for each line end. Binary data has none.
         is_readable: Whether it is text, if only with a NUL, a stray byte or in an older encoding.
         start: The first lines of that, and `end` the last that are not blank.
     """
@@ -30,13 +30,12 @@ class File:
 
     def __init__(self, path: str, version: Version, limits: Limits = DEFAULTS) -> None:
         self.path, self.version, self.limits, self.kind = path, version, limits, kind_of(path)
-        data = version.utf8.removeprefix(b"\xef\xbb\xbf")
-        if b"\r" in data:
-            data = data.replace(b"\r\n", b"\n") if b"\n" in data else data.replace(b"\r", b"\n")
-        family = self.kind.family
         self.is_readable = version.is_text or (
-            family != "binary" if family else not version.is_binary
+            self.kind.family != "binary" if self.kind.family else not version.is_binary
         )
+        data = version.utf8.removeprefix(b"\xef\xbb\xbf") if self.is_readable else b""
+        if b"\r" in data:
+            data = data.replace(b"\r\n" if b"\n" in data else b"\r", b"\n")
         self.data, self.start = data, data[:EDGE]
         self.end = (data if data[-EDGE:].isspace() else data[-2 * EDGE :]).rstrip()[-EDGE:]
 
