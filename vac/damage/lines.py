@@ -104,5 +104,10 @@ def garbled(change: Change, _: object) -> int | None:
 
 
 def _words(text: str) -> set[str]:
+    """Return the words that have a question mark, or a character beyond ASCII."""
     # Windows reads a byte that its code page lacks as a control character, and Python as U+FFFD.
-    return set(re.findall(r'[^\0- "]+', re.sub("[\x80-\x9f]", "\ufffd", text)))
+    return set(
+        re.findall(
+            r'(?<![^\0- "])[!#->@-~]*[^\0->@-~][^\0- "]*', re.sub("[\x80-\x9f]", "\ufffd", text)
+        )
+    )
