@@ -10,6 +10,7 @@ from kit import TEXT, events, listing, old_ledger_folder, put, python, refused, 
 
 from tools.torture import mounts, races
 from vac import Workspace, WriteNotVerified
+from vac.disk.paths import LOCK_NAME
 from vac.limits import Limits
 
 HOLDER = """
@@ -175,6 +176,19 @@ def test_a_size_that_a_client_has_cached_is_not_believed(root, clients):
         Workspace(view).write_and_verify("log.txt", f"row {number:04}\n", append=True)
         (view / "log.txt").stat()
     assert listing(root) == {"log.txt": rows(6).encode()}
+
+
+def test_a_share_that_gets_the_number_of_an_unmounted_disk_is_a_share(root, clients, tmp_path):
+    with ExitStack() as stack:
+        try:
+            disk = stack.enter_context(mounts.in_memory(tmp_path / "disk", "size=1m"))
+        except mounts.CannotMount as error:
+            pytest.skip(str(error))
+        Workspace(disk).write_and_verify("a.md", TEXT)
+    seen = set()
+    checks = {"a.md": lambda data: not seen.update(listing(root))}
+    Workspace(clients()[0], ["a.md"], checks=checks).write_and_verify("a.md", TEXT)
+    assert LOCK_NAME in seen
 
 
 def test_a_restore_that_fails_is_not_logged_as_done(mount, root, tmp_path):

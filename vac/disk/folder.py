@@ -80,7 +80,7 @@ class Folder:
         if (
             self.path.startswith("\\\\")
             if self.fd is None
-            else _is_shared(os.fstat(self.fd).st_dev)
+            else _is_shared(os.fstat(self.fd).st_dev, self.path)
         ):
             from . import share
 
@@ -164,9 +164,12 @@ else:
     os.register_at_fork(after_in_child=Folder._disown)
 
 
-@lru_cache(maxsize=64)
-def _is_shared(device: int) -> bool:
-    """Whether other machines may be writing to a disk."""
+@lru_cache
+def _is_shared(device: int, _path: str) -> bool:
+    """Whether other machines may be writing to a disk.
+
+    The answer is kept for each path, since a later mount can get an unmounted disk's number.
+    """
     try:
         with open("/proc/self/mountinfo", encoding="utf-8", errors="replace") as table:
             mounts = [line.split() for line in table]
