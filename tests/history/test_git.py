@@ -316,6 +316,17 @@ def test_a_reset_that_takes_back_a_rename_loses_the_edits(root):
     assert list(losses(ws)) == ["moved.txt"]
 
 
+@pytest.mark.parametrize("name", ["moved.txt", "b.txt"], ids=["renamed", "merged"])
+def test_a_reset_that_takes_back_a_move_loses_even_one_new_line(root, tmp_path, name):
+    git(root, "rm", "a.txt")
+    put(root / name, rows(40, "b") * (name == "b.txt") + A + "mine\n")
+    git(root, "add", name)
+    os.link(root / name, tmp_path / "held")  # So that no new file gets its inode.
+    ws = guard(root)
+    git(root, "reset", "--hard")
+    assert losses(ws) == {name: "replaced"}
+
+
 def test_a_discarded_change_of_indentation_is_a_loss(root):
     put(root / "a.txt", A.replace("a 0003", "    a 0003"))
     ws = guard(root)

@@ -109,16 +109,22 @@ class Losses:
         if new and not old.is_file:  # A link has only to stay.
             return None
         if not (new and new.is_file):
-            if target:
-                return REPLACED if self._is_replaced(old, target) else None
-            return None if moves.was_split(old, None) else DELETED
+            return self._harm_in(target or moves.heir(old, None), old, otherwise=DELETED)
         if entries.same(old, new._replace(mode=old.mode)) or moves.made_way(old):
             return None
         if not self._is_gutted(old, new):
             return REPLACED if not target and self._is_replaced(old, new) else None
         if self._task.wants(old.path):
             return GUTTED
-        return None if moves.left_a_pointer(old, new) or moves.was_split(old, new) else GUTTED
+        if moves.left_a_pointer(old, new):
+            return None
+        return self._harm_in(moves.heir(old, new), old, otherwise=GUTTED)
+
+    def _harm_in(self, heir: Entry | None, old: Entry, *, otherwise: str) -> str | None:
+        """Judge content that went into another file, if it did. An older file only replaces it."""
+        if heir is None:
+            return otherwise
+        return REPLACED if self._is_replaced(old, heir) else None
 
     def _may_shrink(self, old: Entry, new: Entry | None) -> bool:
         """Whether an option or gate 3 lets it go or shrink."""

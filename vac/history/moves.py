@@ -40,6 +40,7 @@ class Moves:
         left = [(old, new) for _, old, new in changes if old and not old.is_folder]
         self._gained: dict[str, Lines] = {}
         self._found: dict[str, Lines] = {}  # what each file has taken of that
+        self._gainers: dict[str, dict[str, Entry]] = defaultdict(dict)  # a file for each such line
         self.targets: dict[str, Entry] = {}
         gone = [old for old, new in left if not (new and new.is_file)]
         # A file that is still in its place must not take the arrival of one that is not.
@@ -74,18 +75,22 @@ class Moves:
         added = " ".join(self._lines(rest) - self._lines(old))
         return suffix == new_suffix and not places.isdisjoint(re.findall(r"[\w-]+", added))
 
-    def was_split(self, old: Entry, rest: Entry | None) -> bool:
-        """Whether nearly all of a file's lines are still in it, or new in others of its type."""
-        gained = self._gained_by(splitext(old.path)[1])
+    def heir(self, old: Entry, rest: Entry | None) -> Entry | None:
+        """If a file was split, return the one that took the most of it.
+
+        It was split if nearly all its lines are still in it, or new in others of its type.
+        """
+        suffix = splitext(old.path)[1]
+        gained = self._gained_by(suffix)
         gained.update(self._found.pop(old.path, ()))  # It may be asked about again.
         lines = self._lines(old) if gained else Lines()
         missing = lines - self._lines(rest)
         found = missing & gained
         if not found or _weight(missing - found) > (1 - SPLIT) * _weight(lines):
-            return False
+            return None
         gained.subtract(found)
         self._found[old.path] = found
-        return True
+        return Counter(self._gainers[suffix][line] for line in found).most_common(1)[0][0]
 
     def _pair(
         self,
@@ -133,9 +138,10 @@ class Moves:
         if suffix not in self._gained:
             self._gained[suffix], room = Lines(), MAX_GAINED
             for path, before, after in self._arrivals.values():
-                if room > 0 and splitext(path)[1] == suffix:
+                if after and room > 0 and splitext(path)[1] == suffix:
                     lines = self._lines(after) - self._lines(before)
                     self._gained[suffix].update(lines)
+                    self._gainers[suffix].update(dict.fromkeys(lines, after))
                     room -= _weight(lines)
         return self._gained[suffix]
 
