@@ -26,6 +26,7 @@ from vac import Contract, Workspace
 pytestmark = needs_git
 
 A, MINE = rows(40, "a"), rows(8, "mine")
+ONE_LINE = "mine\n"  # So little that a renamed file is known by its lines, whatever its inode.
 
 
 @pytest.fixture(autouse=True)
@@ -309,17 +310,16 @@ def test_a_moved_head_does_not_stop_an_undo_of_losses_or_of_named_paths(vac, roo
 
 def test_a_reset_that_takes_back_a_rename_loses_the_edits(root):
     git(root, "mv", "a.txt", "moved.txt")
-    put(root / "moved.txt", A + MINE)
+    put(root / "moved.txt", A + ONE_LINE)
     ws = guard(root)
     git(root, "reset", "--hard")
-    # The word for it depends on whether the file system gives the inode out again.
-    assert list(losses(ws)) == ["moved.txt"]
+    assert losses(ws) == {"moved.txt": "replaced"}
 
 
 @pytest.mark.parametrize("name", ["moved.txt", "b.txt"], ids=["renamed", "merged"])
 def test_a_reset_that_takes_back_a_move_loses_even_one_new_line(root, tmp_path, name):
     git(root, "rm", "a.txt")
-    put(root / name, rows(40, "b") * (name == "b.txt") + A + "mine\n")
+    put(root / name, rows(40, "b") * (name == "b.txt") + A + ONE_LINE)
     git(root, "add", name)
     os.link(root / name, tmp_path / "held")  # So that no new file gets its inode.
     ws = guard(root)
@@ -376,11 +376,11 @@ def test_an_undo_says_that_it_cannot_bring_back_a_repository(root, store):
 
 
 def test_discarded_work_is_a_loss_under_a_new_name_too(root):
-    put(root / "a.txt", A + MINE)
+    put(root / "a.txt", A + ONE_LINE)
     ws = guard(root)
     git(root, "reset", "--hard")
     git(root, "mv", "a.txt", "c.txt")
-    assert list(losses(ws)) == ["a.txt"]
+    assert losses(ws) == {"a.txt": "replaced"}
 
 
 @pytest.mark.parametrize("added", ["", MINE])
